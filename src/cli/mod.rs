@@ -1,0 +1,5 @@
+//! Arguments and terminal output only.
+
+pub fn main() -> std::process::ExitCode {
+    std::process::ExitCode::SUCCESS
+}

@@ -1,0 +1,123 @@
+//! Finds a workspace's YAML files and merges them, over the built-in ones, into one namespace.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use super::{Entry, Node, Spanned};
+use crate::error::{Context, Diagnostic, Error, Result};
+
+/// Compiled in by name, so that nothing a user declares in this checkout can reach the binary.
+#[derive(rust_embed::Embed)]
+#[folder = "conf/builtin/"]
+struct Builtin;
+
+const SECTIONS: &[&str] = &["global", "connectors", "datasets", "recipes"];
+const MATCHID_SECTIONS: &[&str] = &["users", "groups", "roles"];
+
+/// A compiled-in file, by its path under `conf/builtin/`.
+pub fn builtin_file(path: &str) -> Option<Cow<'static, [u8]>> {
+    Builtin::get(path).map(|file| file.data)
+}
+
+/// Everything that a workspace declares.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    root: Node,
+    /// Mistakes in whole files, and sections with no effect. A broken file is left out of the merge.
+    pub problems: Vec<Diagnostic>,
+}
+
+impl Config {
+    /// Reads `conf/`, then `projects/`.
+    pub fn load(workspace: &Path) -> Result<Config> {
+        Ok(Config::from_files(&Config::read_files(workspace)?))
+    }
+
+    /// The text of each YAML file by its path in the workspace. Sorted order is merge order.
+    pub fn read_files(workspace: &Path) -> Result<BTreeMap<String, String>> {
+        let mut files = BTreeMap::new();
+        for folder in ["conf", "projects"].map(|name| workspace.join(name)).iter().filter(|folder| folder.is_dir()) {
+            let visible = |entry: &walkdir::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
+            for entry in walkdir::WalkDir::new(folder).follow_links(true).into_iter().filter_entry(visible) {
+                let path = entry.context(folder.display())?.into_path();
+                if path.extension().is_some_and(|ending| ending == "yml") && path.is_file() {
+                    let name = path.strip_prefix(workspace).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+                    let text = std::fs::read_to_string(&path).context(&name)?;
+                    files.insert(name, text);
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    pub fn from_files(files: &BTreeMap<String, String>) -> Config {
+        static BUILTIN: OnceLock<Config> = OnceLock::new();
+        let mut config = BUILTIN.get_or_init(Config::builtin).clone();
+        // A checkout's copy of the built-in files must not override what sorts before it.
+        let (builtin, own): (Vec<_>, Vec<_>) = files.iter().partition(|(name, _)| name.starts_with("conf/builtin/"));
+        builtin.into_iter().chain(own).for_each(|(name, text)| config.add(name, text));
+        config
+    }
+
+    fn builtin() -> Config {
+        let mut config = Config::default();
+        for path in Builtin::iter().filter(|path| path.ends_with(".yml")) {
+            let text = builtin_file(&path).unwrap_or_default();
+            config.add(&format!("conf/builtin/{path}"), &String::from_utf8_lossy(&text));
+        }
+        config
+    }
+
+    /// Merges one more file over the rest.
+    pub fn add(&mut self, name: &str, text: &str) {
+        if let Err(error) = Node::parse(name, text).and_then(|file| self.merge(&file)) {
+            self.problems.extend(error.diagnostics);
+        }
+    }
+
+    fn merge(&mut self, file: &Node) -> Result<()> {
+        if !file.is_map() && !file.is_null() {
+            return Err(Error::new("expected `connectors:`, `datasets:` or `recipes:`").at(&file.span));
+        }
+        let sections = file.entries().map(|(key, Entry { key_span, value })| {
+            if MATCHID_SECTIONS.contains(&key.as_str()) {
+                let message = format!("`{key}` has no effect: accounts are made with `matchbook user add`");
+                self.problems.push(Diagnostic::warning(message, key_span));
+            } else if key.starts_with("x-") || value.is_null() && SECTIONS.contains(&key.as_str()) {
+                // A place for YAML anchors, or an empty section.
+            } else if !SECTIONS.contains(&key.as_str()) {
+                return Err(Error::unknown("section", key, SECTIONS).at(key_span));
+            } else if !value.is_map() {
+                return Err(Error::new(format!("`{key}` is a map of names to their settings")).at(&value.span));
+            } else {
+                self.root.merge(&Node::of_one(key, value.clone()));
+            }
+            Ok(())
+        });
+        Error::all(sections).map(drop)
+    }
+
+    /// The declarations of `connectors`, `datasets` or `recipes`. A key's span says which file has the last word.
+    pub fn section(&self, section: &str) -> impl Iterator<Item = (&String, &Entry)> {
+        self.root.get(section).into_iter().flat_map(Node::entries)
+    }
+
+    pub fn get(&self, section: &str, name: &str) -> Option<&Entry> {
+        self.root.get(section)?.entry(name)
+    }
+
+    /// One `connector`, `dataset` or `recipe`, or an error that suggests a name.
+    pub fn declared(&self, what: &str, name: &Spanned<String>) -> Result<&Entry> {
+        let section = format!("{what}s");
+        let known = || self.section(&section).map(|(name, _)| name);
+        self.get(&section, name).ok_or_else(|| Error::unknown(what, name, known()).at(&name.span))
+    }
+
+    /// A setting under `global`, by its path: `["api", "prefix"]`.
+    pub fn global<T: serde::de::DeserializeOwned>(&self, path: &[&str]) -> Result<Option<T>> {
+        let node = self.root.get("global").and_then(|global| path.iter().try_fold(global, |node, key| node.get(key)));
+        node.map_or(Ok(None), Node::read)
+    }
+}

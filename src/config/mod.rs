@@ -1,0 +1,14 @@
+//! YAML with positions: parsing, merging, and reading typed options out of it.
+
+mod load;
+mod node;
+mod options;
+mod parse;
+mod recipe;
+mod typed;
+
+pub use load::{Config, builtin_file};
+pub use node::{Entry, Node, NodeKind, Scalar};
+pub use options::{OneOrMany, Pairs, Spanned};
+pub use recipe::{Input, OnError, Output, Recipe, StepCall, WriteMode};
+pub use typed::from_node;

@@ -1,0 +1,127 @@
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use crate::error::Span;
+
+/// A piece of YAML or JSON that remembers where it was written. Cloning is cheap.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub kind: NodeKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum NodeKind {
+    /// Nothing at all, as after `- pause:`.
+    #[default]
+    Empty,
+    Scalar(Scalar),
+    List(Arc<[Node]>),
+    Map(Arc<IndexMap<String, Entry>>),
+}
+
+/// Kept as written, and typed only by whoever reads it, so `01300` and `NO` stay text where text is wanted.
+#[derive(Clone, Debug)]
+pub struct Scalar {
+    pub text: Arc<str>,
+    /// Unquoted, so it may be a number, a boolean or null.
+    pub plain: bool,
+    /// Its `${NAME}`s are environment variables, replaced when the value is read.
+    pub from_environment: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key_span: Span,
+    pub value: Node,
+}
+
+impl Node {
+    pub fn is_null(&self) -> bool {
+        match &self.kind {
+            NodeKind::Empty => true,
+            NodeKind::Scalar(scalar) => scalar.plain && matches!(&*scalar.text, "" | "~" | "null" | "Null" | "NULL"),
+            _ => false,
+        }
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.kind, NodeKind::Map(_))
+    }
+
+    /// The items, if this is a list.
+    pub fn items(&self) -> Option<&[Node]> {
+        match &self.kind {
+            NodeKind::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// The entries of a map; none for anything else.
+    pub fn entries(&self) -> impl Iterator<Item = (&String, &Entry)> {
+        self.as_map().into_iter().flatten()
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.as_map()?.get(key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    fn as_map(&self) -> Option<&IndexMap<String, Entry>> {
+        match &self.kind {
+            NodeKind::Map(entries) => Some(entries),
+            _ => None,
+        }
+    }
+
+    /// The same map with only the keys that `keep` accepts.
+    pub fn filtered(&self, keep: impl Fn(&str) -> bool) -> Node {
+        let mut node = self.clone();
+        if let NodeKind::Map(entries) = &mut node.kind {
+            Arc::make_mut(entries).retain(|key, _| keep(key));
+        }
+        node
+    }
+
+    /// Maps merge key by key; anything else in `later` replaces what was here.
+    pub fn merge(&mut self, later: &Node) {
+        let (NodeKind::Map(entries), NodeKind::Map(newer)) = (&mut self.kind, &later.kind) else {
+            *self = later.clone();
+            return;
+        };
+        self.span = later.span.clone();
+        let entries = Arc::make_mut(entries);
+        for (key, entry) in newer.iter() {
+            if let Some(earlier) = entries.get_mut(key) {
+                earlier.key_span = entry.key_span.clone();
+                earlier.value.merge(&entry.value);
+            } else {
+                entries.insert(key.clone(), entry.clone());
+            }
+        }
+    }
+
+    /// Whether any value in here comes from an environment variable.
+    pub fn reads_environment(&self) -> bool {
+        match &self.kind {
+            NodeKind::Empty => false,
+            NodeKind::Scalar(scalar) => scalar.from_environment,
+            NodeKind::List(items) => items.iter().any(Node::reads_environment),
+            NodeKind::Map(entries) => entries.values().any(|entry| entry.value.reads_environment()),
+        }
+    }
+
+    /// As JSON, with `${NAME}` left as it was written: safe to show.
+    pub fn as_written(&self) -> serde_json::Value {
+        match &self.kind {
+            NodeKind::Scalar(scalar) if scalar.from_environment => (&*scalar.text).into(),
+            NodeKind::List(items) => items.iter().map(Node::as_written).collect(),
+            NodeKind::Map(entries) => entries.iter().map(|(key, entry)| (key, entry.value.as_written())).collect(),
+            _ => self.read().unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! One error type for the whole product: what went wrong, where, and what to try.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A file that the user wrote, kept so that a diagnostic can quote it.
+#[derive(Debug, Default, PartialEq)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: String,
+}
+
+/// A byte range of a source file. The default span points nowhere.
+#[derive(Clone, Default, PartialEq)]
+pub struct Span {
+    pub file: Arc<SourceFile>,
+    pub range: Range<usize>,
+}
+
+impl Span {
+    pub fn line(&self) -> usize {
+        let before = self.file.text.get(..self.range.start).unwrap_or_default();
+        before.matches('\n').count() + 1
+    }
+
+    pub fn text(&self) -> &str {
+        self.file.text.get(self.range.clone()).unwrap_or_default()
+    }
+
+    /// Narrows to `part` of `value`, the string written here, unless YAML escapes have moved it.
+    pub fn within(&self, value: &str, part: Range<usize>) -> Span {
+        match self.text().find(value) {
+            Some(offset) if value.get(part.clone()).is_some() => {
+                let start = self.range.start + offset;
+                Span { file: self.file.clone(), range: start + part.start..start + part.end }
+            }
+            _ => self.clone(),
+        }
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", self.file.name, self.line())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// One message. The terminal, the API and the editor all render this value.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    pub span: Option<Span>,
+    pub hint: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn warning(message: impl Into<String>, span: &Span) -> Self {
+        Diagnostic { severity: Severity::Warning, message: message.into(), span: Some(span.clone()), hint: None }
+    }
+
+    pub fn render(&self, colour: bool) -> String {
+        let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let mut group = annotate_snippets::Group::with_title(level.primary_title(&self.message));
+        if let Some(span) = self.span.as_ref().filter(|span| !span.file.text.is_empty()) {
+            // Only the first line is quoted: the lines below a connector's name may hold its password.
+            let end = span.range.start + span.text().lines().next().map_or(0, str::len);
+            let mark = AnnotationKind::Primary.span(span.range.start..end).label(self.hint.as_deref());
+            group = group.element(Snippet::source(&span.file.text).path(&span.file.name).annotation(mark));
+        } else if let Some(hint) = &self.hint {
+            group = group.element(Level::HELP.message(hint));
+        }
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+/// Decides the exit status and the HTTP status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Bad configuration, input or connection.
+    Invalid,
+    /// The data was read, and failed its checks.
+    Rejected,
+    NotFound,
+    /// Someone else holds or has changed the thing.
+    Conflict,
+    /// The user stopped the run.
+    Stopped,
+}
+
+/// One or more diagnostics, so that all the mistakes of a recipe are reported together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Error {
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self::of(ErrorKind::Invalid, message)
+    }
+
+    pub fn of(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        let diagnostic = Diagnostic { severity: Severity::Error, message: message.to_string(), span: None, hint: None };
+        Error { kind, diagnostics: vec![diagnostic] }
+    }
+
+    /// "no `what` named `name`", with the nearest known name as a hint.
+    pub fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
+        let known: Vec<S> = known.into_iter().collect();
+        let error = Error::of(ErrorKind::NotFound, format!("no {what} named `{name}`"));
+        match closest(name, known.iter().map(AsRef::as_ref)) {
+            Some(near) => error.hint(format!("did you mean `{near}`?")),
+            None if known.is_empty() => error,
+            None => {
+                let shown: Vec<String> = known.iter().take(12).map(|name| format!("`{}`", name.as_ref())).collect();
+                error.hint(format!("there are {}{}", shown.join(", "), if known.len() > 12 { " and more" } else { "" }))
+            }
+        }
+    }
+
+    /// Places the diagnostics that have no place yet, so the innermost span wins.
+    pub fn at(mut self, span: &Span) -> Self {
+        for diagnostic in self.diagnostics.iter_mut().filter(|_| !span.file.text.is_empty()) {
+            diagnostic.span.get_or_insert_with(|| span.clone());
+        }
+        self
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        if let Some(diagnostic) = self.diagnostics.last_mut() {
+            diagnostic.hint = Some(hint.into());
+        }
+        self
+    }
+
+    pub fn context(mut self, context: impl fmt::Display) -> Self {
+        for diagnostic in &mut self.diagnostics {
+            diagnostic.message = format!("{context}: {}", diagnostic.message);
+        }
+        self
+    }
+
+    /// Every value, or else every error.
+    pub fn all<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+        let (mut values, mut failure) = (Vec::new(), None::<Error>);
+        for result in results {
+            match (result, &mut failure) {
+                (Ok(value), _) => values.push(value),
+                (Err(error), Some(first)) => first.diagnostics.extend(error.diagnostics),
+                (Err(error), None) => failure = Some(error),
+            }
+        }
+        failure.map_or(Ok(values), Err)
+    }
+
+    /// The messages alone, on one line.
+    pub fn message(&self) -> String {
+        self.diagnostics.iter().map(|diagnostic| diagnostic.message.as_str()).collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let rendered: Vec<String> = self.diagnostics.iter().map(|diagnostic| diagnostic.render(false)).collect();
+        out.write_str(&rendered.join("\n\n"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        let kind = if error.kind() == std::io::ErrorKind::NotFound { ErrorKind::NotFound } else { ErrorKind::Invalid };
+        error.downcast::<Error>().unwrap_or_else(|error| Error::of(kind, error))
+    }
+}
+
+/// Turns a library's error into ours: `File::open(path).context(path.display())?`.
+pub trait Context<T> {
+    fn context(self, what: impl fmt::Display) -> Result<T>;
+}
+
+impl<T, E: std::error::Error + Send + Sync + 'static> Context<T> for Result<T, E> {
+    fn context(self, what: impl fmt::Display) -> Result<T> {
+        self.map_err(|error| {
+            let error: Box<dyn std::error::Error + Send + Sync> = Box::new(error);
+            let ours = error.downcast::<Error>().map(|ours| *ours);
+            let io = ours.or_else(|other| other.downcast::<std::io::Error>().map(|io| Error::from(*io)));
+            io.unwrap_or_else(Error::new).context(what)
+        })
+    }
+}
+
+/// The known name that `name` is most likely a misspelling of.
+pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name: String = name.chars().take(200).flat_map(char::to_lowercase).collect();
+    let allowed = (name.chars().count() / 3).clamp(1, 4);
+    let distances = known.into_iter().map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known));
+    distances.filter(|(distance, _)| *distance <= allowed).min_by_key(|(distance, _)| *distance).map(|(_, known)| known)
+}

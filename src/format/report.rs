@@ -1,0 +1,190 @@
+//! A report for people, built once and shown in the terminal, as a page, or by the workbench.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::error::{Context, Result};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Report {
+    pub title: String,
+    pub blocks: Vec<ReportBlock>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum ReportBlock {
+    Heading {
+        text: String,
+    },
+    Paragraph {
+        text: String,
+    },
+    /// A few headline numbers, each under its label.
+    Figures {
+        figures: Vec<Figure>,
+    },
+    Table {
+        columns: Vec<String>,
+        rows: Vec<Vec<ReportCell>>,
+    },
+    /// Horizontal bars, which may be negative. The terminal leaves charts out.
+    Bars {
+        title: String,
+        bars: Vec<Bar>,
+    },
+    /// Vertical bars, in order.
+    Histogram {
+        title: String,
+        bars: Vec<Bar>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Figure {
+    pub label: String,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Bar {
+    pub label: String,
+    pub value: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ReportCell {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tone: Option<Tone>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tone {
+    Good,
+    Warning,
+    Bad,
+}
+
+impl Tone {
+    pub fn cell(self, text: impl ToString) -> ReportCell {
+        ReportCell { text: text.to_string(), tone: Some(self) }
+    }
+}
+
+impl<T: fmt::Display> From<T> for ReportCell {
+    fn from(text: T) -> Self {
+        ReportCell { text: text.to_string(), tone: None }
+    }
+}
+
+fn bars<L: ToString>(bars: impl IntoIterator<Item = (L, f64)>) -> Vec<Bar> {
+    bars.into_iter()
+        .map(|(label, value)| Bar { label: label.to_string(), value: if value.is_finite() { value } else { 0.0 } })
+        .collect()
+}
+
+impl Report {
+    pub fn new(title: impl Into<String>) -> Report {
+        Report { title: title.into(), blocks: Vec::new() }
+    }
+
+    fn add(&mut self, block: ReportBlock) -> &mut Self {
+        self.blocks.push(block);
+        self
+    }
+
+    pub fn heading(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(ReportBlock::Heading { text: text.into() })
+    }
+
+    pub fn paragraph(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(ReportBlock::Paragraph { text: text.into() })
+    }
+
+    pub fn figures<V: ToString>(&mut self, figures: impl IntoIterator<Item = (&'static str, V)>) -> &mut Self {
+        let figures =
+            figures.into_iter().map(|(label, value)| Figure { label: label.into(), value: value.to_string() });
+        self.add(ReportBlock::Figures { figures: figures.collect() })
+    }
+
+    pub fn table<C: ToString>(&mut self, columns: &[C], rows: impl IntoIterator<Item = Vec<ReportCell>>) -> &mut Self {
+        self.add(ReportBlock::Table {
+            columns: columns.iter().map(C::to_string).collect(),
+            rows: rows.into_iter().collect(),
+        })
+    }
+
+    pub fn bars<L: ToString>(
+        &mut self,
+        title: impl Into<String>,
+        values: impl IntoIterator<Item = (L, f64)>,
+    ) -> &mut Self {
+        self.add(ReportBlock::Bars { title: title.into(), bars: bars(values) })
+    }
+
+    pub fn histogram<L: ToString>(
+        &mut self,
+        title: impl Into<String>,
+        values: impl IntoIterator<Item = (L, f64)>,
+    ) -> &mut Self {
+        self.add(ReportBlock::Histogram { title: title.into(), bars: bars(values) })
+    }
+
+    /// Adds another report under its title.
+    pub fn append(&mut self, other: &Report) -> &mut Self {
+        self.heading(&other.title).blocks.extend(other.blocks.iter().cloned());
+        self
+    }
+
+    /// One self-contained page with no script. Every text is escaped.
+    pub fn to_html(&self) -> Result<String> {
+        let report = minijinja::Value::from(minijinja::value::Serde(self));
+        minijinja::Environment::new()
+            .render_named_str("report.html", include_str!("report.html"), report)
+            .context("the report")
+    }
+}
+
+/// Cells may hold anything, and a terminal would obey their control characters.
+fn printable(text: &str) -> String {
+    const WIDEST: usize = 100;
+    let shown = text.chars().take(WIDEST).map(|letter| if letter.is_control() { '\u{b7}' } else { letter });
+    shown.chain(text.chars().nth(WIDEST).map(|_| '…')).collect()
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let line = |text: &str| text.replace(char::is_control, " ");
+        if !self.title.is_empty() {
+            writeln!(out, "{}", line(&self.title))?;
+        }
+        self.blocks.iter().try_for_each(|block| match block {
+            ReportBlock::Heading { text } => writeln!(out, "\n{}", line(text)),
+            ReportBlock::Paragraph { text } => writeln!(out, "  {}", line(text)),
+            ReportBlock::Figures { figures } => {
+                let figures: Vec<String> =
+                    figures.iter().map(|figure| format!("{}: {}", figure.label, figure.value)).collect();
+                writeln!(out, "  {}", line(&figures.join("   ")))
+            }
+            ReportBlock::Table { columns, rows } => {
+                let cells = rows.iter().map(|row| row.iter().map(|cell| printable(&cell.text)).collect());
+                let lines: Vec<Vec<String>> =
+                    [columns.iter().map(|name| printable(name)).collect()].into_iter().chain(cells).collect();
+                let width =
+                    |at: usize| lines.iter().filter_map(|line| line.get(at)).map(|cell| cell.chars().count()).max();
+                let widths: Vec<usize> = (0..columns.len()).filter_map(width).collect();
+                let rule = widths.iter().map(|width| "─".repeat(*width)).collect();
+                lines[..1].iter().chain([&rule]).chain(&lines[1..]).try_for_each(|line| {
+                    let padded: String =
+                        line.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+                    writeln!(out, "{}", padded.trim_end())
+                })
+            }
+            ReportBlock::Bars { .. } | ReportBlock::Histogram { .. } => Ok(()),
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! Batches put aside to be read again, on disk once they outgrow a memory budget.
+
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Read, Seek, Write};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Result};
+use crate::state::Home;
+use crate::table::{Batch, Column, Origin, Schema, Sources, Stream, Task, TextColumn, Value};
+
+/// Keeps batches in order, with their types and origins, and learns their columns as they come.
+pub struct Spool {
+    home: Home,
+    schema: Schema,
+    sources: Sources,
+    budget: usize,
+    memory: Vec<Vec<u8>>,
+    disk: Option<BufWriter<File>>,
+    rows: u64,
+}
+
+impl Spool {
+    pub fn new(home: &Home, schema: &Schema) -> Spool {
+        Spool::with_budget(home, schema, 32 << 20)
+    }
+
+    /// `budget` is the number of bytes held in memory before the rest goes to disk.
+    pub fn with_budget(home: &Home, schema: &Schema, budget: usize) -> Spool {
+        let (home, schema) = (home.clone(), schema.clone().with_open(false));
+        Spool { home, schema, sources: Sources::default(), budget, memory: Vec::new(), disk: None, rows: 0 }
+    }
+
+    /// Reads a whole stream, showing each batch to `inspect`, in order.
+    pub fn fill(&mut self, rows: Stream, mut inspect: impl FnMut(&Batch) -> Result<()>) -> Result<()> {
+        rows.ordered(|batch| Ok((encode(&batch)?, batch))).try_for_each(|encoded| {
+            let (bytes, batch) = encoded?;
+            inspect(&batch)?;
+            self.store(&batch, bytes)
+        })
+    }
+
+    /// The same rows with a closed schema: an open stream is read to its end to learn its columns.
+    pub fn close(home: &Home, rows: Stream) -> Result<Stream> {
+        if !rows.schema().is_open() {
+            return Ok(rows);
+        }
+        let mut spool = Spool::new(home, rows.schema());
+        spool.fill(rows, |_| Ok(()))?;
+        spool.into_stream()
+    }
+
+    pub fn push(&mut self, batch: &Batch) -> Result<()> {
+        self.store(batch, encode(batch)?)
+    }
+
+    fn store(&mut self, batch: &Batch, bytes: Vec<u8>) -> Result<()> {
+        batch.names().for_each(|name| self.schema.add(name.clone()));
+        self.rows += batch.len() as u64;
+        if self.sources.is_empty() {
+            self.sources = batch.sources().clone();
+        }
+        if batch.is_empty() {
+            return Ok(());
+        }
+        let disk = match &mut self.disk {
+            Some(disk) => disk,
+            None if bytes.len() <= self.budget => {
+                self.budget -= bytes.len();
+                self.memory.push(bytes);
+                return Ok(());
+            }
+            None => self.disk.insert(BufWriter::new(self.home.scratch_file()?)),
+        };
+        disk.write_all(&(bytes.len() as u64).to_le_bytes()).and_then(|()| disk.write_all(&bytes)).context(SPILL)
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// The batches as they were pushed, less the empty ones, each with every column.
+    pub fn into_stream(self) -> Result<Stream> {
+        let disk =
+            self.disk.map(|disk| disk.into_inner().map_err(|error| error.into_error())).transpose().context(SPILL)?;
+        let mut disk = disk.map(|mut file| file.rewind().map(|()| BufReader::new(file))).transpose().context(SPILL)?;
+        let spilled = std::iter::from_fn(move || next_frame(disk.as_mut()?).context(SPILL).transpose());
+        let (schema, sources) = (Arc::new(self.schema.clone()), self.sources);
+        let tasks = self.memory.into_iter().map(Ok).chain(spilled).map(move |bytes| {
+            let (bytes, schema, sources) = (bytes?, schema.clone(), sources.clone());
+            Ok(Box::new(move || Ok(decode(&bytes, sources)?.select(&schema))) as Task)
+        });
+        Ok(Stream::new(self.schema, tasks))
+    }
+}
+
+const SPILL: &str = "rows set aside on disk";
+
+fn next_frame(file: &mut BufReader<File>) -> std::io::Result<Option<Vec<u8>>> {
+    if std::io::BufRead::fill_buf(file)?.is_empty() {
+        return Ok(None);
+    }
+    let mut length = [0; 8];
+    file.read_exact(&mut length)?;
+    let mut bytes = vec![0; u64::from_le_bytes(length) as usize];
+    file.read_exact(&mut bytes)?;
+    Ok(Some(bytes))
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredColumn {
+    /// The cells end to end, and the length of each; none for a null.
+    Text(String, Vec<Option<u32>>),
+    Values(Vec<StoredValue>),
+}
+
+/// [`Value`]'s own serialisation is JSON's, which would turn dates and tuples into text and lists.
+#[derive(Serialize, Deserialize)]
+enum StoredValue {
+    #[serde(rename = "p")]
+    Plain(Value),
+    #[serde(rename = "f")]
+    Float(f64),
+    Decimal(String),
+    Date(jiff::civil::Date),
+    DateTime(jiff::civil::DateTime),
+    Time(jiff::civil::Time),
+    List(Vec<StoredValue>),
+    Tuple(Vec<StoredValue>),
+    Map(Vec<(StoredValue, StoredValue)>),
+}
+
+impl From<&Value> for StoredValue {
+    fn from(value: &Value) -> Self {
+        match value {
+            Value::Float(number) => Self::Float(*number),
+            Value::Decimal(_) => Self::Decimal(value.to_string()),
+            Value::Date(date) => Self::Date(*date),
+            Value::DateTime(moment) => Self::DateTime(*moment),
+            Value::Time(time) => Self::Time(*time),
+            Value::List(items) => Self::List(items.iter().map(Self::from).collect()),
+            Value::Tuple(items) => Self::Tuple(items.iter().map(Self::from).collect()),
+            Value::Map(entries) => Self::Map(entries.iter().map(|(key, value)| (key.into(), value.into())).collect()),
+            plain => Self::Plain(plain.clone()),
+        }
+    }
+}
+
+impl StoredValue {
+    fn restore(self) -> Value {
+        match self {
+            Self::Plain(value) => value,
+            Self::Float(number) => number.into(),
+            Self::Decimal(digits) => digits.parse::<bigdecimal::BigDecimal>().ok().into(),
+            Self::Date(date) => date.into(),
+            Self::DateTime(moment) => moment.into(),
+            Self::Time(time) => time.into(),
+            Self::List(items) => Value::list(items.into_iter().map(Self::restore)),
+            Self::Tuple(items) => Value::Tuple(items.into_iter().map(Self::restore).collect()),
+            Self::Map(entries) => Value::map(entries.into_iter().map(|(key, value)| (key.restore(), value.restore()))),
+        }
+    }
+}
+
+fn encode(batch: &Batch) -> Result<Vec<u8>> {
+    let store = |column: &Column| match column {
+        Column::Text(text) => StoredColumn::Text(
+            text.iter().flatten().collect(),
+            text.iter().map(|cell| Some(cell?.len() as u32)).collect(),
+        ),
+        Column::Values(values) => StoredColumn::Values(values.iter().map(StoredValue::from).collect()),
+    };
+    let origins: Vec<u64> = batch.origins().iter().map(|origin| origin.0).collect();
+    let columns: Vec<_> = batch.columns().map(|(name, column)| (name, store(column))).collect();
+    rmp_serde::to_vec(&(origins, columns)).context(SPILL)
+}
+
+fn decode(bytes: &[u8], sources: Sources) -> Result<Batch> {
+    let (origins, columns): (Vec<u64>, Vec<(String, StoredColumn)>) = rmp_serde::from_slice(bytes).context(SPILL)?;
+    let restore = |column| match column {
+        StoredColumn::Text(text, lengths) => {
+            let mut end = 0;
+            let mut range = |length: u32| {
+                end += length;
+                [end - length, end]
+            };
+            let ranges = lengths.into_iter().map(|length| length.map_or(TextColumn::NULL, &mut range)).collect();
+            Column::Text(TextColumn::new(Arc::new(text), ranges))
+        }
+        StoredColumn::Values(values) => Column::Values(values.into_iter().map(StoredValue::restore).collect()),
+    };
+    let batch = Batch::new(sources, origins.into_iter().map(Origin).collect());
+    Ok(batch.with_columns(columns.into_iter().map(|(name, column)| (name.into(), restore(column)))))
+}

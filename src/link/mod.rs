@@ -1,0 +1,1 @@
+//! Probabilistic matching and clustering.

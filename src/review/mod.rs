@@ -1,0 +1,1 @@
+//! Queues of pairs, decisions and statistics.

@@ -1,0 +1,1 @@
+//! Plans a recipe, executes it, and reports.

@@ -1,0 +1,65 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::{Context, Error, Result};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// The `.matchbook/` folder. It is created on first use, so a command that only reads leaves nothing.
+#[derive(Clone)]
+pub struct Home {
+    path: PathBuf,
+    temporary: Option<Arc<tempfile::TempDir>>,
+}
+
+impl Home {
+    /// Refuses a folder that a newer matchbook wrote, without touching it.
+    pub fn of(workspace: &Path) -> Result<Home> {
+        let path = workspace.join(".matchbook");
+        match std::fs::read_to_string(path.join("format")).ok().and_then(|text| text.trim().parse::<u32>().ok()) {
+            Some(found) if found > FORMAT_VERSION => {
+                let message =
+                    format!("{} has format {found}, and this matchbook reads up to {FORMAT_VERSION}", path.display());
+                Err(Error::new(message).hint("upgrade matchbook; nothing was changed"))
+            }
+            _ => Ok(Home { path, temporary: None }),
+        }
+    }
+
+    /// For the commands that need no workspace. It vanishes with its last clone.
+    pub fn temporary() -> Result<Home> {
+        let folder = tempfile::Builder::new().prefix("matchbook-").tempdir().context("a temporary folder")?;
+        Ok(Home { path: folder.path().join(".matchbook"), temporary: Some(Arc::new(folder)) })
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.temporary.is_some()
+    }
+
+    /// Where the folder is, or would be.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A folder inside it, created if need be. `""` is the folder itself.
+    pub fn folder(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.path.join(name);
+        let mut builder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&folder).context(folder.display())?;
+        for (file, content) in [(".gitignore", "*\n".to_owned()), ("format", format!("{FORMAT_VERSION}\n"))] {
+            let file = self.path.join(file);
+            if !file.metadata().is_ok_and(|found| found.len() > 0) {
+                std::fs::write(&file, content).context(file.display())?;
+            }
+        }
+        Ok(folder)
+    }
+
+    /// A file with no name, which the system reclaims even if the process is killed.
+    pub fn scratch_file(&self) -> Result<std::fs::File> {
+        let folder = self.folder("")?;
+        tempfile::tempfile_in(&folder).context(folder.display())
+    }
+}

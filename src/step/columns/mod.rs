@@ -1,0 +1,5 @@
+//! Steps that copy, rename and drop columns.
+
+use super::Declaration;
+
+pub const STEPS: &[Declaration] = &[];

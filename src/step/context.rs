@@ -1,0 +1,153 @@
+//! What a step can do while it runs, besides transforming rows.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use crate::config::{OnError, WriteMode};
+use crate::connector::{Catalog, Dataset, Read, Staged, Write};
+use crate::error::{Error, Result, Span};
+use crate::format::Spool;
+use crate::format::report::Report;
+use crate::journal::{Journal, lock};
+use crate::table::{Batch, Name, Origin, RowFailure, Stream};
+
+type Finisher = Box<dyn FnOnce() -> Result<()> + Send>;
+
+/// Shared by the steps of one run.
+pub struct RunContext {
+    pub catalog: Catalog,
+    pub journal: Journal,
+    pub recipe: String,
+    /// Empty in a test run, which writes nothing.
+    pub run_id: String,
+    /// Columns that some step of the recipe hashes or encrypts.
+    pub concealed: Vec<Name>,
+    pub(crate) staged: Mutex<Vec<Box<dyn Staged>>>,
+    pub(crate) finishers: Mutex<Vec<Finisher>>,
+}
+
+/// What one step did, for the run's report.
+#[derive(Default)]
+pub struct Ledger {
+    pub rows_in: u64,
+    pub rows_out: u64,
+    pub removed: BTreeMap<String, u64>,
+    pub added: BTreeMap<String, u64>,
+    /// Rows that `on_error` let through or dropped: their origin, place and message.
+    pub failures: Vec<(Origin, String, String)>,
+    pub report: Option<Report>,
+    pub details: Option<serde_json::Value>,
+}
+
+/// One step's handle on its run. Cloning is cheap.
+#[derive(Clone)]
+pub struct StepContext {
+    pub run: Arc<RunContext>,
+    /// Counted from 1, with called recipes unfolded.
+    pub number: usize,
+    pub span: Span,
+    pub on_error: OnError,
+    pub(crate) ledger: Arc<Mutex<Ledger>>,
+}
+
+impl StepContext {
+    pub fn journal(&self) -> &Journal {
+        &self.run.journal
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.run.catalog
+    }
+
+    /// A test run sees a sample, and must leave nothing behind.
+    pub fn is_test(&self) -> bool {
+        self.run.run_id.is_empty()
+    }
+
+    /// Accounts for rows that leave here. A run whose counts do not add up is not committed.
+    pub fn removed(&self, reason: &str, rows: usize) {
+        count(&mut lock(&self.ledger).removed, reason, rows);
+    }
+
+    /// Accounts for rows that appear here.
+    pub fn added(&self, reason: &str, rows: usize) {
+        count(&mut lock(&self.ledger).added, reason, rows);
+    }
+
+    /// Applies the recipe's `on_error`: fails at the first row, drops the rows, or keeps them as they are
+    /// (the caller has left their cells null).
+    pub fn settle(&self, batch: Batch, mut failures: Vec<RowFailure>) -> Result<Batch> {
+        if failures.is_empty() {
+            return Ok(batch);
+        }
+        failures.sort_by_key(|failure| failure.row);
+        let mut failed = vec![false; batch.len()];
+        for RowFailure { row, error } in failures {
+            let (place, error) = (batch.place(row), self.conceal(error, &batch, row));
+            if self.on_error == OnError::Fail {
+                return Err(error.context(place).at(&self.span));
+            }
+            lock(&self.ledger).failures.push((batch.origins()[row], place, error.message()));
+            failed[row] = self.on_error == OnError::DropRow;
+        }
+        self.removed("failed", failed.iter().filter(|failed| **failed).count());
+        Ok(batch.filter(|row| !failed[row]))
+    }
+
+    /// A message may quote a cell, or anything computed from one, so none is safe beside anonymised columns.
+    fn conceal(&self, mut error: Error, batch: &Batch, row: usize) -> Error {
+        let secret = |name: &Name| batch.get(name).is_some_and(|column| !column.cell(row).is_blank());
+        if self.run.concealed.iter().any(secret) {
+            for diagnostic in &mut error.diagnostics {
+                diagnostic.message = "the step failed (values are not shown in a recipe that anonymises)".to_owned();
+            }
+        }
+        error
+    }
+
+    /// Reads another dataset, with a closed schema.
+    pub fn read(&self, dataset: &Dataset) -> Result<Stream> {
+        let rows = dataset.read(&Read { journal: self.journal().aside(), ..Read::default() })?;
+        Spool::close(&self.catalog().home, rows)
+    }
+
+    /// Writes another dataset aside; it is published with the run's output. A test run skips it.
+    pub fn write(&self, dataset: &Dataset, rows: Stream) -> Result<()> {
+        if !self.is_test() {
+            let write = Write { mode: WriteMode::Create, shard: None, journal: self.journal().aside() };
+            let staged = dataset.write(Spool::close(&self.catalog().home, rows)?, &write)?;
+            self.on_commit(staged);
+        }
+        Ok(())
+    }
+
+    /// Publishes something with the run's output, and only then. A test run drops it.
+    pub fn on_commit(&self, staged: Box<dyn Staged>) {
+        lock(&self.run.staged).push(staged);
+    }
+
+    /// Runs after the last row and before anything is published, in step order. An error cancels the run.
+    pub fn on_finish(&self, finish: impl FnOnce() -> Result<()> + Send + 'static) {
+        lock(&self.run.finishers).push(Box::new(finish));
+    }
+
+    /// A path beside the run's report, for a file of this step's own, such as `quarantine.csv`.
+    /// `None` in a test run.
+    pub fn attachment(&self, name: &str) -> Result<Option<PathBuf>> {
+        let folder = (!self.is_test()).then(|| self.catalog().home.folder(&format!("runs/{}", self.run.run_id)));
+        Ok(folder.transpose()?.map(|folder| folder.join(format!("step{}-{name}", self.number))))
+    }
+
+    /// What the step found: `report` for people, `details` for programs. Kept even if the run then fails.
+    pub fn report(&self, report: Report, details: serde_json::Value) {
+        let mut ledger = lock(&self.ledger);
+        (ledger.report, ledger.details) = (Some(report), Some(details));
+    }
+}
+
+fn count(counts: &mut BTreeMap<String, u64>, reason: &str, rows: usize) {
+    if rows > 0 {
+        *counts.entry(reason.to_owned()).or_default() += rows as u64;
+    }
+}

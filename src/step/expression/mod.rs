@@ -1,0 +1,5 @@
+//! Steps that compute cells.
+
+use super::Declaration;
+
+pub const STEPS: &[Declaration] = &[];

@@ -1,0 +1,5 @@
+//! The join step.
+
+use super::Declaration;
+
+pub const STEPS: &[Declaration] = &[];

@@ -1,0 +1,5 @@
+//! Steps that match records.
+
+use super::Declaration;
+
+pub const STEPS: &[Declaration] = &[];

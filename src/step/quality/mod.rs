@@ -1,0 +1,5 @@
+//! Steps that clean and validate.
+
+use super::Declaration;
+
+pub const STEPS: &[Declaration] = &[];

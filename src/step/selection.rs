@@ -1,0 +1,77 @@
+use std::borrow::Cow;
+
+use indexmap::IndexSet;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+
+use crate::config::{Spanned, from_node};
+use crate::error::{Context, Diagnostic, Error, Result};
+use crate::table::{Name, Schema};
+
+/// A `select` option: a list of names, or a regular expression. Left out, it is every column.
+#[derive(Clone, Debug, Default)]
+pub enum Selection {
+    #[default]
+    All,
+    Names(Vec<Spanned<String>>),
+    Pattern(Spanned<String>),
+}
+
+impl Selection {
+    /// The selected columns: in the list's order, or else in the table's.
+    pub fn resolve(&self, schema: &Schema, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Name>> {
+        match self {
+            Selection::All => Ok(schema.names().cloned().collect()),
+            Selection::Names(names) => {
+                let names = Error::all(names.iter().map(|name| name.check(|name| schema.resolve(name))))?;
+                Ok(names.into_iter().collect::<IndexSet<_>>().into_iter().collect())
+            }
+            Selection::Pattern(pattern) => {
+                // As in matchID, the end anchor binds to the last alternative only.
+                let regex =
+                    pattern.check(|text| fancy_regex::Regex::new(&format!("^(?:{text}$)")).context("invalid pattern"));
+                let matching = regex.map(|regex| {
+                    schema.names().filter(|name| regex.is_match(&***name).unwrap_or(false)).cloned().collect::<Vec<_>>()
+                });
+                match (matching, schema.find(pattern)) {
+                    (Ok(names), _) if !names.is_empty() => Ok(names),
+                    (_, Some(name)) => Ok(vec![name.clone()]),
+                    (Err(error), None) => Err(error),
+                    _ if schema.is_open() => Ok(Vec::new()),
+                    // A lone name that selects nothing is a misspelling; a pattern may well have no match.
+                    _ if !pattern.contains(['.', '*', '|', '(', '[', '\\', '^', '+', '?']) => {
+                        Err(Error::unknown("column", pattern, schema.names()).at(&pattern.span))
+                    }
+                    _ => {
+                        warnings.push(Diagnostic::warning("this pattern selects no column", &pattern.span));
+                        Ok(Vec::new())
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Selection {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Selection, D::Error> {
+        from_node(input, |node| match node.items() {
+            Some(_) => node.read().map(Selection::Names),
+            None if node.is_null() => Ok(Selection::All),
+            None => node.read().map(Selection::Pattern),
+        })
+    }
+}
+
+impl JsonSchema for Selection {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Selection".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        crate::config::OneOrMany::<String>::json_schema(generator)
+    }
+}

@@ -1,0 +1,247 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::Value;
+
+/// One column of a batch. Cloning shares the cells.
+#[derive(Clone, Debug)]
+pub enum Column {
+    /// Text and nulls only, with no allocation per cell.
+    Text(TextColumn),
+    Values(Arc<[Value]>),
+}
+
+/// Text cells as byte ranges of a shared buffer, which is often the block that was read from disk.
+#[derive(Clone, Debug)]
+pub struct TextColumn {
+    buffer: Arc<String>,
+    ranges: Arc<Vec<[u32; 2]>>,
+}
+
+/// A borrowed cell, the same whichever way its column stores it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cell<'a> {
+    Null,
+    Text(&'a str),
+    /// Never text, and never missing.
+    Other(&'a Value),
+}
+
+impl TextColumn {
+    /// The range of a null cell.
+    pub const NULL: [u32; 2] = [u32::MAX, 0];
+
+    /// Each range is a start and an end in `buffer`, or [`TextColumn::NULL`].
+    pub fn new(buffer: Arc<String>, ranges: Vec<[u32; 2]>) -> Self {
+        TextColumn { buffer, ranges: Arc::new(ranges) }
+    }
+
+    pub fn buffer(&self) -> &Arc<String> {
+        &self.buffer
+    }
+
+    pub fn ranges(&self) -> &[[u32; 2]] {
+        &self.ranges
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Option<&str> {
+        let [start, end] = self.ranges[row];
+        self.buffer.get(start as usize..end as usize)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Option<&str>> + Clone {
+        self.ranges.iter().map(|&[start, end]| self.buffer.get(start as usize..end as usize))
+    }
+}
+
+impl<'a> Cell<'a> {
+    /// The cell as it would be written in a CSV file.
+    #[inline]
+    pub fn to_text(self) -> Cow<'a, str> {
+        match self {
+            Cell::Null => Cow::Borrowed(""),
+            Cell::Text(text) => Cow::Borrowed(text),
+            Cell::Other(value) => Cow::Owned(value.to_string()),
+        }
+    }
+
+    pub fn to_value(self) -> Value {
+        match self {
+            Cell::Null => Value::Null,
+            Cell::Text(text) => text.into(),
+            Cell::Other(value) => value.clone(),
+        }
+    }
+
+    /// Missing, or empty text.
+    #[inline]
+    pub fn is_blank(self) -> bool {
+        matches!(self, Cell::Null | Cell::Text(""))
+    }
+}
+
+impl<'a> From<&'a Value> for Cell<'a> {
+    #[inline]
+    fn from(value: &'a Value) -> Self {
+        match value {
+            Value::Text(text) => Cell::Text(text),
+            _ if value.is_missing() => Cell::Null,
+            _ => Cell::Other(value),
+        }
+    }
+}
+
+impl Column {
+    pub fn repeat(value: &Value, rows: usize) -> Column {
+        std::iter::once(value.clone()).collect::<Column>().take(&vec![0; rows])
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Column::Text(text) => text.ranges.len(),
+            Column::Values(values) => values.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn cell(&self, row: usize) -> Cell<'_> {
+        match self {
+            Column::Text(text) => text.get(row).map_or(Cell::Null, Cell::Text),
+            Column::Values(values) => Cell::from(&values[row]),
+        }
+    }
+
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> + Clone {
+        (0..self.len()).map(|row| self.cell(row))
+    }
+
+    pub fn value(&self, row: usize) -> Value {
+        self.cell(row).to_value()
+    }
+
+    /// The cell as it would be written in a CSV file.
+    #[inline]
+    pub fn text(&self, row: usize) -> Cow<'_, str> {
+        self.cell(row).to_text()
+    }
+
+    /// The given rows, in that order. A row past the end, such as `u32::MAX`, gives a null.
+    pub fn take(&self, rows: &[u32]) -> Column {
+        match self {
+            Column::Text(text) => {
+                let ranges = rows.iter().map(|&row| text.ranges.get(row as usize).copied().unwrap_or(TextColumn::NULL));
+                Column::Text(TextColumn::new(text.buffer.clone(), ranges.collect()))
+            }
+            Column::Values(values) => {
+                Column::Values(rows.iter().map(|&row| values.get(row as usize).cloned().unwrap_or_default()).collect())
+            }
+        }
+    }
+
+    /// A copy that no longer keeps the rest of its read buffer alive.
+    pub fn compact(&self) -> Column {
+        self.cells().collect()
+    }
+}
+
+/// Builds a text column for as long as it is given text, and a column of values otherwise.
+#[derive(Default)]
+pub struct ColumnBuilder {
+    buffer: String,
+    ranges: Vec<[u32; 2]>,
+    values: Option<Vec<Value>>,
+}
+
+impl ColumnBuilder {
+    pub fn with_capacity(rows: usize) -> Self {
+        ColumnBuilder { ranges: Vec::with_capacity(rows), ..Self::default() }
+    }
+
+    #[inline]
+    pub fn push_str(&mut self, text: &str) {
+        self.push_with(|buffer| buffer.push_str(text));
+    }
+
+    /// Adds the text that `write` appends to the buffer, with no allocation of its own.
+    #[inline]
+    pub fn push_with(&mut self, write: impl FnOnce(&mut String)) {
+        let start = self.buffer.len();
+        write(&mut self.buffer);
+        if self.values.is_none() && self.buffer.len() < u32::MAX as usize {
+            self.ranges.push([start as u32, self.buffer.len() as u32]);
+        } else {
+            let text = Value::from(&self.buffer[start..]);
+            self.values().push(text);
+            self.buffer.clear();
+        }
+    }
+
+    #[inline]
+    pub fn push_null(&mut self) {
+        match &mut self.values {
+            None => self.ranges.push(TextColumn::NULL),
+            Some(values) => values.push(Value::Null),
+        }
+    }
+
+    #[inline]
+    pub fn push_cell(&mut self, cell: Cell) {
+        match cell {
+            Cell::Null => self.push_null(),
+            Cell::Text(text) => self.push_str(text),
+            Cell::Other(value) => self.values().push(value.clone()),
+        }
+    }
+
+    pub fn push(&mut self, value: Value) {
+        match value {
+            Value::Null => self.push_null(),
+            Value::Text(text) if self.values.is_none() => self.push_str(&text),
+            other => self.values().push(other),
+        }
+    }
+
+    fn values(&mut self) -> &mut Vec<Value> {
+        self.values.get_or_insert_with(|| {
+            let mut values = Vec::with_capacity(self.ranges.capacity());
+            values.extend(self.ranges.iter().map(|&[start, end]| self.buffer.get(start as usize..end as usize).into()));
+            values
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.as_ref().map_or(self.ranges.len(), Vec::len)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn finish(self) -> Column {
+        match self.values {
+            Some(values) => Column::Values(values.into()),
+            None => Column::Text(TextColumn::new(Arc::new(self.buffer), self.ranges)),
+        }
+    }
+}
+
+macro_rules! column_from {
+    ($($item:ty => $push:ident),*) => {$(
+        #[allow(clippy::extra_unused_lifetimes, reason = "only some item types borrow")]
+        impl<'a> FromIterator<$item> for Column {
+            fn from_iter<I: IntoIterator<Item = $item>>(items: I) -> Column {
+                let items = items.into_iter();
+                let mut builder = ColumnBuilder::with_capacity(items.size_hint().0);
+                items.for_each(|item| builder.$push(item));
+                builder.finish()
+            }
+        }
+    )*};
+}
+
+column_from!(Value => push, Cell<'a> => push_cell, &'a str => push_str);

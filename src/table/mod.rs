@@ -1,0 +1,16 @@
+//! Rows in memory: values, columns, batches, and the streams that carry them across cores.
+
+mod batch;
+mod column;
+mod display;
+mod json;
+mod schema;
+mod stream;
+mod value;
+
+pub use batch::{Batch, Origin, RowFailure, Sources};
+pub use column::{Cell, Column, ColumnBuilder, TextColumn};
+pub use display::{write_float, write_quoted};
+pub use schema::{Name, Schema};
+pub use stream::{Stream, Task, in_order};
+pub use value::{Value, ValueMap};

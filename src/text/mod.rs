@@ -1,0 +1,9 @@
+//! What text means: folding, similarity, patterns, dates and numbers, each written once.
+
+pub mod date;
+pub mod nearest;
+pub mod normalize;
+pub mod number;
+pub mod pattern;
+pub mod phonetic;
+pub mod similarity;

@@ -1,0 +1,1 @@
+//! Finds the nearest of many strings without comparing them all.

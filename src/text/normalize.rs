@@ -1,0 +1,1 @@
+//! Folding accents, case and punctuation.

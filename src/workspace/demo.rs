@@ -1,0 +1,1 @@
+//! The demo that `init` writes.

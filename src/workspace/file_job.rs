@@ -1,0 +1,1 @@
+//! File commands as recipes.
