@@ -1,14 +1,15 @@
 //! From a dataset's name to its [`Table`].
 
+use std::cell::RefCell;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::{Table, cluster, embedded, folder, s3, sql};
+use super::{Table, builtin, cluster, decided, embedded, folder, s3, sql};
 use crate::config::{Config, Node, Spanned};
-use crate::error::{Error, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::state::Home;
 
 type Open = fn(&Declared) -> Result<Arc<dyn Table>>;
@@ -19,6 +20,8 @@ const TYPES: &[(&str, Open)] = &[
     ("elasticsearch", cluster::open),
     ("sql", sql::open),
     ("s3", s3::open),
+    ("builtin", builtin::open),
+    ("redisearch", refuse_redisearch),
 ];
 
 /// Keys that mean the same for every type.
@@ -40,6 +43,8 @@ pub struct Dataset {
     /// The review screen's settings, if the dataset can be reviewed.
     pub validation: Option<Node>,
     pub table: Arc<dyn Table>,
+    /// About keys of its declaration that have no effect.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// A dataset and its connector as they are written, for a connector type to read its options from.
@@ -49,6 +54,7 @@ pub struct Declared<'a> {
     pub connector_name: &'a str,
     pub connector: &'a Node,
     pub dataset: &'a Node,
+    warnings: &'a RefCell<Vec<Diagnostic>>,
 }
 
 impl Declared<'_> {
@@ -59,6 +65,15 @@ impl Declared<'_> {
 
     pub fn dataset_options<T: DeserializeOwned>(&self) -> Result<T> {
         self.dataset.read_beside(DATASET_KEYS)
+    }
+
+    /// Warns of each of matchID's `keys` that the connector or the dataset sets, though it has no effect.
+    pub fn warn_unused(&self, keys: &[&str], why: &str) {
+        let entries = self.connector.entries().chain(self.dataset.entries());
+        for (key, entry) in entries.filter(|(key, _)| keys.contains(&key.as_str())) {
+            let warning = Diagnostic::warning(format!("`{key}` has no effect here: {why}"), &entry.key_span);
+            self.warnings.borrow_mut().push(warning);
+        }
     }
 }
 
@@ -87,19 +102,36 @@ impl Catalog {
         let (_, open) = known.ok_or_else(|| {
             Error::unknown("connector type", &kind, TYPES.iter().map(|(name, _)| name)).at(&kind.span)
         })?;
+        let warnings = RefCell::default();
         let declared = Declared {
             root: &self.root,
             home: &self.home,
             connector_name: &connector_name,
             connector: &connector.value,
             dataset,
+            warnings: &warnings,
         };
+        declared.warn_unused(&["sample"], "a preview asks for the number of rows that it shows");
+        if kind.as_str() != "elasticsearch" {
+            declared.warn_unused(&["chunk", "thread_count"], "matchbook sizes its own batches and uses every core");
+        }
+        if ["filesystem", "tantivy"].contains(&kind.as_str()) {
+            declared.warn_unused(&["timeout"], "the rows are on this machine");
+        }
+        let table = open(&declared)?;
         let validation = dataset.get("validation").filter(|node| !node.is_null() && node.read() != Ok(false)).cloned();
-        Ok(Dataset { name: name.to_owned(), table: open(&declared)?, connector: connector_name.value, validation })
+        let (name, connector) = (name.to_owned(), connector_name.value);
+        let dataset = Dataset { name, connector, validation, table, warnings: warnings.take() };
+        if dataset.validation.is_some() { decided::wrap(self, dataset) } else { Ok(dataset) }
     }
 
     /// A file on a connector, such as `upload`, read with the default options.
     pub fn file(&self, connector: &str, table: &str) -> Result<Dataset> {
         self.open(table, &Node::from(&serde_json::json!({"connector": connector, "table": table})))
     }
+}
+
+fn refuse_redisearch(declared: &Declared) -> Result<Arc<dyn Table>> {
+    Err(Error::new(format!("connector `{}` is a RediSearch server, which is not supported", declared.connector_name))
+        .hint("use the `elasticsearch` connector, which needs no server"))
 }

@@ -1,13 +1,15 @@
 //! Where datasets live: folders, the embedded index, clusters, databases and buckets, behind [`Table`].
 
+pub mod builtin;
 mod catalog;
 mod cluster;
-mod embedded;
-mod files;
-mod folder;
+pub mod decided;
+pub mod embedded;
+pub mod files;
+pub mod folder;
 mod s3;
 mod sql;
 mod table;
 
 pub use catalog::{Catalog, Dataset, Declared};
-pub use table::{Read, Shard, Staged, Table, Write};
+pub use table::*;
