@@ -1,32 +1,51 @@
 //! The library's front door. The command line and the HTTP API are thin doors onto it.
 
-mod demo;
-mod file_job;
+mod access;
+pub mod cleaning;
+pub mod demo;
+pub mod file_job;
+pub mod matching;
+pub mod reviewing;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+pub use access::Member;
 
 use crate::config::Config;
 use crate::connector::Catalog;
 use crate::error::{Context, Result};
-use crate::state::Home;
+use crate::state::{Home, State};
 
 /// A folder with `conf/`, `projects/`, `upload/`, `referential_data/` and `models/`, all optional.
 #[derive(Clone)]
 pub struct Workspace {
     root: PathBuf,
     home: Home,
+    state: Arc<OnceLock<State>>,
 }
 
 impl Workspace {
     /// Writes nothing.
     pub fn open(root: impl AsRef<Path>) -> Result<Workspace> {
         let root = root.as_ref().canonicalize().context(root.as_ref().display())?;
-        Ok(Workspace { home: Home::of(&root)?, root })
+        Ok(Workspace { home: Home::of(&root)?, root, state: Arc::default() })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The database of accounts, decisions and entity ids, created on first use.
+    pub fn state(&self) -> Result<&State> {
+        match self.state.get() {
+            Some(state) => Ok(state),
+            None => State::open(&self.home).map(|state| self.state.get_or_init(|| state)),
+        }
     }
 
     /// What the YAML files declare at this moment.

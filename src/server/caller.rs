@@ -1,0 +1,39 @@
+//! Who is asking, and the way from a handler to the workspace.
+
+use std::future::{Ready, ready};
+
+use actix_web::http::StatusCode;
+use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, dev::Payload};
+use serde::Serialize;
+
+use super::reply::{Failure, Reply, blocking};
+use crate::error::Result;
+use crate::workspace::Member;
+
+/// The signed-in account of a request.
+#[derive(Clone)]
+pub struct Caller(pub Member);
+
+impl Caller {
+    /// Runs `work` off the async threads.
+    pub async fn work<T: Send + 'static>(&self, work: impl FnOnce(&Member) -> Result<T> + Send + 'static) -> Reply<T> {
+        let member = self.0.clone();
+        blocking(Box::new(move || work(&member))).await
+    }
+
+    /// Runs `work` off the async threads, and replies with its result as JSON.
+    pub async fn json<T: Serialize>(&self, work: impl FnOnce(&Member) -> Result<T> + Send + 'static) -> Reply {
+        let body = self.work(|member| serde_json::to_vec(&work(member)?).map_err(crate::error::Error::new)).await?;
+        Ok(HttpResponse::Ok().content_type("application/json").body(body))
+    }
+}
+
+impl FromRequest for Caller {
+    type Error = Failure;
+    type Future = Ready<Reply<Caller>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let caller = request.extensions().get::<Caller>().cloned();
+        ready(caller.ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, "sign in first")))
+    }
+}

@@ -1,0 +1,3 @@
+//! Routes of review.
+
+routes![];

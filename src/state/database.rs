@@ -1,0 +1,96 @@
+//! `state.db`: one SQLite file that the server and the command line share.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::{Home, accounts, decisions};
+use crate::error::{Error, Result};
+use crate::journal::lock;
+
+/// Item N takes the database from format N to N + 1. A released item never changes: add another.
+const MIGRATIONS: &[&[&str]] = &[&[accounts::TABLES, decisions::TABLES]];
+
+const FILE: &str = "state.db";
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// The open database. Clones share its connections. Calls block, so keep them off async threads.
+#[derive(Clone)]
+pub struct State(Arc<Connections>);
+
+struct Connections {
+    path: PathBuf,
+    /// Writers queue here rather than in SQLite, which waits by sleeping.
+    writer: Mutex<Connection>,
+    idle_readers: Mutex<Vec<Connection>>,
+}
+
+impl State {
+    /// Creates or upgrades the database. One that a newer matchbook wrote is refused, untouched.
+    pub fn open(home: &Home) -> Result<State> {
+        let path = home.folder("")?.join(FILE);
+        let writer = connect(&path)?;
+        let found = format_of(&writer)?;
+        writer.pragma_update(None, "journal_mode", "WAL")?;
+        let state = State(Arc::new(Connections { path, writer: Mutex::new(writer), idle_readers: Mutex::default() }));
+        if found < MIGRATIONS.len() {
+            state.write(migrate)?;
+        }
+        Ok(state)
+    }
+
+    /// For readers, who must leave nothing behind: `None` if there is no database yet.
+    pub fn existing(home: &Home) -> Result<Option<State>> {
+        home.path().join(FILE).exists().then(|| State::open(home)).transpose()
+    }
+
+    /// Queries one consistent snapshot. Readers wait for nobody.
+    pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let idle = lock(&self.0.idle_readers).pop();
+        let mut connection = idle.map_or_else(|| connect(&self.0.path), Ok)?;
+        let result = work(&*connection.transaction()?);
+        lock(&self.0.idle_readers).push(connection);
+        result
+    }
+
+    /// One transaction: on disk when this returns `Ok`, and undone otherwise. Do not nest two.
+    pub fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let mut connection = lock(&self.0.writer);
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let result = work(&transaction)?;
+        transaction.commit()?;
+        Ok(result)
+    }
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(LONGEST_WAIT)?;
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+    Ok(connection)
+}
+
+fn format_of(connection: &Connection) -> Result<usize> {
+    let found = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
+    if found > MIGRATIONS.len() {
+        let message = format!("{FILE} has format {found}, and this matchbook reads up to {}", MIGRATIONS.len());
+        return Err(Error::new(message).hint("upgrade matchbook; nothing was changed"));
+    }
+    Ok(found)
+}
+
+fn migrate(connection: &Connection) -> Result<()> {
+    // Read again under the write lock: another process may have got here first.
+    for statements in MIGRATIONS[format_of(connection)?..].iter().copied().flatten() {
+        connection.execute_batch(statements)?;
+    }
+    Ok(connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Error {
+        Error::new(error).context(FILE)
+    }
+}

@@ -1,0 +1,3 @@
+//! Review decisions.
+
+pub(super) const TABLES: &str = "";

@@ -1,0 +1,1 @@
+//! Profiles and drafted cleaning rules.

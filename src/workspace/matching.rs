@@ -1,0 +1,1 @@
+//! Matching two datasets, and looking one person up.
