@@ -1,1 +1,0 @@
-//! Python's regular expressions.
