@@ -7,3 +7,4 @@ pub mod number;
 pub mod pattern;
 pub mod phonetic;
 pub mod similarity;
+pub mod votes;
