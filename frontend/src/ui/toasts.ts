@@ -1,0 +1,57 @@
+import { ref, type Ref, shallowRef } from 'vue'
+
+import { ApiError } from '@/api/client'
+
+import type { Tone } from './tone'
+
+interface Toast {
+  text: string
+  tone: Tone
+}
+
+const SHOWN_FOR_MS = 4000
+
+export const toasts = shallowRef<Toast[]>([])
+
+export function dismiss(shown: Toast): void {
+  toasts.value = toasts.value.filter((other) => other !== shown)
+}
+
+/** A short message in a corner. Errors stay until they are dismissed. */
+export function toast(text: string, tone: Tone = 'good'): void {
+  const shown = { text, tone }
+  toasts.value = [...toasts.value.filter((other) => other.text !== text).slice(-3), shown]
+  if (tone !== 'bad') setTimeout(() => dismiss(shown), SHOWN_FOR_MS)
+}
+
+export function describe(error: unknown): string {
+  const hint = error instanceof ApiError && error.diagnostics[0]?.hint
+  const message = error instanceof Error ? error.message : String(error)
+  return hint ? `${message} (${hint})` : message
+}
+
+export function toastError(error: unknown): void {
+  toast(describe(error), 'bad')
+}
+
+interface Action<Arguments extends unknown[]> {
+  run: (...values: Arguments) => Promise<void>
+  busy: Ref<boolean>
+  error: Ref<unknown>
+}
+
+/** Work that a form starts: `busy` while it lasts, and its failure kept in `error` to be shown in place. */
+export function useAction<Arguments extends unknown[]>(
+  work: (...values: Arguments) => Promise<unknown>,
+): Action<Arguments> {
+  const busy = ref(false)
+  const error = shallowRef<unknown>()
+  async function run(...values: Arguments): Promise<void> {
+    if (busy.value) return
+    busy.value = true
+    error.value = undefined
+    await work(...values).catch((cause: unknown) => (error.value = cause))
+    busy.value = false
+  }
+  return { run, busy, error }
+}

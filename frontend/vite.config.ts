@@ -1,0 +1,12 @@
+import { fileURLToPath } from 'node:url'
+
+import vue from '@vitejs/plugin-vue'
+import { defineConfig } from 'vite'
+
+export default defineConfig({
+  plugins: [vue()],
+  resolve: { alias: { '@': fileURLToPath(new URL('src', import.meta.url)) } },
+  // The content security policy allows no inlined font or script.
+  build: { assetsInlineLimit: 0, reportCompressedSize: false },
+  server: { proxy: { '/matchID': { target: process.env.MATCHBOOK_URL ?? 'http://127.0.0.1:8081' } } },
+})
