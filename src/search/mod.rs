@@ -1,4 +1,11 @@
 //! The query language, analysers and the embedded index.
 
-/// Answers Elasticsearch queries, from the embedded index or from a cluster.
-pub trait Searcher: Send + Sync {}
+mod ids;
+mod options;
+mod searcher;
+mod template;
+
+pub use ids::{ID, with_ids};
+pub use options::IndexOptions;
+pub use searcher::{Answers, Prepared, Searcher};
+pub use template::{Part, Template};

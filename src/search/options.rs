@@ -1,0 +1,89 @@
+//! The options of a dataset that is an index, embedded or on a cluster.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value as Json};
+
+use crate::config::{Node, Spanned};
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct IndexOptions {
+    /// The name of the index.
+    pub table: Spanned<String>,
+    /// Its `settings` and `mappings`.
+    #[serde(default)]
+    pub body: Node,
+    /// A search body: only the documents that match are read.
+    pub select: Option<Node>,
+    /// Has no effect: a sample is the first rows.
+    pub random_view: Option<bool>,
+    /// Has no effect: a failed write always fails the run.
+    pub safe: Option<bool>,
+    /// On a cluster: how often a request is tried.
+    pub max_tries: Option<u32>,
+    /// On a cluster: seconds to wait for an answer.
+    pub timeout: Option<f64>,
+    /// On a cluster: documents in a bulk request.
+    pub chunk: Option<usize>,
+    /// On a cluster: queries in a search request.
+    pub chunk_search: Option<usize>,
+}
+
+/// What a mapping holds at its top, as opposed to the name of a type.
+const MAPPING_KEYS: &[&str] = &["properties", "dynamic", "dynamic_templates", "_all", "_source", "_meta", "_routing"];
+
+impl IndexOptions {
+    /// The name of the index, if it is one that both a cluster and a folder can have.
+    pub fn name(&self) -> Result<&str> {
+        let name = self.table.as_str();
+        let forbidden = |letter: char| letter.is_control() || "\\/*?\"<>|,#: ".contains(letter);
+        if name.is_empty() || name.len() > 200 || name.starts_with(['.', '-', '_', '+']) || name.contains(forbidden) {
+            let error = Error::new(format!("`{name}` cannot be the name of an index")).at(&self.table.span);
+            return Err(error.hint("use letters, digits, `_` and `-`, and start with a letter"));
+        }
+        Ok(name)
+    }
+
+    /// `body` as today's servers want it: no type name, no `_all`, no `string` type, no `standard` filter.
+    pub fn definition(&self) -> Result<Json> {
+        let mut body = Json::Object(self.body.read::<Option<Map<String, Json>>>()?.unwrap_or_default());
+        if let Some(mappings) = body.get_mut("mappings") {
+            let only = mappings.as_object().filter(|keys| keys.len() == 1).and_then(|keys| keys.iter().next());
+            if let Some((_, typed)) = only.filter(|(key, inner)| inner.is_object() && !MAPPING_KEYS.contains(&&***key))
+            {
+                *mappings = typed.clone();
+            }
+            modernise_field(mappings);
+        }
+        for path in ["/settings/analysis/analyzer", "/settings/index/analysis/analyzer"] {
+            for analyzer in body.pointer_mut(path).and_then(Json::as_object_mut).into_iter().flat_map(Map::values_mut) {
+                if let Some(Json::Array(filters)) = analyzer.get_mut("filter") {
+                    filters.retain(|filter| filter != "standard");
+                }
+            }
+        }
+        Ok(body)
+    }
+}
+
+fn modernise_field(field: &mut Json) {
+    let Some(options) = field.as_object_mut() else { return };
+    options.shift_remove("_all");
+    options.shift_remove("include_in_all");
+    if options.get("type").is_some_and(|kind| kind == "string") {
+        let index = options.shift_remove("index").unwrap_or_default();
+        options.insert("type".into(), if index == "not_analyzed" { "keyword" } else { "text" }.into());
+        if index == "no" {
+            options.insert("index".into(), false.into());
+        }
+    }
+    for key in ["properties", "fields"] {
+        options
+            .get_mut(key)
+            .and_then(Json::as_object_mut)
+            .into_iter()
+            .flat_map(Map::values_mut)
+            .for_each(modernise_field);
+    }
+}
