@@ -1,0 +1,1 @@
+//! Tests against real servers. `make test-services` starts them and runs this.
