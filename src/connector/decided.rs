@@ -1,9 +1,191 @@
-//! A reviewed dataset, on which decisions appear as columns.
+//! Decisions meet rows: as columns of a reviewed dataset, and as rulings on the tables that it pairs.
 
-use super::{Catalog, Dataset};
-use crate::error::Result;
+use std::any::Any;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{Catalog, Dataset, Read, Staged, Table, Write};
+use crate::error::{Error, Result};
+use crate::journal::Journal;
+use crate::search::Searcher;
+use crate::state::Home;
+use crate::state::decisions::{Key, Ledger, Outcome, PairHasher, PairId, Standing};
+use crate::table::{Batch, Column, Schema, Stream, Value};
+
+/// Starts the name of each column of a pair's right side.
+pub const HIT: &str = "hit_";
+pub const CLUSTER: &str = "cluster_id";
+pub const DECISION_COLUMNS: [&str; 3] = ["validation_decision", "validation_done", "validation_indecision"];
 
 /// Called on every dataset that has `validation`.
-pub fn wrap(_catalog: &Catalog, dataset: Dataset) -> Result<Dataset> {
-    Ok(dataset)
+pub fn wrap(catalog: &Catalog, dataset: Dataset) -> Result<Dataset> {
+    let table = Decided { stored: dataset.table.clone(), home: catalog.home.clone(), name: dataset.name.clone() };
+    Ok(Dataset { table: Arc::new(table), ..dataset })
+}
+
+/// A dataset's rows as they are stored, without the decisions.
+pub fn stored(dataset: &Dataset) -> &dyn Table {
+    let table: &dyn Any = &*dataset.table;
+    table.downcast_ref::<Decided>().map_or(&*dataset.table, |decided| &*decided.stored)
+}
+
+/// Whether each row is a member of a cluster, as `dedupe` writes them, rather than a pair.
+pub fn holds_members(schema: &Schema) -> bool {
+    schema.contains(CLUSTER) && !schema.names().any(|name| name.starts_with(HIT))
+}
+
+/// The cells of [`DECISION_COLUMNS`].
+pub fn decision_cells(standing: &Standing) -> [Value; 3] {
+    let same = standing.outcome().map(Outcome::is_same);
+    [same.flatten().into(), standing.decided_at().into(), same.map(|same| same.is_none()).into()]
+}
+
+struct Decided {
+    stored: Arc<dyn Table>,
+    home: Home,
+    name: String,
+}
+
+impl Decided {
+    /// The columns by which a row finds its decision, and the cells that each row then gets.
+    fn decisions(&self, ledger: &Ledger, schema: &Schema) -> Option<(Key, HashMap<PairId, [Value; 3]>)> {
+        let members = holds_members(schema);
+        let own_name = |column: &str| column.strip_prefix(HIT).filter(|_| members).unwrap_or(column).to_owned();
+        let key = ledger.key(|column| schema.contains(&own_name(column)));
+        let key = key.or_else(|| ledger.key(|_| schema.is_open()))?;
+        // A member shows the latest decision that compared it with another.
+        let counts = |column: &String| !(members && column.starts_with(HIT));
+        let columns: Key = key.iter().filter(|column| counts(column)).cloned().collect();
+        let mut standings: Vec<&Standing> = ledger.standings().filter(|standing| standing.key == *key).collect();
+        standings.sort_by_key(|standing| standing.decided_at());
+        let mut hasher = PairHasher::new(&columns);
+        let cells = standings.iter().map(|standing| {
+            let values = key.iter().zip(&standing.values).filter(|(column, _)| counts(column));
+            (hasher.of(values.map(|(_, value)| value)), decision_cells(standing))
+        });
+        let cells = cells.collect();
+        Some((columns, cells))
+    }
+}
+
+impl Table for Decided {
+    fn location(&self) -> String {
+        self.stored.location()
+    }
+
+    fn schema(&self, read: &Read) -> Result<Option<Schema>> {
+        refuse_selecting_decisions(read)?;
+        Ok(self.stored.schema(read)?.map(|schema| schema.with(DECISION_COLUMNS)))
+    }
+
+    fn read(&self, read: &Read) -> Result<Stream> {
+        refuse_selecting_decisions(read)?;
+        let (rows, ledger) = (self.stored.read(read)?, Ledger::load(&self.home, &self.name)?);
+        let decisions = self.decisions(&ledger, rows.schema());
+        if let (None, Some((_, standing, _))) = (&decisions, ledger.decided().next()) {
+            let key = standing.key.join("`, `");
+            let message = format!("the decisions of `{}` need the columns `{key}`, and some are not read", self.name);
+            if read.select.is_some() {
+                return Err(Error::new(message).hint("add them to `select`"));
+            }
+            read.journal.warn(message);
+        }
+        let (key, cells) = decisions.unwrap_or_default();
+        let schema = rows.schema().with(DECISION_COLUMNS);
+        Ok(rows.map(schema, move |mut batch| {
+            let ids = if cells.is_empty() { Vec::new() } else { PairHasher::new(&key).of_rows(&batch) };
+            let decided: Vec<_> = (0..batch.len()).map(|row| ids.get(row).and_then(|id| cells.get(id))).collect();
+            for (at, name) in DECISION_COLUMNS.into_iter().enumerate() {
+                // A row that came with a decision of its own, from matchID, keeps it until someone decides here.
+                let own = batch.get(name);
+                let cell = |(row, decided): (usize, &Option<&[Value; 3]>)| match decided {
+                    Some(cells) => cells[at].clone(),
+                    None => own.map(|own| own.value(row)).unwrap_or_default(),
+                };
+                let column: Column = decided.iter().enumerate().map(cell).collect();
+                batch.set(name, column);
+            }
+            Ok(batch)
+        }))
+    }
+
+    fn write(&self, rows: Stream, write: &Write) -> Result<Box<dyn Staged>> {
+        self.stored.write(rows, write)
+    }
+
+    fn delete(&self) -> Result<()> {
+        self.stored.delete()
+    }
+
+    fn version(&self) -> Result<Option<String>> {
+        let decisions = Ledger::version_of(&self.home, &self.name)?;
+        Ok(self.stored.version()?.map(|rows| format!("{rows}+{decisions}")))
+    }
+
+    fn publish_shards(&self, count: usize, write: &Write) -> Result<()> {
+        self.stored.publish_shards(count, write)
+    }
+
+    fn searcher(&self) -> Result<Arc<dyn Searcher>> {
+        self.stored.searcher()
+    }
+}
+
+/// The store would answer from its own rows, which lack the decisions, and so lose some silently.
+fn refuse_selecting_decisions(read: &Read) -> Result<()> {
+    let Some(select) = &read.select else { return Ok(()) };
+    let text = select.as_written().to_string();
+    match DECISION_COLUMNS.iter().find(|name| text.contains(*name)) {
+        Some(name) => Err(Error::new(format!("`select` cannot use `{name}`, which is added after the rows are read"))
+            .hint("use a step instead, such as `keep: {where: validation_done}`")
+            .at(&select.span)),
+        None => Ok(()),
+    }
+}
+
+/// A decision, as the rows of two tables that carry the values that the reviewer saw.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ruling {
+    pub left: Vec<u32>,
+    pub right: Vec<u32>,
+    pub same: bool,
+}
+
+/// The settled decisions of `dataset` whose two records are in `left` and `right`, oldest first.
+pub fn rulings(home: &Home, dataset: &str, left: &Batch, right: &Batch, journal: &Journal) -> Result<Vec<Ruling>> {
+    let ledger = Ledger::load(home, dataset)?;
+    let settled = || ledger.decided().filter_map(|(_, standing, outcome)| Some((standing, outcome.is_same()?)));
+    let on_left = |column: &str| left.get(column).is_some();
+    let on_right = |column: &str| column.strip_prefix(HIT).is_some_and(|column| right.get(column).is_some());
+    let mut rulings = Vec::new();
+    if let Some(key) = ledger.key(|column| on_left(column) || on_right(column)) {
+        let (standings, same): (Vec<_>, Vec<_>) = settled().filter(|(standing, _)| standing.key == *key).unzip();
+        let lefts = rows_of(left, &standings, |column| (!on_right(column)).then_some(column));
+        let rights = rows_of(right, &standings, |column| column.strip_prefix(HIT).filter(|_| on_right(column)));
+        let all = lefts.into_iter().zip(rights).zip(same).map(|((left, right), same)| Ruling { left, right, same });
+        rulings.extend(all.filter(|ruling| !ruling.left.is_empty() && !ruling.right.is_empty()));
+    }
+    let absent = settled().count() - rulings.len();
+    if absent > 0 {
+        journal.warn(format!("decisions of `{dataset}` whose records are not in these tables: {absent}"));
+    }
+    Ok(rulings)
+}
+
+/// For each standing, the rows that agree with it on the key's columns that `side` finds in `table`.
+fn rows_of(table: &Batch, standings: &[&Standing], side: impl Fn(&str) -> Option<&str>) -> Vec<Vec<u32>> {
+    let key = standings.first().map_or(&[][..], |standing| &standing.key).iter().enumerate();
+    let (places, columns): (Vec<_>, Vec<_>) = key.filter_map(|(at, name)| Some((at, side(name)?.to_owned()))).unzip();
+    if columns.is_empty() {
+        return Vec::new();
+    }
+    let mut hasher = PairHasher::new(&columns);
+    let id = |standing: &&Standing| hasher.of(places.iter().filter_map(|&at| standing.values.get(at)));
+    let wanted: Vec<PairId> = standings.iter().map(id).collect();
+    let mut rows: HashMap<PairId, Vec<u32>> = wanted.iter().map(|id| (*id, Vec::new())).collect();
+    for (row, id) in hasher.of_rows(table).into_iter().enumerate() {
+        rows.entry(id).and_modify(|rows| rows.push(row as u32));
+    }
+    wanted.iter().map(|id| rows[id].clone()).collect()
 }

@@ -1,3 +1,0 @@
-//! Review decisions.
-
-pub(super) const TABLES: &str = "";

@@ -1,0 +1,206 @@
+//! What the log of decisions comes to: the votes that stand on each pair, and their outcome.
+
+use std::fmt;
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use rusqlite::Connection;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Key, LoggedDecision, Verdict, Vote, each_since, history};
+use crate::error::{Error, ErrorKind, Result};
+use crate::state::{Home, State};
+use crate::table::Batch;
+
+/// A digest of a key's columns and their text. It is never stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PairId(u64, u64);
+
+impl fmt::Display for PairId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:016x}{:016x}", self.0, self.1)
+    }
+}
+
+impl FromStr for PairId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<PairId> {
+        let digest = u128::from_str_radix(text, 16).map_err(|_| Error::of(ErrorKind::NotFound, "no such pair"))?;
+        Ok(PairId::from(digest))
+    }
+}
+
+impl From<u128> for PairId {
+    fn from(digest: u128) -> PairId {
+        PairId((digest >> 64) as u64, digest as u64)
+    }
+}
+
+/// Gives the [`PairId`]s of one key.
+pub struct PairHasher<'a> {
+    columns: &'a [String],
+    seed: [u8; 32],
+    buffer: Vec<u8>,
+}
+
+impl<'a> PairHasher<'a> {
+    pub fn new(columns: &'a [String]) -> Self {
+        let mut hasher = PairHasher { columns, seed: [0; 32], buffer: Vec::new() };
+        hasher.seed = hasher.digest(columns);
+        hasher
+    }
+
+    pub fn of<S: AsRef<str>>(&mut self, values: impl IntoIterator<Item = S>) -> PairId {
+        PairId::from(u128::from_be_bytes(self.digest(values).first_chunk().copied().unwrap_or_default()))
+    }
+
+    /// One for each row. A column that the batch lacks is blank.
+    pub fn of_rows(&mut self, batch: &Batch) -> Vec<PairId> {
+        let columns: Vec<_> = self.columns.iter().map(|name| batch.get(name)).collect();
+        let texts = |row| columns.iter().map(move |column| column.map(|column| column.text(row)).unwrap_or_default());
+        (0..batch.len()).map(|row| self.of(texts(row))).collect()
+    }
+
+    fn digest<S: AsRef<str>>(&mut self, values: impl IntoIterator<Item = S>) -> [u8; 32] {
+        self.buffer.clear();
+        for value in values {
+            self.buffer.extend_from_slice(value.as_ref().as_bytes());
+            // No UTF-8 text holds this byte.
+            self.buffer.push(0xff);
+        }
+        blake3::keyed_hash(&self.seed, &self.buffer).into()
+    }
+}
+
+/// What the votes on a pair come to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[schema(as = PairOutcome)]
+pub enum Outcome {
+    Same,
+    Different,
+    Unsure,
+    /// One reviewer says same and another says different.
+    Disputed,
+}
+
+impl Outcome {
+    /// Whether the two sides are the same, if that is settled.
+    pub fn is_same(self) -> Option<bool> {
+        match self {
+            Outcome::Same => Some(true),
+            Outcome::Different => Some(false),
+            Outcome::Unsure | Outcome::Disputed => None,
+        }
+    }
+}
+
+/// A pair that someone has voted on, though every vote may since have been undone.
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub key: Key,
+    pub values: Vec<String>,
+    /// Every vote that was not undone, oldest first.
+    cast: Vec<Vote>,
+}
+
+impl Standing {
+    /// Each reviewer's last word since the pair was last settled, oldest first.
+    pub fn votes(&self) -> impl Iterator<Item = &Vote> + Clone {
+        let since = &self.cast[self.cast.iter().rposition(|vote| vote.settles).unwrap_or(0)..];
+        let is_last = |(at, vote): &(usize, &Vote)| since[at + 1..].iter().all(|later| later.reviewer != vote.reviewer);
+        since.iter().enumerate().filter(is_last).map(|(_, vote)| vote)
+    }
+
+    /// Whether `reviewer` has a vote here, even an overruled one.
+    pub fn was_seen_by(&self, reviewer: &str) -> bool {
+        self.cast.iter().any(|vote| vote.reviewer == reviewer)
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.cast.iter().any(|vote| vote.settles)
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        let said = |verdict| self.votes().any(|vote| vote.verdict == verdict);
+        match (said(Verdict::Same), said(Verdict::Different)) {
+            (true, true) => Some(Outcome::Disputed),
+            (true, false) => Some(Outcome::Same),
+            (false, true) => Some(Outcome::Different),
+            (false, false) => said(Verdict::Unsure).then_some(Outcome::Unsure),
+        }
+    }
+
+    pub fn decided_at(&self) -> Option<i64> {
+        self.votes().map(|vote| vote.at).max()
+    }
+}
+
+/// The decisions of one dataset, in the order in which each pair was first decided.
+#[derive(Default)]
+pub struct Ledger {
+    keys: Vec<Key>,
+    pairs: IndexMap<PairId, Standing, foldhash::fast::RandomState>,
+    last_line: i64,
+}
+
+impl Ledger {
+    /// Empty, and creating nothing, where nobody has ever decided.
+    pub fn load(home: &Home, dataset: &str) -> Result<Ledger> {
+        let mut ledger = Ledger::default();
+        if let Some(state) = State::existing(home)? {
+            state.read(|db| ledger.catch_up(db, dataset))?;
+        }
+        Ok(ledger)
+    }
+
+    /// Reads what was logged since the last call.
+    pub fn catch_up(&mut self, db: &Connection, dataset: &str) -> Result<()> {
+        each_since(db, dataset, self.last_line, |line| self.apply(line))
+    }
+
+    fn apply(&mut self, LoggedDecision { number, columns, values, vote }: LoggedDecision) {
+        self.last_line = number;
+        let key = self.keys.iter().find(|key| ***key == *columns).cloned().unwrap_or_else(|| {
+            let key = Key::from(columns);
+            self.keys.push(key.clone());
+            key
+        });
+        let id = PairHasher::new(&key).of(&values);
+        let cast = &mut self.pairs.entry(id).or_insert(Standing { key, values, cast: Vec::new() }).cast;
+        match vote.verdict {
+            Verdict::Undone => cast.retain(|earlier| earlier.reviewer != vote.reviewer),
+            _ => cast.push(vote),
+        }
+    }
+
+    /// Grows with every decision.
+    pub fn version_of(home: &Home, dataset: &str) -> Result<i64> {
+        let Some(state) = State::existing(home)? else { return Ok(0) };
+        Ok(state.read(|db| history(db, dataset, None, None, 1))?.first().map_or(0, |line| line.number))
+    }
+
+    /// The stored key whose columns all pass `exists`. A dataset gets another only if it loses a column of the first.
+    pub fn key(&self, exists: impl Fn(&str) -> bool) -> Option<&Key> {
+        self.keys.iter().rfind(|key| key.iter().all(|column| exists(column)))
+    }
+
+    pub fn get(&self, id: PairId) -> Option<&Standing> {
+        self.pairs.get(&id)
+    }
+
+    pub fn outcome(&self, id: PairId) -> Option<Outcome> {
+        self.get(id)?.outcome()
+    }
+
+    pub fn standings(&self) -> impl Iterator<Item = &Standing> {
+        self.pairs.values()
+    }
+
+    /// The pairs on which a vote stands.
+    pub fn decided(&self) -> impl Iterator<Item = (PairId, &Standing, Outcome)> {
+        self.pairs.iter().filter_map(|(id, standing)| Some((*id, standing, standing.outcome()?)))
+    }
+}
