@@ -97,6 +97,10 @@ pub enum ErrorKind {
     NotFound,
     /// Someone else holds or has changed the thing.
     Conflict,
+    /// The caller's role does not allow it.
+    Forbidden,
+    /// Past a stated limit.
+    TooLarge,
     /// The user stopped the run.
     Stopped,
 }

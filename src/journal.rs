@@ -31,6 +31,8 @@ pub struct JournalEntry {
 pub struct Journal {
     messages: Arc<Messages>,
     progress: Arc<Progress>,
+    /// Added to every line that it logs: the run, the recipe, the step.
+    fields: Arc<serde_json::Map<String, serde_json::Value>>,
 }
 
 #[derive(Default)]
@@ -38,6 +40,7 @@ struct Messages {
     entries: Mutex<Vec<JournalEntry>>,
     tallies: Mutex<BTreeMap<(EntryLevel, String), u64>>,
     stopped: AtomicBool,
+    quiet: bool,
 }
 
 #[derive(Default)]
@@ -48,6 +51,29 @@ struct Progress {
 }
 
 impl Journal {
+    /// Keeps its messages out of the log, for a look at a file that is not the job itself.
+    pub fn quiet() -> Journal {
+        Journal { messages: Arc::new(Messages { quiet: true, ..Messages::default() }), ..Journal::default() }
+    }
+
+    /// The same journal, with one more field on the lines that it logs.
+    pub fn with(&self, field: &str, value: impl Into<serde_json::Value>) -> Journal {
+        let mut journal = self.clone();
+        Arc::make_mut(&mut journal.fields).insert(field.to_owned(), value.into());
+        journal
+    }
+
+    fn fields(&self) -> serde_json::Value {
+        serde_json::Value::Object(serde_json::Map::clone(&self.fields))
+    }
+
+    /// A line for a machine's log only, since people get the same facts from the report.
+    pub fn trace(&self, message: &str) {
+        if !self.messages.quiet {
+            tracing::debug!(fields = %self.fields(), "{message}");
+        }
+    }
+
     pub fn note(&self, message: impl Into<String>) {
         self.record(EntryLevel::Note, message.into());
     }
@@ -61,17 +87,18 @@ impl Journal {
         let mut entries = lock(&self.messages.entries);
         if !entries.contains(&entry) {
             match level {
-                EntryLevel::Note => tracing::info!("{}", entry.message),
-                EntryLevel::Warning => tracing::warn!("{}", entry.message),
+                _ if self.messages.quiet => {}
+                EntryLevel::Note => tracing::info!(fields = %self.fields(), "{}", entry.message),
+                EntryLevel::Warning => tracing::warn!(fields = %self.fields(), "{}", entry.message),
             }
             entries.push(entry);
         }
     }
 
     /// Counts something that happens many times; [`Journal::settle`] says "`what`: total" once.
-    pub fn tally(&self, level: EntryLevel, what: &str, count: usize) {
+    pub fn tally(&self, level: EntryLevel, what: impl ToString, count: usize) {
         if count > 0 {
-            *lock(&self.messages.tallies).entry((level, what.to_owned())).or_default() += count as u64;
+            *lock(&self.messages.tallies).entry((level, what.to_string())).or_default() += count as u64;
         }
     }
 
@@ -87,7 +114,7 @@ impl Journal {
 
     /// The same messages with a progress of its own, for reading a dataset that is not the input.
     pub fn aside(&self) -> Journal {
-        Journal { messages: self.messages.clone(), progress: Arc::default() }
+        Journal { progress: Arc::default(), ..self.clone() }
     }
 
     /// Starts the progress afresh. The unit is the source's own: bytes or rows.

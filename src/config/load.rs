@@ -77,7 +77,8 @@ impl Config {
         }
     }
 
-    fn merge(&mut self, file: &Node) -> Result<()> {
+    /// Merges declarations that no file holds.
+    pub fn merge(&mut self, file: &Node) -> Result<()> {
         if !file.is_map() && !file.is_null() {
             return Err(Error::new("expected `connectors:`, `datasets:` or `recipes:`").at(&file.span));
         }
@@ -102,6 +103,14 @@ impl Config {
     /// The declarations of `connectors`, `datasets` or `recipes`. A key's span says which file has the last word.
     pub fn section(&self, section: &str) -> impl Iterator<Item = (&String, &Entry)> {
         self.root.get(section).into_iter().flat_map(Node::entries)
+    }
+
+    /// Forgets the declarations of a section that `keep` does not accept.
+    pub fn retain(&mut self, section: &str, keep: impl Fn(&Entry) -> bool) {
+        let Some(all) = self.root.get(section) else { return };
+        let kept = all.filtered(|name| all.entry(name).is_some_and(&keep));
+        self.root = self.root.filtered(|key| key != section);
+        self.root.merge(&Node::of_one(section, kept));
     }
 
     pub fn get(&self, section: &str, name: &str) -> Option<&Entry> {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-use super::{Node, OneOrMany, Spanned, from_node};
+use super::{Node, OneOrMany, Pairs, Spanned, from_node};
 use crate::error::{Diagnostic, Error, Result};
 
 /// matchID's tuning keys. matchbook sizes its own batches and uses every core.
@@ -21,6 +21,9 @@ pub struct Recipe {
     /// What to do to the rows, in order.
     #[serde(default)]
     pub steps: OneOrMany<StepCall>,
+    /// Instead of `steps`: named lists of steps, each of which ends in a checkpoint.
+    #[serde(default)]
+    pub phases: Pairs<OneOrMany<StepCall>>,
     /// Recipes to run in full first.
     #[serde(default, alias = "run")]
     pub before: OneOrMany<Spanned<String>>,

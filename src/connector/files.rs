@@ -3,8 +3,16 @@
 use std::io;
 use std::sync::Arc;
 
-use super::{Declared, Staged, Table};
-use crate::error::{Error, Result};
+use serde::Deserialize;
+
+use super::{Declared, Read, Shard, Staged, Table, Write};
+use crate::config::{Node, OneOrMany, Spanned, WriteMode};
+use crate::error::{Context, Error, ErrorKind, Result};
+pub use crate::format::Blob;
+use crate::format::{self, Layout, Options, Source, Spool};
+use crate::journal::Journal;
+use crate::state::Home;
+use crate::table::{Batch, Schema, Sources, Stream};
 
 /// Named blobs: a folder or a bucket. Names use `/`, and have been checked not to climb out.
 pub trait Store: Send + Sync {
@@ -31,16 +39,267 @@ pub struct Stat {
     pub version: String,
 }
 
-pub trait Blob: io::Read + io::Seek + Send {}
-
-impl<T: io::Read + io::Seek + Send> Blob for T {}
-
 pub trait NewFile: io::Write + Send {
     /// Makes the bytes durable, so that the commit that follows has little left that can fail.
     fn finish(self: Box<Self>) -> Result<Box<dyn Staged>>;
 }
 
+/// A dataset's keys that are not about the format.
+const SHARED_KEYS: &[&str] = &["table", "select", "connector", "validation", "description", "chunk", "thread_count"];
+/// matchID accepts these and does nothing with them: a file's ending decides its compression.
+const UNUSED_KEYS: &[&str] = &["compression", "prefix"];
+
 /// The dataset's files in `store`. Reads every dataset option: `table`, `type`, `sep` and the rest.
-pub fn open(_store: Arc<dyn Store>, declared: &Declared) -> Result<Arc<dyn Table>> {
-    Err(Error::new(format!("the type of connector `{}` is not built yet", declared.connector_name)))
+pub fn open(store: Arc<dyn Store>, declared: &Declared) -> Result<Arc<dyn Table>> {
+    declared.warn_unused(UNUSED_KEYS, "a file's name decides its compression");
+    let options: Options = declared.dataset.read_beside(&[SHARED_KEYS, UNUSED_KEYS].concat())?;
+    options.check()?;
+    let table =
+        declared.dataset.get("table").ok_or_else(|| Error::new("`table` is missing").hint("add the file's name"))?;
+    let names = Names::read(table).map_err(|error| error.at(&table.span))?;
+    let select = declared.dataset.get("select").cloned();
+    Ok(Arc::new(Files { store, names, options: Arc::new(options), select, home: declared.home.clone() }))
+}
+
+/// Refuses a name that could leave its folder, or reach a dotfile such as `.env` or `.matchbook`.
+pub fn check_name(name: &str) -> Result<()> {
+    match name.split(['/', '\\']).any(|part| part.is_empty() || part.starts_with('.') || part.contains('\0')) {
+        true => Err(Error::new(format!("`{name}` is not a file inside the connector's folder"))
+            .hint("no part of a name may be empty or start with a dot")),
+        false => Ok(()),
+    }
+}
+
+#[derive(Clone)]
+enum Names {
+    One(String),
+    Matching { pattern: String, regex: Arc<fancy_regex::Regex> },
+}
+
+impl Names {
+    fn read(table: &Node) -> Result<Names> {
+        #[derive(Deserialize)]
+        struct Pattern {
+            regex: String,
+        }
+        if !table.is_map() {
+            let name: String = table.read()?;
+            let name = name.trim_start_matches("./");
+            return check_name(name).map(|()| Names::One(name.to_owned()));
+        }
+        let pattern = table.read::<Pattern>()?.regex;
+        let regex = fancy_regex::Regex::new(&format!("^(?:{pattern})$")).context("invalid pattern")?;
+        Ok(Names::Matching { pattern, regex: Arc::new(regex) })
+    }
+}
+
+#[derive(Clone)]
+struct Files {
+    store: Arc<dyn Store>,
+    names: Names,
+    options: Arc<Options>,
+    select: Option<Node>,
+    home: Home,
+}
+
+impl Files {
+    /// The files that exist, sorted by name.
+    fn existing(&self) -> Result<Vec<(String, Stat)>> {
+        let mut names = match &self.names {
+            Names::One(name) => vec![name.clone()],
+            Names::Matching { pattern, regex } => {
+                let folder = pattern.rsplit_once('/').map_or("", |(folder, _)| folder);
+                let folder = if check_name(folder).is_ok() && !folder.contains('[') { folder } else { "" };
+                let matches = |name: &String| check_name(name).is_ok() && regex.is_match(name).unwrap_or(false);
+                self.store.list(folder)?.into_iter().filter(matches).collect()
+            }
+        };
+        names.sort();
+        names
+            .into_iter()
+            .filter_map(|name| Some(self.store.stat(&name).transpose()?.map(|stat| (name, stat))))
+            .collect()
+    }
+
+    fn sources(&self) -> Result<(Sources, u64)> {
+        let existing = self.existing()?;
+        if existing.is_empty() {
+            let error = Error::of(ErrorKind::NotFound, format!("there is no file {}", self.location()));
+            let Names::One(name) = &self.names else { return Err(error) };
+            let neighbours = self.store.list(name.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+            return Err(match crate::error::closest(name, neighbours.iter().map(String::as_str)) {
+                Some(near) => error.hint(format!("did you mean `{near}`?")),
+                None => error,
+            });
+        }
+        let bytes = existing.iter().map(|(_, stat)| stat.bytes).sum();
+        Ok((existing.into_iter().map(|(name, _)| name).collect(), bytes))
+    }
+
+    fn open(&self, sources: &Sources, index: usize, journal: &Journal) -> Result<(Stream, Layout)> {
+        let (options, journal, home) = (self.options.clone(), journal.clone(), self.home.clone());
+        format::read(
+            self.store.open(&sources[index])?,
+            &Source { sources: sources.clone(), index, options, journal, home },
+        )
+    }
+
+    /// Every column of every file.
+    fn columns(&self, sources: &Sources) -> Result<Schema> {
+        (0..sources.len()).try_fold(Schema::default(), |all, index| {
+            let (rows, _) = self.open(sources, index, &Journal::quiet())?;
+            let new = rows.schema().names().filter(|name| index == 0 || all.find(name).is_none()).cloned();
+            Ok(all.with(new).with_open(all.is_open() || rows.schema().is_open()))
+        })
+    }
+
+    fn selected(&self, schema: Schema, read: &Read) -> Result<Schema> {
+        let Some(select) = read.select.as_ref().or(self.select.as_ref()) else { return Ok(schema) };
+        let names: OneOrMany<Spanned<String>> = select.read()?;
+        Ok(Schema::new(Error::all(names.0.iter().map(|name| name.check(|name| schema.resolve(name))))?))
+    }
+
+    fn read_many(&self, sources: Sources, read: &Read) -> Result<Stream> {
+        let (schema, files, journal) = (self.columns(&sources)?, self.clone(), read.journal.clone());
+        let mine = read.shard.filter(|shard| sources.len() >= shard.count).unwrap_or(Shard { index: 0, count: 1 });
+        let all = schema.clone();
+        let tasks = (mine.index..sources.len()).step_by(mine.count).flat_map(move |index| {
+            let (rows, failure) = match files.open(&sources, index, &journal) {
+                Ok((rows, _)) => (Some(aligned(rows, all.clone()).into_tasks()), None),
+                Err(error) => (None, Some(Err(error))),
+            };
+            rows.into_iter().flatten().chain(failure)
+        });
+        Ok(Stream::new(schema, tasks))
+    }
+
+    fn name(&self) -> Result<&str> {
+        match &self.names {
+            Names::One(name) => Ok(name),
+            Names::Matching { .. } => {
+                Err(Error::new(format!("{} is a pattern, and cannot be written", self.location())))
+            }
+        }
+    }
+
+    /// Hidden, so that no pattern reads it.
+    fn part(&self, shard: Shard) -> Result<String> {
+        let name = self.name()?;
+        let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
+        Ok(format!("{folder}.{file}.shard-{}-of-{}", shard.index + 1, shard.count))
+    }
+
+    /// Appending writes the old rows again before the new ones, so that it is as atomic as any write.
+    fn after_old_rows(&self, rows: Stream, options: &mut Options, journal: &Journal) -> Result<Stream> {
+        let (old, layout) = self.open(&self.sources()?.0, 0, &journal.aside())?;
+        if layout.skipped_lines > 0 || layout.sheets.len() > 1 {
+            return Err(Error::new(format!(
+                "cannot append to {}: its title or its other sheets would be lost",
+                self.location()
+            )));
+        }
+        options.sep = options.sep.take().or(layout.sep.as_deref().map(Spanned::from));
+        options.sheet = layout.sheet;
+        let old = Spool::close(&self.home, old)?;
+        let schema = old.schema().with(rows.schema().names().filter(|name| old.schema().find(name).is_none()).cloned());
+        let tasks = old.select(schema.clone()).into_tasks().chain(aligned(rows, schema.clone()).into_tasks());
+        Ok(Stream::new(schema, tasks))
+    }
+}
+
+/// Gives rows the columns of a wider table, whose spelling of a name wins.
+fn aligned(rows: Stream, schema: Schema) -> Stream {
+    if schema.is_open() {
+        return rows;
+    }
+    rows.map(schema.clone(), move |batch| {
+        let renamed = batch.columns().map(|(name, column)| (schema.find(name).unwrap_or(name).clone(), column.clone()));
+        Ok(batch.without_columns().with_columns(renamed).select(&schema))
+    })
+}
+
+impl Table for Files {
+    fn location(&self) -> String {
+        match &self.names {
+            Names::One(name) | Names::Matching { pattern: name, .. } => self.store.location(name),
+        }
+    }
+
+    fn schema(&self, read: &Read) -> Result<Option<Schema>> {
+        let sources: Sources = self.existing()?.into_iter().map(|(name, _)| name).collect();
+        (!sources.is_empty()).then(|| self.selected(self.columns(&sources)?, read)).transpose()
+    }
+
+    fn layout(&self) -> Result<Option<Layout>> {
+        Ok(Some(self.open(&self.sources()?.0, 0, &Journal::quiet())?.1))
+    }
+
+    fn read(&self, read: &Read) -> Result<Stream> {
+        let (sources, bytes) = self.sources()?;
+        read.journal.expect(bytes);
+        let count = sources.len();
+        let mut rows =
+            if count == 1 { self.open(&sources, 0, &read.journal)?.0 } else { self.read_many(sources, read)? };
+        if let Some(shard) = read.shard.filter(|shard| count < shard.count) {
+            // Every shard cuts the same blocks, and parses only its own.
+            let schema = rows.schema().clone();
+            let mine = rows
+                .into_tasks()
+                .enumerate()
+                .filter(move |(at, task)| at % shard.count == shard.index || task.is_err());
+            rows = Stream::new(schema, mine.map(|(_, task)| task));
+        }
+        let schema = self.selected(rows.schema().clone(), read)?;
+        Ok(if read.select.is_some() || self.select.is_some() { rows.select(schema) } else { rows })
+    }
+
+    fn write(&self, mut rows: Stream, write: &Write) -> Result<Box<dyn Staged>> {
+        if let Some(shard) = write.shard {
+            let mut file = self.store.create(&self.part(shard)?)?;
+            format::write_frames(rows, &mut file)?;
+            return file.finish();
+        }
+        let (name, mut options) = (self.name()?, Options::clone(&self.options));
+        if write.mode != WriteMode::Create && self.store.stat(name)?.is_some_and(|stat| stat.bytes > 0) {
+            rows = self.after_old_rows(rows, &mut options, &write.journal)?;
+        }
+        let mut file = self.store.create(name)?;
+        format::write(rows, &mut file, name, &options, &self.home)?;
+        file.finish()
+    }
+
+    fn place(&self) -> Option<(Arc<dyn Store>, String)> {
+        Some((self.store.clone(), self.name().ok()?.to_owned()))
+    }
+
+    fn delete(&self) -> Result<()> {
+        self.existing()?.iter().try_for_each(|(name, _)| self.store.remove(name))
+    }
+
+    fn version(&self) -> Result<Option<String>> {
+        let files =
+            self.existing()?.into_iter().map(|(name, stat)| format!("{name} {} {}\n", stat.bytes, stat.version));
+        Ok(Some(format!("{}{:?}", files.collect::<String>(), self.options)))
+    }
+
+    fn publish_shards(&self, count: usize, write: &Write) -> Result<()> {
+        let parts: Vec<String> = (0..count).map(|index| self.part(Shard { index, count })).collect::<Result<_>>()?;
+        let open = |(index, part): (usize, &String)| match self.store.stat(part)? {
+            Some(_) => format::read_frames(self.store.open(part)?, Sources::default()),
+            None => Err(Error::new(format!("shard {}/{count} of {} has not been written", index + 1, self.location()))),
+        };
+        let streams = Error::all(parts.iter().enumerate().map(open))?;
+        let schema = Schema::new(streams.iter().flat_map(|rows| rows.schema().names().cloned()));
+        let mut streams: Vec<_> =
+            streams.into_iter().map(|rows| rows.select(schema.clone()).batches().peekable()).collect();
+        // Back in the order of the input. An error comes first.
+        let first_origin =
+            |batch: &Result<Batch>| batch.as_ref().ok().and_then(|batch| batch.origins().first().copied());
+        let batches = std::iter::from_fn(move || {
+            let heads = streams.iter_mut().filter_map(|stream| Some((first_origin(stream.peek()?), stream)));
+            heads.min_by_key(|(origin, _)| *origin)?.1.next()
+        });
+        self.write(Stream::from_batches(schema, batches), &Write { shard: None, ..write.clone() })?.commit()?;
+        parts.iter().try_for_each(|part| self.store.remove(part))
+    }
 }

@@ -15,6 +15,11 @@ pub trait Table: Any + Send + Sync {
     /// The stored columns, or `None` if nothing has been written yet.
     fn schema(&self, read: &Read) -> Result<Option<Schema>>;
 
+    /// How a file was read. `None` for what is not a file.
+    fn layout(&self) -> Result<Option<crate::format::Layout>> {
+        Ok(None)
+    }
+
     /// The rows, in the same order every time. Reports its progress to `read.journal`.
     fn read(&self, read: &Read) -> Result<Stream>;
 
@@ -37,6 +42,16 @@ pub trait Table: Any + Send + Sync {
     /// Copies `source` here without the rows leaving their server, where that is possible; gives the row count.
     fn copy_from(&self, _source: &dyn Table, _read: &Read, _write: &Write) -> Result<Option<(Box<dyn Staged>, u64)>> {
         Ok(None)
+    }
+
+    /// Sets fields of the stored documents with these `_id`s; null removes one. Only a cluster keeps them.
+    fn annotate(&self, _documents: &[(String, serde_json::Map<String, serde_json::Value>)]) -> Result<()> {
+        Ok(())
+    }
+
+    /// For files, their store and the table's name in it, so that a document can be read as it is.
+    fn place(&self) -> Option<(Arc<dyn super::files::Store>, String)> {
+        None
     }
 
     fn searcher(&self) -> Result<Arc<dyn Searcher>> {
@@ -64,6 +79,8 @@ pub struct Read {
 #[derive(Clone, Default)]
 pub struct Write {
     pub mode: WriteMode,
+    /// Where the rows were read, so that a database can give columns the types that they had there.
+    pub input: Option<(Arc<dyn Table>, Read)>,
     /// The commit stages this shard's part, for [`Table::publish_shards`].
     pub shard: Option<Shard>,
     pub journal: Journal,

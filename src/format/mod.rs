@@ -1,6 +1,137 @@
 //! Tables to and from bytes.
 
+mod compression;
+mod csv;
+mod decoding;
+mod fixed_width;
+mod grid;
+mod header;
+mod json;
+mod options;
+mod parquet;
+mod producer;
+mod records;
 pub mod report;
+pub mod sorted;
 mod spool;
+mod xlsx;
 
-pub use spool::Spool;
+use std::io;
+
+use serde::Serialize;
+
+use self::compression::Compression;
+pub use self::options::{Format, Options};
+pub(crate) use self::spool::StoredValue;
+pub use self::spool::{Spool, read_frames, write_frames};
+use crate::error::{Context, Result};
+use crate::journal::Journal;
+use crate::state::Home;
+use crate::table::{Origin, Sources, Stream};
+
+/// The most bytes in one row of a text file.
+pub const MOST_ROW_BYTES: usize = 16 << 20;
+pub const MOST_COLUMNS: usize = 16_384;
+
+pub trait Blob: io::Read + io::Seek + Send {}
+
+impl<T: io::Read + io::Seek + Send> Blob for T {}
+
+/// How a file was read: the options that were given, and what was found for the others.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct Layout {
+    pub format: Format,
+    pub encoding: Option<String>,
+    pub sep: Option<String>,
+    pub sheet: Option<String>,
+    pub sheets: Vec<String>,
+    /// Lines passed over above the header.
+    pub skipped_lines: u64,
+}
+
+/// One of a table's files, as its reader sees it.
+#[derive(Clone)]
+pub struct Source {
+    pub sources: Sources,
+    pub index: usize,
+    pub options: std::sync::Arc<Options>,
+    pub journal: Journal,
+    pub home: Home,
+}
+
+impl Source {
+    fn name(&self) -> &str {
+        self.sources.get(self.index).map_or("", String::as_str)
+    }
+
+    fn origin(&self, line: u64) -> Origin {
+        Origin::new(self.index, line)
+    }
+
+    fn error(&self, line: u64, message: impl std::fmt::Display) -> crate::error::Error {
+        crate::error::Error::new(format!("{}, line {line}: {message}", self.name()))
+    }
+}
+
+/// Reads as far as the header; the stream reads the rest.
+pub fn read(blob: Box<dyn Blob>, source: &Source) -> Result<(Stream, Layout)> {
+    let (content, inner_name) = compression::open(blob, source)?;
+    let format = source.options.format_of(&inner_name)?;
+    let open = |rows| (rows, Layout::default());
+    let (rows, layout) = match format {
+        Format::Csv => csv::read(content.stream(), source)?,
+        Format::Fwf => fixed_width::read(content.stream(), source)?,
+        Format::Json => open(json::read(content.stream(), source)?),
+        Format::Jsonl => open(json::read_lines(content.stream(), source)?),
+        Format::Msgpack => open(records::read_msgpack(content.stream(), source)),
+        Format::Parquet => open(parquet::read(content.seekable(source)?, source)?),
+        Format::Xlsx => xlsx::read(content.seekable(source)?, source)?,
+    };
+    Ok((rows, Layout { format, ..layout }))
+}
+
+/// Writes a closed stream in the format and compression that `options` and the ending of `name` ask for.
+pub fn write(rows: Stream, out: &mut (dyn io::Write + Send), name: &str, options: &Options, home: &Home) -> Result<()> {
+    let (compression, inner_name) = Compression::of(name);
+    let format = options.format_of(inner_name)?;
+    let rows = options.output_columns(rows)?;
+    let out = &mut Named { out, name };
+    compression::write(compression, inner_name, out, |out| match format {
+        Format::Csv => csv::write(rows, out, options, inner_name),
+        Format::Fwf => fixed_width::write(rows, out, options),
+        Format::Json => json::write(rows, out),
+        Format::Jsonl => json::write_lines(rows, out),
+        Format::Msgpack => records::write_msgpack(rows, out),
+        Format::Parquet => parquet::write(rows, out, home),
+        Format::Xlsx => xlsx::write(rows, out, options, home),
+    })
+}
+
+/// Puts the file's name in write errors, such as a full disk, and leaves those of the rows alone.
+struct Named<'a> {
+    out: &'a mut (dyn io::Write + Send),
+    name: &'a str,
+}
+
+impl io::Write for Named<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).context(format_args!("cannot write {}", self.name)).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Encodes batches on all cores, and writes them in order.
+fn write_batches(
+    rows: Stream,
+    out: &mut dyn io::Write,
+    encode: impl Fn(&crate::table::Batch, &mut Vec<u8>) -> Result<()> + Send + Sync + 'static,
+) -> Result<()> {
+    let mut blocks = rows.ordered(move |batch| {
+        let mut bytes = Vec::new();
+        encode(&batch, &mut bytes).map(|()| bytes)
+    });
+    blocks.try_for_each(|bytes| Ok(out.write_all(&bytes?)?))
+}

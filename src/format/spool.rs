@@ -73,7 +73,7 @@ impl Spool {
             }
             None => self.disk.insert(BufWriter::new(self.home.scratch_file()?)),
         };
-        disk.write_all(&(bytes.len() as u64).to_le_bytes()).and_then(|()| disk.write_all(&bytes)).context(SPILL)
+        write_frame(disk, &bytes).context(SPILL)
     }
 
     pub fn rows(&self) -> u64 {
@@ -97,14 +97,37 @@ impl Spool {
 
 const SPILL: &str = "rows set aside on disk";
 
-fn next_frame(file: &mut BufReader<File>) -> std::io::Result<Option<Vec<u8>>> {
+/// Writes a stream whole, with its types and origins, for [`read_frames`].
+pub fn write_frames(rows: Stream, out: &mut dyn Write) -> Result<()> {
+    let empty = Batch::default().select(rows.schema());
+    write_frame(out, &encode(&empty)?)?;
+    let mut frames = rows.ordered(|batch| (!batch.is_empty()).then(|| encode(&batch)).transpose());
+    frames.try_for_each(|frame| frame?.map_or(Ok(()), |bytes| Ok(write_frame(out, &bytes)?)))
+}
+
+pub fn read_frames(file: impl Read + Send + 'static, sources: Sources) -> Result<Stream> {
+    let mut file = BufReader::new(file);
+    let schema = decode(&next_frame(&mut file)?.unwrap_or_default(), Sources::default())?.schema();
+    let tasks = std::iter::from_fn(move || next_frame(&mut file).context(SPILL).transpose()).map(move |bytes| {
+        let (bytes, sources) = (bytes?, sources.clone());
+        Ok(Box::new(move || decode(&bytes, sources)) as Task)
+    });
+    Ok(Stream::new(schema, tasks))
+}
+
+fn write_frame(out: &mut dyn Write, bytes: &[u8]) -> std::io::Result<()> {
+    out.write_all(&(bytes.len() as u64).to_le_bytes())?;
+    out.write_all(bytes)
+}
+
+fn next_frame(file: &mut BufReader<impl Read>) -> std::io::Result<Option<Vec<u8>>> {
     if std::io::BufRead::fill_buf(file)?.is_empty() {
         return Ok(None);
     }
     let mut length = [0; 8];
     file.read_exact(&mut length)?;
-    let mut bytes = vec![0; u64::from_le_bytes(length) as usize];
-    file.read_exact(&mut bytes)?;
+    let mut bytes = Vec::with_capacity(u64::from_le_bytes(length).min(1 << 24) as usize);
+    file.take(u64::from_le_bytes(length)).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
 }
 
@@ -117,7 +140,7 @@ enum StoredColumn {
 
 /// [`Value`]'s own serialisation is JSON's, which would turn dates and tuples into text and lists.
 #[derive(Serialize, Deserialize)]
-enum StoredValue {
+pub(crate) enum StoredValue {
     #[serde(rename = "p")]
     Plain(Value),
     #[serde(rename = "f")]
@@ -148,7 +171,7 @@ impl From<&Value> for StoredValue {
 }
 
 impl StoredValue {
-    fn restore(self) -> Value {
+    pub(crate) fn restore(self) -> Value {
         match self {
             Self::Plain(value) => value,
             Self::Float(number) => number.into(),

@@ -1,1 +1,21 @@
 //! Plans a recipe, executes it, and reports.
+
+mod checkpoint;
+mod diff;
+mod execute;
+mod history;
+mod lock;
+mod pipeline;
+mod plan;
+pub mod reference;
+mod report;
+mod sample;
+mod unfold;
+
+pub use checkpoint::Checkpoints;
+pub use diff::{PhaseDiff, diff};
+pub use execute::{Outcome, RunOptions, commit_shards, execute};
+pub use history::{attachments, history, new_run_id, saved_report};
+pub use plan::{Plan, check, plan};
+pub use report::{RowProblem, RunReport, RunStatus, StepReport};
+pub use sample::{Sample, SampleOptions, sample};

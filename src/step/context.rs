@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use crate::config::{OnError, WriteMode};
+use crate::config::OnError;
+use crate::connector::files::NewFile;
+use crate::connector::folder::AsideFile;
 use crate::connector::{Catalog, Dataset, Read, Staged, Write};
 use crate::error::{Error, Result, Span};
-use crate::format::Spool;
 use crate::format::report::Report;
+use crate::format::{self, Spool};
 use crate::journal::{Journal, lock};
 use crate::table::{Batch, Name, Origin, RowFailure, Stream};
 
@@ -48,12 +50,13 @@ pub struct StepContext {
     pub number: usize,
     pub span: Span,
     pub on_error: OnError,
+    pub(crate) journal: Journal,
     pub(crate) ledger: Arc<Mutex<Ledger>>,
 }
 
 impl StepContext {
     pub fn journal(&self) -> &Journal {
-        &self.run.journal
+        &self.journal
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -115,7 +118,7 @@ impl StepContext {
     /// Writes another dataset aside; it is published with the run's output. A test run skips it.
     pub fn write(&self, dataset: &Dataset, rows: Stream) -> Result<()> {
         if !self.is_test() {
-            let write = Write { mode: WriteMode::Create, shard: None, journal: self.journal().aside() };
+            let write = Write { journal: self.journal().aside(), ..Write::default() };
             let staged = dataset.write(Spool::close(&self.catalog().home, rows)?, &write)?;
             self.on_commit(staged);
         }
@@ -137,6 +140,14 @@ impl StepContext {
     pub fn attachment(&self, name: &str) -> Result<Option<PathBuf>> {
         let folder = (!self.is_test()).then(|| self.catalog().home.folder(&format!("runs/{}", self.run.run_id)));
         Ok(folder.transpose()?.map(|folder| folder.join(format!("step{}-{name}", self.number))))
+    }
+
+    /// Keeps rows as an [`attachment`](Self::attachment), in the format of its ending.
+    pub fn attach(&self, name: &str, rows: Stream) -> Result<()> {
+        let Some(path) = self.attachment(name)? else { return Ok(()) };
+        let (home, mut file) = (&self.catalog().home, Box::new(AsideFile::create(&path)?));
+        format::write(Spool::close(home, rows)?, &mut file, name, &format::Options::default(), home)?;
+        file.finish()?.commit()
     }
 
     /// What the step found: `report` for people, `details` for programs. Kept even if the run then fails.

@@ -16,7 +16,18 @@ pub use declaration::{Declaration, Example, Step};
 pub use planning::{Planned, Planning};
 pub use selection::Selection;
 
-/// The built-in steps, in the order of the reference.
-pub fn builtin() -> impl Iterator<Item = &'static Declaration> {
+static REGISTERED: std::sync::Mutex<Vec<Declaration>> = std::sync::Mutex::new(Vec::new());
+
+/// Makes a step of your own available to every recipe that this program runs.
+pub fn register<S: Step>() {
+    crate::journal::lock(&REGISTERED).push(Declaration::of::<S>());
+}
+
+/// The built-in steps, in the order of the reference, then the registered ones.
+pub fn all() -> Vec<Declaration> {
+    builtin().chain(crate::journal::lock(&REGISTERED).iter()).copied().collect()
+}
+
+fn builtin<'a>() -> impl Iterator<Item = &'a Declaration> {
     [columns::STEPS, expression::STEPS, reshape::STEPS, join::STEPS, quality::STEPS, link::STEPS].into_iter().flatten()
 }

@@ -57,6 +57,11 @@ impl Stream {
         Stream::new(schema, self.then(work))
     }
 
+    /// Exactly the columns of `schema`, in its order; those that the rows lack are null.
+    pub fn select(self, schema: Schema) -> Stream {
+        self.map(schema.clone(), move |batch| Ok(batch.select(&schema)))
+    }
+
     /// Does `work` on each batch on all cores, and yields the results in the stream's order.
     pub fn ordered<T, F>(self, work: F) -> impl Iterator<Item = Result<T>> + Send + 'static
     where

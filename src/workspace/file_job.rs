@@ -1,1 +1,129 @@
-//! File commands as recipes.
+//! The commands that take files need no workspace: each builds an ordinary recipe, and runs that.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
+
+use crate::config::{Config, Node};
+use crate::connector::folder::resolved;
+use crate::connector::{Catalog, Dataset};
+use crate::error::{Context, Error, Result};
+use crate::journal::Journal;
+use crate::run::{self, Outcome, RunOptions};
+use crate::state::Home;
+
+/// A recipe in the making, with the datasets that it needs.
+pub struct FileJob {
+    name: String,
+    base: Catalog,
+    declarations: Json,
+}
+
+impl FileJob {
+    /// `name` is the recipe's. Whatever the run keeps for itself goes to a temporary folder.
+    pub fn new(name: &str) -> Result<FileJob> {
+        let home = Home::temporary()?;
+        let root = home.path().parent().map(Path::to_owned).unwrap_or_default();
+        Ok(FileJob::within(name, Catalog { config: Arc::new(Config::from_files(&Default::default())), root, home }))
+    }
+
+    /// A job that can also use a workspace's datasets.
+    pub fn within(name: &str, base: Catalog) -> FileJob {
+        let declarations =
+            json!({"connectors": {}, "datasets": {}, "recipes": {name: {"input": null, "output": null, "steps": []}}});
+        FileJob { name: name.to_owned(), base, declarations }
+    }
+
+    /// Declares a file as a dataset. `options` is an object of dataset options, such as `sep`, or null.
+    pub fn dataset(&mut self, name: &str, path: &Path, options: &Json) -> Result<&mut Self> {
+        let full = resolved(path);
+        let (Some(folder), Some(file)) =
+            (full.parent().and_then(Path::to_str), full.file_name().and_then(|file| file.to_str()))
+        else {
+            return Err(Error::new(format!("{} is not the name of a file", path.display())));
+        };
+        let connector = json!({"type": "filesystem", "directory": folder});
+        let known =
+            self.declarations["connectors"].as_object().into_iter().flatten().find(|(_, known)| **known == connector);
+        let connector_name = known.map_or_else(|| format!("{name}_folder"), |(name, _)| name.clone());
+        self.declarations["connectors"][&connector_name] = connector;
+        let dataset = &mut self.declarations["datasets"][name];
+        *dataset = json!({"connector": connector_name, "table": file});
+        options
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !value.is_null())
+            .for_each(|(key, value)| dataset[key] = value.clone());
+        Ok(self)
+    }
+
+    /// Declares the recipe's input, as the dataset `input`.
+    pub fn input(&mut self, path: &Path, options: &Json) -> Result<&mut Self> {
+        self.dataset("input", path, options).map(|job| job.set("input", json!("input")))
+    }
+
+    /// Declares the recipe's output, as the dataset `output`.
+    pub fn output(&mut self, path: &Path) -> Result<&mut Self> {
+        self.side_output("output", path).map(|job| job.set("output", json!("output")))
+    }
+
+    /// Declares a file to write, after the input: a CSV keeps the input's separator.
+    pub fn side_output(&mut self, name: &str, path: &Path) -> Result<&mut Self> {
+        let input =
+            self.declarations["recipes"][&self.name]["input"].as_str().map(|input| self.open(input)).transpose()?;
+        let layout = input.map(|input| input.layout()).transpose()?.flatten();
+        let sep = layout.and_then(|layout| layout.sep).filter(|sep| sep.len() == 1).unwrap_or_else(|| ",".to_owned());
+        let is_tsv = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tsv"));
+        self.dataset(name, path, &json!({"sep": if is_tsv { "\t" } else { &sep }}))
+    }
+
+    /// Sets a key of the recipe, such as `on_error`.
+    pub fn set(&mut self, key: &str, value: Json) -> &mut Self {
+        self.declarations["recipes"][&self.name][key] = value;
+        self
+    }
+
+    pub fn step(&mut self, name: &str, arguments: Json) -> &mut Self {
+        self.declarations["recipes"][&self.name]["steps"]
+            .as_array_mut()
+            .into_iter()
+            .for_each(|steps| steps.push(json!({name: arguments})));
+        self
+    }
+
+    /// The configuration that does the same job from a workspace.
+    pub fn to_yaml(&self) -> Result<String> {
+        serde_saphyr::to_string(&self.declarations).context("the recipe")
+    }
+
+    pub fn catalog(&self) -> Result<Catalog> {
+        let mut config = Config::clone(&self.base.config);
+        for section in ["connectors", "datasets", "recipes"] {
+            // Replaces a workspace's declarations of the same names, rather than merging with them.
+            let cleared: Json = self.declarations[section]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, _)| (name, Json::Null))
+                .collect();
+            config.merge(&Node::from(&json!({section: cleared})))?;
+        }
+        config.merge(&Node::from(&self.declarations))?;
+        Ok(Catalog { config: Arc::new(config), ..self.base.clone() })
+    }
+
+    /// One of the job's datasets.
+    pub fn open(&self, name: &str) -> Result<Dataset> {
+        self.catalog()?.dataset(&name.into())
+    }
+
+    pub fn run(&self, journal: &Journal) -> Result<Outcome> {
+        Ok(run::execute(
+            &self.catalog()?,
+            &self.name,
+            &RunOptions { journal: journal.clone(), ..RunOptions::default() },
+        ))
+    }
+}

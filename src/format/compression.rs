@@ -1,0 +1,203 @@
+//! gzip, bzip2, zstd and zip, chosen by the ending of the file's name.
+
+use std::io::{self, Read, Seek, Write};
+
+use super::producer::produced;
+use super::{Blob, Source};
+use crate::error::{Context, Error, Result};
+use crate::journal::Journal;
+
+/// Real tables shrink about tenfold. Past both of these, a file is refused as a bomb.
+const MOST_EXPANSION: u64 = 500;
+const ALWAYS_EXPANDED: u64 = 256 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Compression {
+    Gzip,
+    Bzip2,
+    Zstd,
+    Zip,
+}
+
+impl Compression {
+    /// The compression of a file, and its name without that ending.
+    pub fn of(name: &str) -> (Option<Compression>, &str) {
+        let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
+        match ending.to_lowercase().as_str() {
+            "gz" => (Some(Compression::Gzip), stem),
+            "bz2" => (Some(Compression::Bzip2), stem),
+            "zst" | "zstd" => (Some(Compression::Zstd), stem),
+            "zip" => (Some(Compression::Zip), stem),
+            _ => (None, name),
+        }
+    }
+}
+
+pub enum Content {
+    Plain(Box<dyn Blob>),
+    Expanded(Box<dyn Read + Send>),
+}
+
+impl Content {
+    pub fn stream(self) -> Box<dyn Read + Send> {
+        match self {
+            Content::Plain(blob) => blob,
+            Content::Expanded(stream) => stream,
+        }
+    }
+
+    pub fn seekable(self, source: &Source) -> Result<Box<dyn Blob>> {
+        match self {
+            Content::Plain(blob) => Ok(blob),
+            Content::Expanded(mut stream) => {
+                let mut copy = source.home.scratch_file()?;
+                io::copy(&mut stream, &mut copy).and_then(|_| copy.rewind()).context(source.name())?;
+                Ok(Box::new(copy))
+            }
+        }
+    }
+}
+
+pub fn most_expanded(compressed: u64) -> u64 {
+    compressed.saturating_mul(MOST_EXPANSION).max(ALWAYS_EXPANDED)
+}
+
+pub fn too_expanded() -> Error {
+    Error::new(format!("it expands to more than the limit of {MOST_EXPANSION} times its size"))
+        .hint("decompress it first")
+}
+
+/// The file's content, and the name that tells its format.
+pub fn open(mut blob: Box<dyn Blob>, source: &Source) -> Result<(Content, String)> {
+    let name = source.name();
+    let (compression, stem) = Compression::of(name);
+    let size = blob.seek(io::SeekFrom::End(0)).and_then(|size| blob.rewind().map(|()| size)).context(name)?;
+    let blob = Box::new(Watched { blob, journal: source.journal.clone() });
+    let (stream, inner_name): (Box<dyn Read + Send>, String) = match compression {
+        None => return Ok((Content::Plain(blob), name.to_owned())),
+        Some(Compression::Gzip) => (Box::new(flate2::read::MultiGzDecoder::new(blob)), stem.to_owned()),
+        Some(Compression::Bzip2) => (Box::new(bzip2::read::MultiBzDecoder::new(blob)), stem.to_owned()),
+        Some(Compression::Zstd) => (Box::new(zstd::Decoder::new(blob).context(name)?), stem.to_owned()),
+        Some(Compression::Zip) => only_entry(blob).context(name)?,
+    };
+    Ok((Content::Expanded(Box::new(Capped { stream, left: most_expanded(size) })), inner_name))
+}
+
+fn only_entry(blob: Box<dyn Blob>) -> Result<(Box<dyn Read + Send>, String)> {
+    const ZIP: &str = "cannot read the archive";
+    let mut archive = zip::ZipArchive::new(blob).context(ZIP)?;
+    let names: Vec<String> =
+        archive.file_names().map(|name| name.map(String::from)).collect::<Result<_, _>>().context(ZIP)?;
+    let is_data = |name: &&String| {
+        !name.ends_with('/') && !name.split('/').any(|part| part.starts_with('.') || part == "__MACOSX")
+    };
+    let [name] = names.iter().filter(is_data).collect::<Vec<_>>()[..] else {
+        let count = names.iter().filter(is_data).count();
+        return Err(
+            Error::new(format!("the archive holds {count} files, not one")).hint("unzip it, and name the file to read")
+        );
+    };
+    let entry = name.clone();
+    let chunks = produced(move |emit| {
+        let mut entry = archive.by_name(&entry).context(ZIP)?;
+        loop {
+            let mut chunk = Vec::new();
+            match entry.by_ref().take(1 << 18).read_to_end(&mut chunk)? {
+                0 => return Ok(()),
+                _ => emit(chunk)?,
+            }
+        }
+    });
+    Ok((Box::new(Chunks::new(chunks)), name.clone()))
+}
+
+/// Reads a sequence of buffers end to end.
+pub struct Chunks<I> {
+    chunks: I,
+    current: io::Cursor<Vec<u8>>,
+}
+
+impl<I> Chunks<I> {
+    pub fn new(chunks: I) -> Self {
+        Chunks { chunks, current: io::Cursor::default() }
+    }
+}
+
+impl<I: Iterator<Item = Result<Vec<u8>>>> Read for Chunks<I> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.current.position() == self.current.get_ref().len() as u64 {
+            let Some(chunk) = self.chunks.next() else { break };
+            self.current = io::Cursor::new(chunk.map_err(io::Error::other)?);
+        }
+        self.current.read(buffer)
+    }
+}
+
+/// Reports progress in the file's own bytes, and notices a request to stop.
+struct Watched {
+    blob: Box<dyn Blob>,
+    journal: Journal,
+}
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.journal.check().map_err(io::Error::other)?;
+        self.blob.read(buffer).inspect(|count| self.journal.advance(*count as u64))
+    }
+}
+
+impl Seek for Watched {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.blob.seek(to)
+    }
+}
+
+struct Capped {
+    stream: Box<dyn Read + Send>,
+    left: u64,
+}
+
+impl Read for Capped {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(buffer)?;
+        self.left = self.left.checked_sub(count as u64).ok_or_else(|| io::Error::other(too_expanded()))?;
+        Ok(count)
+    }
+}
+
+pub fn write(
+    compression: Option<Compression>,
+    inner_name: &str,
+    out: &mut (dyn Write + Send),
+    content: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+) -> Result<()> {
+    match compression {
+        None => content(out)?,
+        Some(Compression::Gzip) => {
+            let mut out = flate2::write::GzEncoder::new(out, flate2::Compression::new(3));
+            content(&mut out)?;
+            out.finish()?;
+        }
+        Some(Compression::Bzip2) => {
+            let mut out = bzip2::write::BzEncoder::new(out, bzip2::Compression::default());
+            content(&mut out)?;
+            out.finish()?;
+        }
+        Some(Compression::Zstd) => {
+            let mut out = zstd::Encoder::new(out, 3)?;
+            out.include_checksum(true)?;
+            content(&mut out)?;
+            out.finish()?;
+        }
+        Some(Compression::Zip) => {
+            let name = inner_name.rsplit('/').next().unwrap_or(inner_name);
+            let name = if name.contains('.') { name.to_owned() } else { format!("{name}.csv") };
+            let options = zip::write::SimpleFileOptions::default().large_file(true).compression_level(Some(3));
+            let mut out = zip::ZipWriter::new_stream(out);
+            out.start_file(name, options).context(inner_name)?;
+            content(&mut out)?;
+            out.finish().context(inner_name)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,26 @@
+//! Chooses the separator that gives the header and the rows the same width.
+
+use super::split::Dialect;
+use crate::format::decoding::Block;
+use crate::format::grid::Splitter;
+use crate::format::header;
+
+const SAMPLE_BYTES: usize = 64 << 10;
+
+pub fn find(block: &Block, dialect: &Dialect) -> u8 {
+    let sample = &block.text[..block.text.floor_char_boundary(SAMPLE_BYTES)];
+    let whole = sample.len() == block.text.len() || sample.matches(dialect.line_end as char).count() < 10;
+    let end = if whole { block.text.len() } else { sample.rfind(dialect.line_end as char).map_or(0, |at| at + 1) };
+    let block = Block { text: block.text[..end].to_owned(), first_line: block.first_line };
+    let fit = |separator: &u8| {
+        let (rows, _) = Dialect { separator: *separator, ..dialect.clone() }.sample(&block);
+        let at = header::position(&rows)?;
+        let width = rows[at].cells.len();
+        let widths: Vec<usize> = rows[at..].iter().filter(|row| !row.is_empty()).map(|row| row.cells.len()).collect();
+        let percent = 100 * widths.iter().filter(|other| **other == width).count() / widths.len();
+        // `;` wins a tie, as it is matchID's default; a lone column is most likely a plain CSV.
+        let preferred = *separator == if width > 1 { b';' } else { b',' };
+        Some((width > 1, percent >= 90, width, percent, std::cmp::Reverse(at), preferred))
+    };
+    [b'|', b'\t', b',', b';'].into_iter().max_by_key(fit).unwrap_or(b';')
+}

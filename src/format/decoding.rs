@@ -1,0 +1,193 @@
+//! From bytes to blocks of text that end where a row does, so that any core can parse any block.
+
+use std::io::Read;
+
+use encoding_rs::{Decoder, DecoderResult};
+
+use super::{MOST_ROW_BYTES, Source};
+use crate::error::{Context, Error, Result};
+
+/// Small enough to stay in a core's cache from parsing to writing.
+const BLOCK_BYTES: usize = 256 << 10;
+
+pub struct Block {
+    pub text: String,
+    pub first_line: u64,
+}
+
+pub struct Text {
+    bytes: Box<dyn Read + Send>,
+    source: Source,
+    decoder: Decoder,
+    raw: Vec<u8>,
+    /// Decoded and not yet handed out. It starts at `line`.
+    pending: String,
+    line: u64,
+    ended: bool,
+    /// `\n`, or `\r` in a file from an old Mac.
+    pub line_end: u8,
+}
+
+impl Text {
+    /// Decodes a first block, and passes over `skiprows`.
+    pub fn open(bytes: Box<dyn Read + Send>, source: &Source) -> Result<Text> {
+        let declared = source.options.encoding()?;
+        let (decoder, source) = (declared.new_decoder(), source.clone());
+        let mut text = Text {
+            bytes,
+            source,
+            decoder,
+            raw: Vec::new(),
+            pending: String::new(),
+            line: 1,
+            ended: false,
+            line_end: b'\n',
+        };
+        text.fill()?;
+        if text.decoder.encoding().is_single_byte() && has_utf8_accents(&text.raw) {
+            let message = format!(
+                "{} is in UTF-8, so reading it as {} would garble its accents",
+                text.source.name(),
+                declared.name()
+            );
+            return Err(Error::new(message).hint("remove `encoding`"));
+        }
+        let first_break = text.pending.find(['\r', '\n']).map_or("", |at| &text.pending[at..]);
+        if first_break.starts_with('\r') && !first_break.trim_start_matches('\r').starts_with('\n') {
+            text.line_end = b'\r';
+        }
+        text.skip_lines(text.source.options.skiprows)?;
+        Ok(text)
+    }
+
+    pub fn encoding(&self) -> String {
+        self.decoder.encoding().name().to_lowercase()
+    }
+
+    /// The whole lines that come next, a block or so of them, without consuming them.
+    pub fn peek(&mut self) -> Result<Block> {
+        let line_end = self.line_end;
+        let end = self.boundary(&|text| after_last(line_end, text))?;
+        Ok(Block { text: self.pending[..end].to_owned(), first_line: self.line })
+    }
+
+    /// Drops everything above the given line.
+    pub fn skip_to(&mut self, line: u64) -> Result<()> {
+        self.skip_lines(line.saturating_sub(self.line))
+    }
+
+    fn skip_lines(&mut self, mut lines: u64) -> Result<()> {
+        while lines > 0 && !(self.ended && self.pending.is_empty()) {
+            let line_end = self.line_end;
+            let end = self.boundary(&|text| {
+                memchr::memchr_iter(line_end, text.as_bytes()).take(lines as usize).last().map(|at| at + 1)
+            })?;
+            let first = self.take(end).first_line;
+            lines -= self.line - first;
+        }
+        Ok(())
+    }
+
+    /// `row_end` gives the end of the last whole row of a text that starts with a row.
+    pub fn blocks(
+        mut self,
+        row_end: impl Fn(&str) -> Option<usize> + Send,
+    ) -> impl Iterator<Item = Result<Block>> + Send {
+        std::iter::from_fn(move || match self.boundary(&row_end) {
+            Ok(0) => None,
+            end => Some(end.map(|end| self.take(end))),
+        })
+    }
+
+    pub fn lines(self) -> impl Iterator<Item = Result<Block>> + Send {
+        let line_end = self.line_end;
+        self.blocks(move |text| after_last(line_end, text))
+    }
+
+    /// For a parser that finds its own rows.
+    pub fn into_reader(self) -> impl Read + Send {
+        let blocks = self.blocks(|text| Some(text.len()).filter(|length| *length > 0));
+        super::compression::Chunks::new(blocks.map(|block| block.map(|block| block.text.into_bytes())))
+    }
+
+    fn boundary(&mut self, row_end: &dyn Fn(&str) -> Option<usize>) -> Result<usize> {
+        if self.pending.len() < BLOCK_BYTES / 2 {
+            self.fill()?;
+        }
+        loop {
+            match row_end(&self.pending) {
+                Some(end) => return Ok(end),
+                None if self.ended => return Ok(self.pending.len()),
+                None if self.pending.len() > MOST_ROW_BYTES => {
+                    let message = format!("this row is longer than the limit of {} MiB", MOST_ROW_BYTES >> 20);
+                    return Err(self.source.error(self.line, message).hint("look for a quote that is never closed"));
+                }
+                None => self.fill()?,
+            }
+        }
+    }
+
+    fn take(&mut self, end: usize) -> Block {
+        let rest = self.pending[end..].to_owned();
+        let mut block = Block { text: std::mem::replace(&mut self.pending, rest), first_line: self.line };
+        block.text.truncate(end);
+        self.line += self.count_lines(&block.text);
+        block
+    }
+
+    fn count_lines(&self, text: &str) -> u64 {
+        memchr::memchr_iter(self.line_end, text.as_bytes()).count() as u64
+    }
+
+    fn fill(&mut self) -> Result<()> {
+        if self.ended {
+            return Ok(());
+        }
+        // Whole reads of a fixed size, so that blocks are the same on every run and for every shard.
+        self.raw.resize(BLOCK_BYTES.max(self.pending.len()), 0);
+        let mut filled = 0;
+        while filled < self.raw.len() && !self.ended {
+            let count = self.bytes.read(&mut self.raw[filled..]).context(self.source.name())?;
+            (filled, self.ended) = (filled + count, count == 0);
+        }
+        self.raw.truncate(filled);
+        let mut input = &self.raw[..];
+        loop {
+            self.pending.reserve_exact(input.len() + 64);
+            let (result, read) =
+                self.decoder.decode_to_string_without_replacement(input, &mut self.pending, self.ended);
+            input = &input[read..];
+            match result {
+                DecoderResult::InputEmpty => return Ok(()),
+                DecoderResult::OutputFull => {}
+                DecoderResult::Malformed(..) => {
+                    let message =
+                        format!("these bytes are not {} text; set `encoding`", self.decoder.encoding().name());
+                    let hint = "a file saved by Excel on Windows is often `encoding: windows-1252` (`--encoding windows-1252`)";
+                    return Err(self.source.error(self.line + self.count_lines(&self.pending), message).hint(hint));
+                }
+            }
+        }
+    }
+}
+
+/// Single-byte encodings accept any bytes, so nothing else would notice that one was declared by mistake.
+fn has_utf8_accents(bytes: &[u8]) -> bool {
+    let (valid, rest) = bytes.split_at(encoding_rs::Encoding::utf8_valid_up_to(bytes));
+    !valid.is_ascii() && rest.len() < 4
+}
+
+pub fn after_last(line_end: u8, text: &str) -> Option<usize> {
+    memchr::memrchr(line_end, text.as_bytes()).map(|at| at + 1)
+}
+
+impl Block {
+    /// Each line's number, offset and text, without its line end.
+    pub fn lines(&self, line_end: u8) -> impl Iterator<Item = (u64, usize, &str)> {
+        let mut offset = 0;
+        self.text.split_inclusive(line_end as char).zip(self.first_line..).map(move |(line, number)| {
+            offset += line.len();
+            (number, offset - line.len(), line.trim_end_matches(['\n', '\r']))
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds the header among the first rows of a text file or a sheet, and names the columns.
+
+use super::options::Header;
+use super::{MOST_COLUMNS, Source};
+use crate::error::Result;
+use crate::table::{Name, Schema};
+
+pub const SAMPLE_ROWS: usize = 200;
+const MOST_TITLE_ROWS: usize = 30;
+
+pub struct SampleRow {
+    pub line: u64,
+    pub cells: Vec<String>,
+}
+
+impl SampleRow {
+    fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.filled().next().is_none()
+    }
+}
+
+/// The columns of a file, by position. One with neither a name nor any content has `None`.
+pub struct Columns {
+    pub names: Vec<Option<Name>>,
+    /// The first line below the header.
+    pub first_line: u64,
+    pub skipped_lines: u64,
+}
+
+impl Columns {
+    pub fn schema(&self) -> Schema {
+        Schema::new(self.names.iter().flatten().cloned())
+    }
+}
+
+/// The position of the header: the first row with content, unless those above a fuller row are a title.
+pub fn position(rows: &[SampleRow]) -> Option<usize> {
+    let first = rows.iter().position(|row| !row.is_empty())?;
+    let mut widest_above = 0;
+    for at in (first..rows.len()).take(MOST_TITLE_ROWS) {
+        let (row, filled) = (&rows[at], rows[at].filled().count());
+        if widest_above > 0 && filled > widest_above {
+            let set_apart = rows[at - 1].is_empty();
+            // `Roy, Ana` under `name`, or `1,50` under `price`, is a cell of a file with one column.
+            let one_cell = rows[first].cells.len() == 1 && row.cells.iter().skip(1).all(|cell| cell.starts_with(' '));
+            let is_value = |cell: &str| !cell.contains(char::is_alphabetic);
+            let names_only = !row.filled().any(is_value);
+            let mostly_names = row.filled().filter(|cell| is_value(cell)).count() < filled && widest_above == 1;
+            if (names_only && (set_apart || filled >= 2 * widest_above && !one_cell)) || (set_apart && mostly_names) {
+                let fuller_below =
+                    rows[at..].iter().take(MOST_TITLE_ROWS).any(|below| below.filled().count() >= 2 * filled);
+                if !fuller_below {
+                    return Some(at);
+                }
+            }
+        }
+        widest_above = widest_above.max(filled);
+    }
+    Some(first)
+}
+
+/// `rows` are the first of the file, empty ones included; `next_line` is the line after them.
+pub fn columns(rows: &[SampleRow], next_line: u64, source: &Source) -> Result<Columns> {
+    let options = &source.options;
+    let mut filled = (0..rows.len()).filter(|&at| !rows[at].is_empty());
+    let declared: Option<Vec<String>> =
+        options.names.as_ref().map(|names| names.iter().map(|name| name.value.clone()).collect());
+    let header = match (options.header, &declared) {
+        (Header::Row(rank), _) => filled.nth(rank),
+        (Header::Absent, _) => None,
+        // A file that this very dataset wrote has the names as its header.
+        (Header::Infer, Some(names)) => {
+            filled.next().filter(|&at| rows[at].cells.iter().map(|cell| cell.trim()).eq(names))
+        }
+        (Header::Infer, None) => position(rows),
+    };
+    let top = rows.first().map_or(next_line, |row| row.line);
+    let (line, body) = header.map_or((top, rows), |at| (rows[at].line, &rows[at + 1..]));
+    let names: Vec<String> = match (declared, header) {
+        (Some(names), _) => names,
+        (None, Some(at)) => rows[at].cells.iter().map(|name| name.trim().to_owned()).collect(),
+        (None, None) if options.header == Header::Absent => {
+            (0..rows.iter().map(|row| row.cells.len()).max().unwrap_or(0)).map(|at| at.to_string()).collect()
+        }
+        (None, None) => return Err(source.error(top, "the file is empty: it has no header")),
+    };
+    if names.len() > MOST_COLUMNS {
+        return Err(source.error(line, format!("{} columns are more than the limit of {MOST_COLUMNS}", names.len())));
+    }
+    let has_content = |at: usize| body.iter().any(|row| row.cells.get(at).is_some_and(|cell| !cell.trim().is_empty()));
+    let name = |(at, name): (usize, &String)| match name.is_empty() {
+        false => Some(Name::from(name.as_str())),
+        true => has_content(at).then(|| format!("column_{}", at + 1).into()),
+    };
+    let names: Vec<Option<Name>> = names.iter().enumerate().map(name).collect();
+    let mut seen = std::collections::HashSet::new();
+    if let Some(repeated) = names.iter().flatten().find(|name| !seen.insert(*name)) {
+        let hint = "rename one of them, or give `header: 0` and `names`";
+        return Err(source.error(line, format!("two columns are named `{repeated}`")).hint(hint));
+    }
+    if header.is_some_and(|at| options.header == Header::Infer && !rows[..at].iter().all(SampleRow::is_empty)) {
+        source.journal.note(format!("{}: the header is on line {line}; the title above it was skipped", source.name()));
+    }
+    Ok(Columns { names, first_line: body.first().map_or(next_line, |row| row.line), skipped_lines: line - 1 })
+}

@@ -1,0 +1,247 @@
+//! Runs a recipe: locks what it writes, streams the rows, and publishes everything at the end or nothing.
+
+use std::collections::BTreeSet;
+
+use super::checkpoint::Checkpoints;
+use super::history::{RunFolder, new_run_id};
+use super::lock::lock_all;
+use super::pipeline::Pipeline;
+use super::plan::{Plan, plan};
+use super::report::RunReport;
+use crate::connector::folder::AsideFile;
+use crate::connector::{Catalog, Dataset, Read, Shard, Write};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::format::{self, Options};
+use crate::journal::{Journal, lock};
+use crate::table::{Batch, Schema, Stream, Value};
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    /// From [`new_run_id`], for a caller that needs it before the run ends.
+    pub id: Option<String>,
+    pub journal: Journal,
+    /// Only this phase, from the checkpoint before it.
+    pub phase: Option<String>,
+    pub shard: Option<Shard>,
+}
+
+pub struct Outcome {
+    pub report: RunReport,
+    /// The reports of the `before` and `after` recipes, in the order they ran.
+    pub others: Vec<RunReport>,
+    pub warnings: Vec<Diagnostic>,
+    pub error: Option<Error>,
+}
+
+pub fn execute(catalog: &Catalog, name: &str, options: &RunOptions) -> Outcome {
+    let mut others = Vec::new();
+    let plan = plan(catalog, name);
+    let (report, result) = recorded(catalog, name, plan.as_ref(), options, &mut others);
+    Outcome { report, others, warnings: plan.map(|plan| plan.warnings).unwrap_or_default(), error: result.err() }
+}
+
+/// Publishes the parts that `count` shards of a recipe have staged.
+pub fn commit_shards(catalog: &Catalog, name: &str, count: usize, journal: &Journal) -> Result<()> {
+    let plan = plan(catalog, name)?;
+    let output = sharded_output(&plan)?;
+    let _locks = lock_all(&catalog.home, [output.location()].into(), false, journal)?;
+    let mode = plan.recipe.output.as_ref().map(|output| output.mode).unwrap_or_default();
+    output.publish_shards(count, &Write { mode, journal: journal.clone(), ..Write::default() })
+}
+
+fn recorded(
+    catalog: &Catalog,
+    name: &str,
+    plan: Result<&Plan, &Error>,
+    options: &RunOptions,
+    others: &mut Vec<RunReport>,
+) -> (RunReport, Result<()>) {
+    let mut report = RunReport::new(&options.id.clone().unwrap_or_else(new_run_id), name);
+    let mut journal = options.journal.with("run", report.id.as_str()).with("recipe", name);
+    if let Ok(plan) = plan {
+        (report.input, report.output) = (
+            plan.input.as_ref().map(|input| input.name.clone()),
+            plan.output.as_ref().map(|output| output.name.clone()),
+        );
+        journal = journal.with("file", plan.input.as_ref().map(|input| input.location()));
+        journal =
+            plan.recipe.log_fields.iter().fold(journal, |journal, (field, value)| journal.with(field, value.clone()));
+    }
+    // A misspelt name is not a run to remember.
+    let folder = catalog.config.get("recipes", name).map(|_| RunFolder::start(&catalog.home, &report)).transpose();
+    let result = match (plan, &folder) {
+        (Err(error), _) | (_, Err(error)) => Err(error.clone()),
+        (Ok(plan), Ok(folder)) => {
+            let run = Run { catalog, plan, options, journal: &journal, folder: folder.as_ref() };
+            run.around(&plan.before, others)
+                .and_then(|()| run.main(&mut report))
+                .and_then(|()| run.around(&plan.after, others))
+        }
+    };
+    report.conclude(&result, &journal);
+    for step in &report.steps {
+        journal
+            .with("step", step.name.as_str())
+            .with("rows_in", step.rows_in)
+            .with("rows_out", step.rows_out)
+            .trace("step ended");
+    }
+    let status = serde_json::to_value(report.status).unwrap_or_default();
+    journal.with("status", status).with("rows_in", report.rows_in).with("rows_out", report.rows_out).trace("run ended");
+    let saved = folder.ok().flatten().map_or(Ok(()), |folder| folder.save(&report));
+    (report, result.and(saved))
+}
+
+struct Run<'a> {
+    catalog: &'a Catalog,
+    plan: &'a Plan,
+    options: &'a RunOptions,
+    journal: &'a Journal,
+    folder: Option<&'a RunFolder>,
+}
+
+impl Run<'_> {
+    fn around(&self, plans: &[Plan], reports: &mut Vec<RunReport>) -> Result<()> {
+        let options = RunOptions { journal: self.options.journal.clone(), ..RunOptions::default() };
+        plans.iter().filter(|_| self.options.phase.is_none() && self.options.shard.is_none()).try_for_each(|plan| {
+            let (report, result) = recorded(self.catalog, &plan.name, Ok(plan), &options, reports);
+            reports.push(report);
+            result
+        })
+    }
+
+    fn main(&self, report: &mut RunReport) -> Result<()> {
+        let plan = self.plan;
+        let Some(input) = &plan.input else {
+            let only_runs_others = plan.calls.is_empty() && plan.before.len() + plan.after.len() > 0;
+            let error = Error::new(format!("the recipe `{}` has no `input`", plan.name))
+                .hint("add one, or call it as a step of another recipe");
+            return if only_runs_others { Ok(()) } else { Err(error) };
+        };
+        if self.options.shard.is_some() {
+            sharded_output(plan)?;
+        }
+        let mut locations: BTreeSet<String> = plan.writes.iter().map(|dataset| dataset.location()).collect();
+        locations.extend(plan.recipe.phases.0.first().map(|_| format!("the checkpoints of {}", plan.name)));
+        let _locks = lock_all(&self.catalog.home, locations, self.options.shard.is_some(), self.journal)?;
+
+        let mut pipeline = Pipeline::new(self.catalog, plan, &report.id, self.journal);
+        let result = self.flow(input, &mut pipeline);
+        report.record(&pipeline);
+        let saved = self.save_failures(&pipeline);
+        report.location = result?;
+        saved?;
+        self.journal.check()?;
+        pipeline.staged().into_iter().try_for_each(|staged| staged.commit())
+    }
+
+    /// Leaves everything staged, the output last, and says where that goes.
+    fn flow(&self, input: &Dataset, pipeline: &mut Pipeline) -> Result<Option<String>> {
+        let (plan, recipe, shard, journal) = (self.plan, &self.plan.recipe, self.options.shard, self.journal);
+        let read = Read {
+            select: recipe.input.as_ref().and_then(|input| input.select.clone()),
+            shard,
+            sample: None,
+            journal: journal.clone(),
+        };
+        let mode = recipe.output.as_ref().map(|output| output.mode).unwrap_or_default();
+        let write = Write { mode, shard, journal: journal.aside(), input: Some((input.table.clone(), read.clone())) };
+        let mut output = plan.output.as_ref();
+
+        let stepless = output.filter(|_| plan.calls.is_empty() && shard.is_none() && self.options.phase.is_none());
+        let staged = if let Some((staged, rows)) =
+            stepless.map(|output| output.copy_from(&*input.table, &read, &write)).transpose()?.flatten()
+        {
+            let mut ends = lock(&pipeline.ends);
+            (ends.rows_in, ends.rows_out) = (rows, rows);
+            Some(staged)
+        } else {
+            let rows = if recipe.phases.0.is_empty() && self.options.phase.is_none() {
+                let rows = pipeline.start(input.read(&read)?);
+                pipeline.apply(rows, &plan.calls)?
+            } else {
+                let (rows, is_last) = self.phases(input, &read, pipeline)?;
+                output = output.filter(|_| is_last);
+                rows
+            };
+            let rows = pipeline.end(rows)?;
+            match output {
+                Some(output) => Some(output.write(rows, &write)?),
+                None => rows.batches().try_for_each(|batch| batch.map(drop)).map(|()| None)?,
+            }
+        };
+        pipeline.finish()?;
+        lock(&pipeline.run.staged).extend(staged);
+        let part = shard.map_or_else(String::new, |shard| format!("part {}/{} of ", shard.index + 1, shard.count));
+        Ok(output.map(|output| part + &output.location()))
+    }
+
+    /// Runs every phase, or the chosen one. Gives the last checkpoint, and whether the recipe ends there.
+    fn phases(&self, input: &Dataset, read: &Read, pipeline: &mut Pipeline) -> Result<(Stream, bool)> {
+        let plan = self.plan;
+        let names: Vec<&str> = plan.recipe.phases.0.iter().map(|(name, _)| name.as_str()).collect();
+        let position = |name: &String| {
+            names.iter().position(|known| known == name).ok_or_else(|| Error::unknown("phase", name, &names))
+        };
+        let chosen = self.options.phase.as_ref().map(position).transpose()?.map_or(0..names.len(), |at| at..at + 1);
+        let mut checkpoints = Checkpoints::of(&self.catalog.home, &plan.name)?;
+        let calls_of = |phase: Option<&'_ str>| {
+            plan.calls.iter().filter(|call| call.phase.as_deref() == phase).collect::<Vec<_>>()
+        };
+        let mut rows = match chosen.start.checked_sub(1) {
+            Some(previous) => pipeline.start(checkpoints.resume_after(names[previous])?),
+            None => {
+                let rows = pipeline.start(input.read(read)?);
+                let rows = pipeline.apply(rows, calls_of(None))?;
+                // A copy of the input would hold in the clear what the first phase anonymises.
+                checkpoints.restart(pipeline.closed(rows)?, plan.concealed.is_empty())?
+            }
+        };
+        for name in &names[chosen.clone()] {
+            let result = pipeline.apply(rows, calls_of(Some(name)))?;
+            let count = checkpoints.save(name, pipeline.closed(result)?)?;
+            pipeline.finish()?;
+            if count == 0 {
+                return Err(Error::of(ErrorKind::Rejected, format!("no row is left after the phase `{name}`")));
+            }
+            checkpoints.mark_passed()?;
+            rows = checkpoints.read(name)?;
+        }
+        Ok((rows, chosen.end == names.len()))
+    }
+
+    fn save_failures(&self, pipeline: &Pipeline) -> Result<()> {
+        let rows: Vec<Vec<Value>> =
+            pipeline.failures().into_iter().map(|cells| cells.map(Value::from).into()).collect();
+        let Some(folder) = self.folder.filter(|_| !rows.is_empty()) else { return Ok(()) };
+        let (path, mut bytes) = (folder.path.join("failed_rows.csv"), Vec::new());
+        let table = Batch::from_rows(&Schema::new(["step", "row", "error"]), &rows);
+        format::write(
+            Stream::from_table(table),
+            &mut bytes,
+            "failed_rows.csv",
+            &Options::default(),
+            &self.catalog.home,
+        )?;
+        self.journal.warn(format!(
+            "failures passed over by `on_error`: {}, listed in {}",
+            rows.len(),
+            path.strip_prefix(&self.catalog.root).unwrap_or(&path).display()
+        ));
+        AsideFile::replace(&path, bytes)
+    }
+}
+
+fn sharded_output(plan: &Plan) -> Result<&Dataset> {
+    let refusal = |why: &str| Error::new(format!("the recipe `{}` cannot be sharded: {why}", plan.name));
+    match (&plan.whole_table, &plan.output) {
+        (Some(call), _) => Err(refusal("this step needs all rows").at(&call.span)),
+        (_, None) => Err(refusal("it has no output")),
+        _ if !plan.recipe.phases.0.is_empty() => Err(refusal("it has phases")),
+        _ if plan.before.len() + plan.after.len() > 0 => {
+            Err(refusal("every shard would run its `before` and `after` recipes"))
+        }
+        _ if plan.writes.len() > 1 => Err(refusal(&format!("every shard would overwrite `{}`", plan.writes[1].name))),
+        (_, Some(output)) => Ok(output),
+    }
+}

@@ -1,0 +1,256 @@
+//! Everything that can be known about a recipe before its first row.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::unfold::{Call, check_cycle, read_recipe, unfold};
+use crate::config::{Recipe, Spanned};
+use crate::connector::{Catalog, Dataset, Read};
+use crate::error::{Diagnostic, Error, Result, Severity, Span};
+use crate::journal::Journal;
+use crate::step::{Planned, Planning};
+use crate::table::{Name, Schema};
+
+pub struct Plan {
+    pub name: String,
+    pub recipe: Recipe,
+    pub input: Option<Dataset>,
+    /// `None` too if the recipe ends at a `pause`.
+    pub output: Option<Dataset>,
+    /// Every dataset that it reads, its input first.
+    pub reads: Vec<Dataset>,
+    /// Every dataset that it writes, its output first.
+    pub writes: Vec<Dataset>,
+    /// The input's columns, then those after each of its own steps.
+    pub columns: Vec<Schema>,
+    /// The plans of its `before` and `after` recipes.
+    pub before: Vec<Plan>,
+    pub after: Vec<Plan>,
+    pub warnings: Vec<Diagnostic>,
+    pub(super) calls: Vec<Call>,
+    pub(super) concealed: Vec<Name>,
+    /// The first step that needs all rows.
+    pub(super) whole_table: Option<Call>,
+}
+
+/// Plans a recipe, with those that it runs before and after. All the mistakes come back together.
+pub fn plan(catalog: &Catalog, name: &str) -> Result<Plan> {
+    let broken: Vec<_> =
+        catalog.config.problems.iter().filter(|problem| problem.severity == Severity::Error).cloned().collect();
+    // A file that could not be read may have had the last word on anything.
+    if !broken.is_empty() {
+        return Err(Error { kind: crate::error::ErrorKind::Invalid, diagnostics: broken });
+    }
+    Planner::new(catalog).plan(&name.into())
+}
+
+/// Every mistake and warning of a workspace, by file and line.
+pub fn check(catalog: &Catalog) -> Vec<Diagnostic> {
+    let (config, planner) = (&catalog.config, Planner::new(catalog));
+    let own =
+        |section| config.section(section).filter(|(_, entry)| !entry.key_span.file.name.starts_with("conf/builtin/"));
+    let mut found = config.problems.clone();
+    for (name, _) in own("recipes") {
+        found.extend(planner.plan(&name.as_str().into()).map_or_else(|error| error.diagnostics, |plan| plan.warnings));
+    }
+    for (name, entry) in own("datasets") {
+        let connector =
+            entry.value.read_key::<String>("connector").ok().flatten().and_then(|name| config.get("connectors", &name));
+        // An unset variable is an error only once a recipe needs it.
+        let optional =
+            entry.value.reads_environment() || connector.is_some_and(|connector| connector.value.reads_environment());
+        match catalog.dataset(&name.as_str().into()) {
+            Ok(dataset) => found.extend(dataset.warnings),
+            Err(error) => {
+                let severity = if optional { Severity::Warning } else { Severity::Error };
+                let new = error.diagnostics.into_iter().filter(|diagnostic| !found.contains(diagnostic));
+                found.extend(new.map(|diagnostic| Diagnostic { severity, ..diagnostic }).collect::<Vec<_>>());
+            }
+        }
+    }
+    in_file_order(found)
+}
+
+fn in_file_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let key = |found: &Diagnostic| {
+        (found.span.as_ref().map(|span| (span.file.name.clone(), span.range.start)), found.message.clone())
+    };
+    diagnostics.sort_by_cached_key(key);
+    diagnostics.dedup_by_key(|found| key(found));
+    diagnostics
+}
+
+pub(super) struct Planner<'a> {
+    catalog: &'a Catalog,
+    /// The recipes being planned, outermost first.
+    open: RefCell<Vec<String>>,
+    /// The columns that a location will have by the time the recipe being planned starts.
+    rewritten: RefCell<HashMap<String, Schema>>,
+    /// Stands in for the outermost recipe's input.
+    pub input: Option<Dataset>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(catalog: &'a Catalog) -> Self {
+        Planner { catalog, open: RefCell::default(), rewritten: RefCell::default(), input: None }
+    }
+
+    pub fn plan(&self, name: &Spanned<String>) -> Result<Plan> {
+        check_cycle(&self.open.borrow(), name)?;
+        if self.open.borrow().is_empty() {
+            self.rewritten.borrow_mut().clear();
+        }
+        self.open.borrow_mut().push(name.value.clone());
+        let plan = self.plan_open(name);
+        self.open.borrow_mut().pop();
+        plan.map_err(|error| Error { diagnostics: in_file_order(error.diagnostics), ..error })
+    }
+
+    fn plan_open(&self, name: &Spanned<String>) -> Result<Plan> {
+        let mut warnings = Vec::new();
+        let recipe = read_recipe(&self.catalog.config, name, &mut warnings)?;
+        let unfolded = unfold(&self.catalog.config, name, &recipe);
+        let mut errors = unfolded.errors;
+        warnings.extend(unfolded.warnings);
+        let before = keep(&mut errors, self.plan_each(&recipe.before.0)).unwrap_or_default();
+
+        let mut dataset = |name: &Spanned<String>| keep(&mut errors, self.catalog.dataset(name));
+        let input = self.input.clone().filter(|_| self.open.borrow().len() == 1);
+        let input = input.or_else(|| dataset(&recipe.input.as_ref()?.dataset));
+        let output = recipe.output.as_ref().and_then(|output| dataset(&output.dataset)).filter(|_| !unfolded.paused);
+        let mut schema = Schema::unknown();
+        if let Some(dataset) = &input {
+            let span = recipe.input.as_ref().map(|input| input.dataset.span.clone()).unwrap_or_default();
+            let read = Read {
+                select: recipe.input.as_ref().and_then(|input| input.select.clone()),
+                journal: Journal::quiet(),
+                ..Read::default()
+            };
+            match keep(&mut errors, self.columns_of(dataset, &read).map_err(|error| error.at(&span))) {
+                Some(Some(columns)) => schema = columns,
+                Some(None) => warnings.push(Diagnostic::warning(
+                    format!("{} does not exist yet, and no recipe writes it", dataset.location()),
+                    &span,
+                )),
+                None => {}
+            }
+        }
+
+        let (reads, writes) = (input.iter().cloned().collect(), output.iter().cloned().collect());
+        let mut plan = Plan {
+            name: name.value.clone(),
+            recipe,
+            input,
+            output,
+            reads,
+            writes,
+            columns: vec![schema.clone()],
+            before,
+            after: Vec::new(),
+            warnings,
+            calls: unfolded.calls,
+            concealed: Vec::new(),
+            whole_table: None,
+        };
+        for call in plan.calls.clone() {
+            let planned = keep(&mut errors, self.plan_step(&call, &schema, &mut plan)).flatten();
+            plan.columns.resize(call.position + 1, schema);
+            schema = planned.map_or_else(Schema::unknown, |planned| planned.schema);
+            plan.columns[call.position] = schema.clone();
+        }
+        plan.columns.resize(unfolded.length + 1, schema.clone());
+        for (at, dataset) in plan.writes.iter().enumerate() {
+            let columns =
+                if at == 0 && plan.output.is_some() { schema.clone().with_open(true) } else { Schema::unknown() };
+            self.rewritten.borrow_mut().insert(dataset.location(), columns);
+        }
+        plan.after = keep(&mut errors, self.plan_each(&plan.recipe.after.0)).unwrap_or_default();
+
+        plan.warnings.extend(plan.reads.iter().chain(&plan.writes).flat_map(|dataset| dataset.warnings.clone()));
+        plan.warnings = in_file_order(plan.warnings);
+        Error::all(errors.into_iter().map(Err::<(), _>)).map(|_| plan)
+    }
+
+    /// matchID runs a recipe whose name ends in `&` beside the others. One recipe already fills every core.
+    fn plan_each(&self, names: &[Spanned<String>]) -> Result<Vec<Plan>> {
+        let bare = |name: &Spanned<String>| Spanned {
+            value: name.trim_end_matches('&').trim_end().to_owned(),
+            span: name.span.clone(),
+        };
+        Error::all(names.iter().map(|name| self.plan(&bare(name))))
+    }
+
+    fn plan_step(&self, call: &Call, schema: &Schema, plan: &mut Plan) -> Result<Option<Planned>> {
+        let Some(planned) = self.with_planning(&call.span, schema, |planning| {
+            let planned = call.declaration.map(|step| (step.plan)(&call.arguments, planning)).transpose();
+            plan.warnings.append(&mut planning.warnings);
+            plan.reads.append(&mut planning.reads);
+            plan.writes.append(&mut planning.writes);
+            planned
+        })?
+        else {
+            return Ok(None);
+        };
+        if planned.needs_all_rows {
+            plan.whole_table.get_or_insert_with(|| call.clone());
+        }
+        let first_phase = plan.recipe.phases.0.first().map(|(name, _)| &name.value);
+        if let Some(column) =
+            planned.concealed.first().filter(|_| call.phase.is_some() && call.phase.as_ref() != first_phase)
+        {
+            let message = format!("an earlier phase's checkpoint would hold `{column}` in the clear");
+            return Err(Error::new(message).at(&call.span).hint("hash or encrypt it in the first phase"));
+        }
+        plan.concealed.extend(planned.concealed.iter().cloned());
+        Ok(Some(planned))
+    }
+
+    pub fn with_planning<T>(
+        &self,
+        span: &Span,
+        schema: &Schema,
+        work: impl FnOnce(&mut Planning) -> Result<T>,
+    ) -> Result<T> {
+        let read = Read { journal: Journal::quiet(), ..Read::default() };
+        let columns_of = &|dataset: &Dataset| Ok(self.columns_of(dataset, &read)?.unwrap_or_else(Schema::unknown));
+        let (warnings, reads, writes) = Default::default();
+        work(&mut Planning { schema, catalog: self.catalog, span, warnings, reads, writes, columns_of })
+            .map_err(|error| error.at(span))
+    }
+
+    fn columns_of(&self, dataset: &Dataset, read: &Read) -> Result<Option<Schema>> {
+        let location = dataset.location();
+        if let Some(columns) = self.rewritten.borrow().get(&location) {
+            return Ok(Some(columns.clone()));
+        }
+        if let Some(columns) = dataset.schema(read)? {
+            return Ok(Some(columns));
+        }
+        let config = &self.catalog.config;
+        let writes_it = |(name, _): &(&String, _)| {
+            let output =
+                read_recipe(config, &name.as_str().into(), &mut Vec::new()).ok().and_then(|recipe| recipe.output);
+            output
+                .and_then(|output| self.catalog.dataset(&output.dataset).ok())
+                .is_some_and(|output| output.location() == location)
+        };
+        let Some((writer, _)) = config.section("recipes").find(writes_it) else { return Ok(None) };
+        // The writer's own mistakes are reported when it is planned for itself.
+        let aside = Planner { open: self.open.clone(), ..Planner::new(self.catalog) };
+        let columns = aside.plan(&writer.as_str().into()).ok().and_then(|mut plan| plan.columns.pop());
+        let adds_columns = dataset.validation.is_some() || dataset.place().is_none() || read.select.is_some();
+        Ok(Some(columns.map_or_else(Schema::unknown, |columns| {
+            match adds_columns {
+                true => columns
+                    .with(["_id", "validation_decision", "validation_done", "validation_indecision"])
+                    .with_open(read.select.is_some() || columns.is_open()),
+                false => columns,
+            }
+        })))
+    }
+}
+
+/// Puts an error aside, so that planning goes on to find the others.
+fn keep<T>(errors: &mut Vec<Error>, result: Result<T>) -> Option<T> {
+    result.map_err(|error| errors.push(error)).ok()
+}

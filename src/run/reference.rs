@@ -1,0 +1,114 @@
+//! The steps' declarations as documentation: for the editor, for the manual, and as a JSON Schema.
+
+use std::fmt::Write;
+
+use schemars::SchemaGenerator;
+use schemars::generate::SchemaSettings;
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use crate::config::Recipe;
+use crate::step::{self, Declaration};
+
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+pub struct StepReference {
+    pub name: String,
+    /// Markdown.
+    pub doc: String,
+    pub options: Vec<OptionReference>,
+    /// YAML, as under `steps:`.
+    pub examples: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+pub struct OptionReference {
+    pub name: String,
+    pub doc: String,
+    pub required: bool,
+}
+
+pub fn steps() -> Vec<StepReference> {
+    step::all().iter().map(describe).collect()
+}
+
+fn describe(step: &Declaration) -> StepReference {
+    let schema = (step.options)(
+        &mut SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator(),
+    )
+    .to_value();
+    let doc = |schema: &Json| schema["description"].as_str().unwrap_or_default().to_owned();
+    let required = |name: &String| schema["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+    let options = schema["properties"].as_object().into_iter().flatten();
+    StepReference {
+        name: step.name.to_owned(),
+        doc: doc(&schema),
+        options: options
+            .map(|(name, option)| OptionReference { name: name.clone(), doc: doc(option), required: required(name) })
+            .collect(),
+        examples: step.examples.iter().map(|example| example.steps.trim_end().to_owned()).collect(),
+    }
+}
+
+/// The manual's page of steps.
+pub fn steps_page() -> String {
+    let mut page =
+        "# Steps\n\nWritten by `make reference` from the steps' declarations. Every example runs as a test.\n"
+            .to_owned();
+    for step in step::all() {
+        let StepReference { name, doc, options, .. } = describe(&step);
+        let _ = write!(page, "\n## `{name}`\n\n{doc}\n");
+        if !options.is_empty() {
+            page.push_str("\n| Option | Meaning |\n| --- | --- |\n");
+        }
+        for OptionReference { name, doc, required } in options {
+            let _ = writeln!(page, "| `{name}`{} | {} |", if required { " (required)" } else { "" }, table_cell(&doc));
+        }
+        for example in step.examples {
+            let tables = [("input", example.input)]
+                .into_iter()
+                .chain(example.datasets.iter().copied())
+                .chain([("output", example.output)]);
+            let tables: Vec<String> = tables.map(|(name, csv)| format!("# {name}\n{}\n", csv.trim_end())).collect();
+            let _ = write!(page, "\n```yaml\n{}\n```\n\n```text\n{}```\n", example.steps.trim_end(), tables.join("\n"));
+        }
+    }
+    page
+}
+
+fn table_cell(markdown: &str) -> String {
+    markdown.replace('\n', " ").replace('|', "\\|")
+}
+
+/// A JSON Schema of configuration files, for editors.
+pub fn json_schema() -> Json {
+    let mut generator: SchemaGenerator = SchemaSettings::draft07().into_generator();
+    let options = |step: &Declaration| {
+        (step.name.to_owned(), json!({"anyOf": [(step.options)(&mut generator), {"type": "null"}]}))
+    };
+    let steps: serde_json::Map<String, Json> = step::all().iter().map(options).collect();
+    let recipe = generator.subschema_for::<Recipe>();
+    let file_options = generator.subschema_for::<crate::format::Options>();
+    let mut definitions = generator.take_definitions(true);
+    // Any other key names a recipe.
+    definitions
+        .insert("StepCall".into(), json!({"type": ["object", "string"], "maxProperties": 1, "properties": steps}));
+    for name in ["Input", "Output"] {
+        definitions[name] = json!({"anyOf": [{"type": "string"}, definitions[name]]});
+    }
+    let named = |schema: Json| json!({"type": ["object", "null"], "additionalProperties": schema});
+    let dataset = json!({"allOf": [file_options], "properties": {
+        "connector": {"type": "string", "description": "A connector's name, such as `upload` or `elasticsearch`."},
+        "table": {"description": "A file, an index or a table. `{regex: R}` reads every matching file."},
+        "select": {"description": "Columns of a file, a search body for an index, or a query for a database."},
+        "body": {"type": "object", "description": "An index's settings and mappings."},
+        "validation": {"type": ["boolean", "object"], "description": "Makes the dataset reviewable."},
+    }});
+    let connector = json!({"type": "object", "properties": {"type": {"enum": ["filesystem", "elasticsearch", "tantivy", "sql", "s3"]}}});
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "matchbook configuration",
+        "type": "object",
+        "properties": {"global": {"type": "object"}, "connectors": named(connector), "datasets": named(dataset), "recipes": named(recipe.into())},
+        "definitions": definitions,
+    })
+}

@@ -1,0 +1,164 @@
+//! What a run did: rows in, rows out, and where each of the others went.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::pipeline::Pipeline;
+use super::unfold::Call;
+use crate::error::{ErrorKind, Result};
+use crate::format::report::{Report, ReportCell, Tone};
+use crate::journal::{JournalEntry, lock};
+use crate::step::Ledger;
+
+/// The report names this many failed rows of a step; `failed_rows.csv` beside it has them all.
+const FAILURES_SHOWN: usize = 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RunStatus {
+    #[default]
+    Running,
+    Done,
+    /// The data failed its checks.
+    Rejected,
+    Failed,
+    Stopped,
+    /// The process ended before the run did.
+    Interrupted,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct RunReport {
+    pub id: String,
+    pub recipe: String,
+    pub status: RunStatus,
+    /// RFC 3339, in UTC.
+    pub started: String,
+    pub seconds: f64,
+    /// Dataset names.
+    pub input: Option<String>,
+    pub output: Option<String>,
+    /// Where the output is.
+    pub location: Option<String>,
+    pub rows_in: u64,
+    pub rows_out: u64,
+    pub steps: Vec<StepReport>,
+    pub messages: Vec<JournalEntry>,
+    /// As the terminal shows it.
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct StepReport {
+    pub name: String,
+    pub phase: Option<String>,
+    pub rows_in: u64,
+    pub rows_out: u64,
+    /// Row counts by reason.
+    pub removed: BTreeMap<String, u64>,
+    pub added: BTreeMap<String, u64>,
+    /// The rows that `on_error` dropped or blanked, and the first of them.
+    pub failed: u64,
+    pub failures: Vec<RowProblem>,
+    pub report: Option<Report>,
+    pub details: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct RowProblem {
+    pub place: String,
+    pub message: String,
+}
+
+impl StepReport {
+    pub(super) fn new(call: &Call, ledger: &mut Ledger) -> StepReport {
+        ledger.failures.sort();
+        let problem =
+            |(_, place, message): &(_, String, String)| RowProblem { place: place.clone(), message: message.clone() };
+        StepReport {
+            name: call.label.clone(),
+            phase: call.phase.clone(),
+            rows_in: ledger.rows_in,
+            rows_out: ledger.rows_out,
+            removed: ledger.removed.clone(),
+            added: ledger.added.clone(),
+            failed: ledger.failures.len() as u64,
+            failures: ledger.failures.iter().take(FAILURES_SHOWN).map(problem).collect(),
+            report: ledger.report.clone(),
+            details: ledger.details.clone(),
+        }
+    }
+
+    fn changes(&self) -> String {
+        let removed = self.removed.iter().map(|(reason, rows)| format!("-{rows} {reason}"));
+        removed
+            .chain(self.added.iter().map(|(reason, rows)| format!("+{rows} {reason}")))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+impl RunReport {
+    pub(super) fn new(id: &str, recipe: &str) -> RunReport {
+        RunReport {
+            id: id.to_owned(),
+            recipe: recipe.to_owned(),
+            started: format!("{:.3}", jiff::Timestamp::now()),
+            ..RunReport::default()
+        }
+    }
+
+    pub(super) fn record(&mut self, pipeline: &Pipeline) {
+        let ends = lock(&pipeline.ends);
+        (self.rows_in, self.rows_out, self.steps) = (ends.rows_in, ends.rows_out, pipeline.reports());
+    }
+
+    pub(super) fn conclude(&mut self, result: &Result<()>, journal: &crate::journal::Journal) {
+        journal.settle();
+        self.messages = journal.entries();
+        self.error = result.as_ref().err().map(ToString::to_string);
+        self.status = match result.as_ref().map_err(|error| error.kind) {
+            Ok(()) => RunStatus::Done,
+            Err(ErrorKind::Rejected) => RunStatus::Rejected,
+            Err(ErrorKind::Stopped) => RunStatus::Stopped,
+            Err(_) => RunStatus::Failed,
+        };
+        let started = self.started.parse::<jiff::Timestamp>().unwrap_or_default();
+        self.seconds = jiff::Timestamp::now().duration_since(started).as_secs_f64();
+    }
+
+    /// For people: the steps that changed the number of rows, the failed rows, and each step's own report.
+    pub fn summary(&self) -> Report {
+        let destination = self.location.as_ref().filter(|_| self.status == RunStatus::Done);
+        let outcome = destination
+            .map_or_else(|| "out, and nothing written".to_owned(), |location| format!("written to {location}"));
+        let mut summary = Report::new(format!(
+            "{}: {} rows read, {} {outcome} ({:.2} s)",
+            self.recipe, self.rows_in, self.rows_out, self.seconds
+        ));
+        let name = |step: &StepReport| {
+            ReportCell::from(step.phase.iter().chain([&step.name]).cloned().collect::<Vec<_>>().join(": "))
+        };
+        let changing: Vec<&StepReport> = self.steps.iter().filter(|step| !step.changes().is_empty()).collect();
+        if !changing.is_empty() {
+            let row =
+                |step: &&StepReport| vec![name(step), step.rows_in.into(), step.rows_out.into(), step.changes().into()];
+            summary.table(&["step", "in", "out", "why"], changing.iter().map(row));
+        }
+        for step in &self.steps {
+            if step.failed > 0 {
+                let row =
+                    |problem: &RowProblem| vec![problem.place.as_str().into(), Tone::Warning.cell(&problem.message)];
+                summary
+                    .heading(format!("{} failed {} times", name(step).text, step.failed))
+                    .table(&["row", "error"], step.failures.iter().map(row));
+            }
+            if let Some(report) = &step.report {
+                summary.append(report);
+            }
+        }
+        summary
+    }
+}

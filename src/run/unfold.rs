@@ -1,0 +1,164 @@
+//! From a recipe as it is written to the flat list of built-in steps that it stands for.
+
+use crate::config::{Config, Node, OnError, Recipe, Spanned, StepCall};
+use crate::error::{Diagnostic, Error, Result, Span};
+use crate::step::{self, Declaration};
+
+const MOST_STEPS: usize = 10_000;
+const MOST_DEPTH: usize = 64;
+
+/// One built-in step with its arguments.
+#[derive(Clone)]
+pub struct Call {
+    /// The step's name, after those of the recipes that led to it.
+    pub label: String,
+    /// `None` for a name that is neither a step nor a recipe, which has been reported.
+    pub declaration: Option<Declaration>,
+    pub arguments: Node,
+    pub span: Span,
+    pub on_error: OnError,
+    /// How many of the outermost recipe's steps have started by now: 0 for `input.filter`.
+    pub position: usize,
+    pub phase: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Unfolded {
+    pub calls: Vec<Call>,
+    /// The number of steps that the outermost recipe has.
+    pub length: usize,
+    /// The outermost recipe ends at a `pause`, so it writes nothing.
+    pub paused: bool,
+    pub errors: Vec<Error>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub fn read_recipe(config: &Config, name: &Spanned<String>, warnings: &mut Vec<Diagnostic>) -> Result<Recipe> {
+    let entry = config.declared("recipe", name)?;
+    let recipe = Recipe::read(&entry.value, warnings).map_err(|error| error.at(&entry.key_span))?;
+    match recipe.phases.0.first() {
+        Some((phase, _)) if !recipe.steps.0.is_empty() => {
+            Err(Error::new("a recipe has `steps` or `phases`, not both").at(&phase.span))
+        }
+        _ => Ok(recipe),
+    }
+}
+
+/// Refuses a recipe that leads back to itself, showing the way round.
+pub fn check_cycle(callers: &[String], name: &Spanned<String>) -> Result<()> {
+    match callers.iter().position(|caller| *caller == name.value) {
+        Some(start) => {
+            Err(Error::new(format!("these recipes form a cycle: {} → {}", callers[start..].join(" → "), name.value))
+                .at(&name.span))
+        }
+        None if callers.len() >= MOST_DEPTH => {
+            Err(Error::new(format!("recipes are nested deeper than the limit of {MOST_DEPTH}")).at(&name.span))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn unfold(config: &Config, name: &str, recipe: &Recipe) -> Unfolded {
+    let mut unfolder = Unfolder {
+        config,
+        steps: step::all(),
+        callers: vec![name.to_owned()],
+        phase: None,
+        visited: 0,
+        result: Unfolded::default(),
+    };
+    let on_error = recipe.on_error.unwrap_or_default();
+    for call in recipe.input.iter().flat_map(|input| &input.filter.0) {
+        unfolder.add(call, on_error);
+    }
+    for (phase, call) in steps_of(recipe) {
+        unfolder.phase = phase.map(String::from);
+        unfolder.result.length += 1;
+        if unfolder.is_pause(call) {
+            unfolder.result.paused = true;
+            break;
+        }
+        unfolder.add(call, on_error);
+    }
+    unfolder.result
+}
+
+fn steps_of(recipe: &Recipe) -> impl Iterator<Item = (Option<&str>, &StepCall)> {
+    let phased =
+        recipe.phases.0.iter().flat_map(|(name, steps)| steps.0.iter().map(|step| (Some(name.as_str()), step)));
+    recipe.steps.0.iter().map(|step| (None, step)).chain(phased)
+}
+
+struct Unfolder<'a> {
+    config: &'a Config,
+    steps: Vec<Declaration>,
+    callers: Vec<String>,
+    phase: Option<String>,
+    visited: usize,
+    result: Unfolded,
+}
+
+impl Unfolder<'_> {
+    fn is_pause(&self, call: &StepCall) -> bool {
+        call.name.value == "pause"
+    }
+
+    fn add(&mut self, call: &StepCall, on_error: OnError) {
+        self.visited += 1;
+        if self.visited > MOST_STEPS {
+            let error = Error::new(format!("the recipe unfolds to more than the limit of {MOST_STEPS} steps"));
+            return self.result.errors.extend((self.visited == MOST_STEPS + 1).then(|| error.at(&call.name.span)));
+        }
+        let name = call.name.as_str();
+        let declaration = self.steps.iter().find(|step| step.name == name).copied();
+        // A recipe wins over a step of the same name, but for one that is running: `scrub` may well use `scrub`.
+        let is_recipe = self.config.get("recipes", name).is_some()
+            && !(declaration.is_some() && self.callers.iter().any(|caller| caller == name));
+        let outcome = match declaration {
+            _ if is_recipe => self.add_recipe(call, on_error),
+            Some(_) => Ok(self.push(call, declaration, on_error)),
+            None => {
+                let recipes = self.config.section("recipes").map(|(name, _)| name.as_str());
+                Err(Error::unknown("step or recipe", name, self.steps.iter().map(|step| step.name).chain(recipes))
+                    .at(&call.name.span))
+            }
+        };
+        if let Err(error) = outcome {
+            self.result.errors.push(error);
+            self.push(call, None, on_error);
+        }
+    }
+
+    fn add_recipe(&mut self, call: &StepCall, on_error: OnError) -> Result<()> {
+        check_cycle(&self.callers, &call.name)?;
+        let recipe = read_recipe(self.config, &call.name, &mut self.result.warnings)?;
+        if call.arguments.entries().next().is_some() {
+            let message = format!("`{}` is a recipe, and a recipe takes no arguments", call.name.value);
+            self.result.warnings.push(Diagnostic::warning(message, &call.name.span));
+        }
+        self.callers.push(call.name.value.clone());
+        for (_, step) in steps_of(&recipe) {
+            if self.is_pause(step) || self.visited > MOST_STEPS {
+                break;
+            }
+            self.add(step, recipe.on_error.unwrap_or(on_error));
+        }
+        self.callers.pop();
+        Ok(())
+    }
+
+    fn push(&mut self, call: &StepCall, declaration: Option<Declaration>, on_error: OnError) {
+        let label =
+            self.callers[1..].iter().chain([&call.name.value]).map(String::as_str).collect::<Vec<_>>().join(" › ");
+        let (arguments, span, phase) = (call.arguments.clone(), call.name.span.clone(), self.phase.clone());
+        self.result.calls.push(Call {
+            label,
+            declaration,
+            arguments,
+            span,
+            on_error,
+            position: self.result.length,
+            phase,
+        });
+    }
+}
