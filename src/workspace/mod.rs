@@ -23,13 +23,14 @@ pub struct Workspace {
     root: PathBuf,
     home: Home,
     state: Arc<OnceLock<State>>,
+    reviews: crate::review::Desks,
 }
 
 impl Workspace {
     /// Writes nothing.
     pub fn open(root: impl AsRef<Path>) -> Result<Workspace> {
         let root = root.as_ref().canonicalize().context(root.as_ref().display())?;
-        Ok(Workspace { home: Home::of(&root)?, root, state: Arc::default() })
+        Ok(Workspace { home: Home::of(&root)?, root, state: Arc::default(), reviews: Default::default() })
     }
 
     pub fn root(&self) -> &Path {

@@ -1,1 +1,45 @@
-//! Reviewing pairs.
+//! Who may do what in the review of a dataset.
+
+use super::{Member, Workspace};
+use crate::connector::Dataset;
+use crate::error::Result;
+use crate::review::{Decision, Recorded, Review, search_documents};
+use crate::state::accounts::Role;
+
+impl Workspace {
+    /// The review of a dataset that has `validation`, for a caller who answers to nobody.
+    pub fn review(&self, dataset: &str) -> Result<Review> {
+        self.review_of(self.catalog()?.dataset(&dataset.into())?, true)
+    }
+
+    fn review_of(&self, dataset: Dataset, afresh: bool) -> Result<Review> {
+        self.reviews.open(&self.catalog()?, self.state()?, dataset, afresh)
+    }
+
+    pub fn rename_decisions(&self, from: &str, to: &str) -> Result<()> {
+        self.reviews.rename(self.state()?, from, to)
+    }
+}
+
+impl Member {
+    /// The review of a dataset, if the account has at least `role` in its project.
+    pub fn review(&self, dataset: &str, role: Role) -> Result<Review> {
+        self.workspace.review_of(self.dataset(dataset, role)?, false)
+    }
+
+    /// For a screen that opens: it also rereads a source that cannot tell whether it has changed.
+    pub fn open_review(&self, dataset: &str) -> Result<Review> {
+        self.workspace.review_of(self.dataset(dataset, Role::Viewer)?, true)
+    }
+
+    /// Any indexed dataset can be searched, reviewed or not.
+    pub fn search_documents(&self, dataset: &str, body: &serde_json::Value) -> Result<serde_json::Value> {
+        search_documents(&self.dataset(dataset, Role::Viewer)?, self.workspace.home(), body)
+    }
+
+    /// A reviewer votes; only an editor overrules the votes of others.
+    pub fn decide(&self, dataset: &str, decisions: Vec<Decision>) -> Result<Recorded> {
+        let role = if decisions.iter().any(|decision| decision.settles) { Role::Editor } else { Role::Reviewer };
+        self.review(dataset, role)?.decide(&self.account.name, decisions)
+    }
+}

@@ -15,7 +15,7 @@ use utoipa::ToSchema;
 
 pub use ledger::{Ledger, Outcome, PairHasher, PairId, Standing};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 pub(super) const TABLES: &str = "
 CREATE TABLE review_keys (
@@ -127,6 +127,15 @@ pub fn append(db: &Connection, dataset: &str, key: &[String], ballots: &[Ballot]
         added += insert.execute(params![key, pair, verdict, reviewer, at, settles, via, imported_by, request])?;
     }
     Ok(added)
+}
+
+pub fn rename(db: &Connection, from: &str, to: &str) -> Result<()> {
+    if !history(db, to, None, None, 1)?.is_empty() {
+        let message = format!("decisions are kept for an earlier dataset named `{to}`");
+        return Err(Error::of(ErrorKind::Conflict, message).hint("choose another name"));
+    }
+    db.execute("UPDATE review_keys SET dataset = ?2 WHERE dataset = ?1", [from, to])?;
+    Ok(())
 }
 
 /// The log of a dataset, newest first, from just before line `before`.

@@ -1,0 +1,168 @@
+//! Pairs seen as groups of records, from which a member can be removed.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::desk::Recorded;
+use super::pairs::Fields;
+use super::selection::Selection;
+use super::{Review, columns::ReviewColumn};
+use crate::connector::decided::HIT;
+use crate::error::{Error, ErrorKind, Result};
+use crate::state::decisions::{Ballot, Outcome, PairHasher, Verdict, Via, Vote};
+
+const CLUSTERS_ON_A_PAGE: usize = 20;
+const MOST_MEMBERS_SHOWN: usize = 200;
+
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClusterQuery {
+    /// Clusters come in the order of their first selected pair.
+    pub selection: Selection,
+    pub offset: usize,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ClusterPage {
+    /// The heading of each of a member's values.
+    pub fields: Vec<String>,
+    pub clusters: Vec<Cluster>,
+    pub total: usize,
+    pub page_size: usize,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = ReviewCluster)]
+pub struct Cluster {
+    pub id: String,
+    /// Distinct members, of which 200 at most are listed.
+    pub size: usize,
+    pub members: Vec<ClusterMember>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ClusterMember {
+    pub values: Vec<String>,
+    /// It has been decided to differ from every other member.
+    pub removed: bool,
+}
+
+/// Says that a member differs from each other member of its cluster, or takes that back.
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = ClusterRemoval)]
+pub struct Removal {
+    pub cluster: String,
+    /// The member's `values`.
+    pub member: Vec<String>,
+    #[serde(default)]
+    pub undo: bool,
+    /// Any unique text. Sending the removal again with the same one records nothing more.
+    pub request: Option<String>,
+}
+
+/// The key of a dataset that pairs rows of one table: each column has its twin on the other side.
+struct Twins<'a> {
+    cluster: &'a String,
+    left: Vec<&'a String>,
+    right: Vec<&'a String>,
+    key: &'a [String],
+}
+
+impl Twins<'_> {
+    fn key_values(&self, left: &[String], right: &[String]) -> Vec<String> {
+        let value = |column: &String| {
+            let named = self.left.iter().zip(left).chain(self.right.iter().zip(right));
+            named.into_iter().find(|(name, _)| **name == column).map(|(_, value)| value.clone()).unwrap_or_default()
+        };
+        self.key.iter().map(value).collect()
+    }
+}
+
+impl Review {
+    pub fn has_clusters(&self) -> bool {
+        self.twins().is_ok()
+    }
+
+    pub fn clusters(&self, query: &ClusterQuery) -> Result<ClusterPage> {
+        let twins = self.twins()?;
+        let ids = self.pairs.select(&query.selection)?.map(|pair| self.pairs.text(pair, twins.cluster));
+        let ids: indexmap::IndexSet<Cow<str>, foldhash::fast::RandomState> = ids.filter(|id| !id.is_empty()).collect();
+        let shown: Vec<&str> = ids.iter().skip(query.offset).take(CLUSTERS_ON_A_PAGE).map(AsRef::as_ref).collect();
+        let members = self.members(&twins, &shown);
+
+        let (ledger, mut hasher) = (&self.board()?.ledger, PairHasher::new(twins.key));
+        let mut differ = |a: &[String], b: &[String]| {
+            let ways = [twins.key_values(a, b), twins.key_values(b, a)];
+            ways.iter().any(|values| ledger.outcome(hasher.of(values)) == Some(Outcome::Different))
+        };
+        let cluster = |(id, members): (&str, Vec<Vec<String>>)| {
+            let member = |values: &Vec<String>| {
+                let removed = members.len() > 1 && members.iter().all(|other| other == values || differ(values, other));
+                ClusterMember { values: values.clone(), removed }
+            };
+            let listed = members.iter().take(MOST_MEMBERS_SHOWN).map(member).collect();
+            Cluster { id: id.to_owned(), size: members.len(), members: listed }
+        };
+        let heading = |name: &&String| {
+            let alone = |column: &&ReviewColumn| column.left == std::slice::from_ref(*name);
+            self.settings().columns.iter().find(alone).map_or(*name, |column| &column.label).clone()
+        };
+        Ok(ClusterPage {
+            fields: twins.left.iter().map(heading).collect(),
+            clusters: members.into_iter().map(cluster).collect(),
+            total: ids.len(),
+            page_size: CLUSTERS_ON_A_PAGE,
+        })
+    }
+
+    pub fn remove_member(&self, reviewer: &str, removal: &Removal) -> Result<Recorded> {
+        let twins = self.twins()?;
+        let members = self.members(&twins, &[&removal.cluster]).pop().unwrap_or_default().1;
+        if !members.contains(&removal.member) {
+            return Err(Error::of(ErrorKind::Conflict, "this record is no longer in that cluster"));
+        }
+        let verdict = if removal.undo { Verdict::Undone } else { Verdict::Different };
+        let (board, mut hasher) = (self.board()?, PairHasher::new(twins.key));
+        let ballot = |other: &Vec<String>| {
+            // The pair keeps the way round in which it is in the dataset, or was decided.
+            let reversed = twins.key_values(other, &removal.member);
+            let id = hasher.of(&reversed);
+            let is_known = self.pairs.find(id).is_some() || board.ledger.outcome(id).is_some();
+            let values = if is_known { reversed } else { twins.key_values(&removal.member, other) };
+            Ballot { values, vote: Vote::now(verdict, reviewer, Via::Cluster), request: removal.request.clone() }
+        };
+        let ballots: Vec<Ballot> = members.iter().filter(|other| **other != removal.member).map(ballot).collect();
+        drop(board);
+        self.record(&ballots)
+    }
+
+    fn twins(&self) -> Result<Twins<'_>> {
+        let key = &self.settings().key;
+        let twin = |left: &String| key.iter().find(|right| right.strip_prefix(HIT) == Some(left));
+        let (left, right): (Vec<_>, Vec<_>) = key.iter().filter_map(|left| Some((left, twin(left)?))).unzip();
+        match &self.settings().cluster {
+            Some(cluster) if !key.is_empty() && left.len() * 2 == key.len() => Ok(Twins { cluster, left, right, key }),
+            _ => Err(Error::new(format!("`{}` has no clusters", self.dataset.name))),
+        }
+    }
+
+    /// The distinct records on either side of the pairs of each of these clusters.
+    fn members<'a>(&self, twins: &Twins, clusters: &[&'a str]) -> IndexMap<&'a str, Vec<Vec<String>>> {
+        let mut members: IndexMap<&str, indexmap::IndexSet<Vec<String>>, foldhash::fast::RandomState> =
+            clusters.iter().map(|id| (*id, Default::default())).collect();
+        for batch in &self.pairs.batches {
+            let sides = [&twins.right, &twins.left].map(|names| Fields::of(batch, names.iter().copied()));
+            for (row, id) in batch.get(twins.cluster).into_iter().flat_map(|ids| ids.cells()).enumerate() {
+                if let Some(members) = members.get_mut(&*id.to_text()) {
+                    let filled = sides.iter().filter(|side| !side.are_blank(row));
+                    members.extend(filled.map(|side| side.texts(row).map(Cow::into_owned).collect()));
+                }
+            }
+        }
+        members.into_iter().map(|(id, members)| (id, members.into_iter().collect())).collect()
+    }
+}

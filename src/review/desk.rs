@@ -1,0 +1,155 @@
+//! What is kept in memory for each dataset under review, and the recording of decisions.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::pairs::Pairs;
+use super::queue::Leases;
+use super::settings::Settings;
+use crate::connector::{Catalog, Dataset, decided};
+use crate::error::{Error, ErrorKind, Result};
+use crate::journal::lock;
+use crate::state::State;
+use crate::state::decisions::{self, Ballot, Ledger, LoggedDecision, Verdict, Via, Vote};
+
+/// A dataset's pairs leave memory once nobody has asked for them for this long.
+const KEPT_IDLE: Duration = Duration::from_secs(30 * 60);
+const MOST_DECISIONS_AT_ONCE: usize = 10_000;
+const MOST_HISTORY_AT_ONCE: u32 = 1000;
+
+/// One desk for each dataset under review. Clones share them.
+#[derive(Clone, Default)]
+pub struct Desks(Arc<Mutex<HashMap<String, (Instant, Arc<Desk>)>>>);
+
+#[derive(Default)]
+struct Desk {
+    /// The pairs, and the state of the rows and declarations from which they were read.
+    loaded: Mutex<Option<(String, Arc<Pairs>)>>,
+    board: Mutex<Board>,
+}
+
+/// Under one lock, so that a pair is never handed out between its decision and the end of its lease.
+#[derive(Default)]
+pub(super) struct Board {
+    pub ledger: Ledger,
+    pub leases: Leases,
+}
+
+/// A dataset under review, at one moment.
+pub struct Review {
+    pub(super) dataset: Dataset,
+    pub(super) pairs: Arc<Pairs>,
+    state: State,
+    desk: Arc<Desk>,
+}
+
+/// One reviewer's answer on one pair.
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[schema(as = ReviewDecision)]
+pub struct Decision {
+    /// The pair's `key`, as it was handed out. The pair may have left the dataset since.
+    pub key: BTreeMap<String, String>,
+    pub verdict: Verdict,
+    /// Any unique text. Sending the decision again with the same one records nothing more.
+    pub request: Option<String>,
+    /// Overrule the earlier votes. It needs the role of editor.
+    #[serde(default)]
+    pub settles: bool,
+    #[serde(default)]
+    pub via: Via,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = DecisionsRecorded)]
+pub struct Recorded {
+    /// Those that were not already there. All are on disk.
+    pub recorded: usize,
+}
+
+impl Desks {
+    /// Reads the pairs unless they are in memory and current. A source that cannot tell whether it has
+    /// changed is read again if `afresh`.
+    pub fn open(&self, catalog: &Catalog, state: &State, dataset: Dataset, afresh: bool) -> Result<Review> {
+        let desk = self.desk(&dataset.name);
+        let version = decided::stored(&dataset).version()?;
+        let written = |section, name| catalog.config.get(section, name).map(|entry| entry.value.as_written());
+        let declared = [written("datasets", &dataset.name), written("global", "validation")];
+        let stamp = serde_json::json!([dataset.location(), version, declared]).to_string();
+
+        let mut loaded = lock(&desk.loaded);
+        let current = loaded.take().filter(|(known, _)| *known == stamp && !(afresh && version.is_none()));
+        let pairs = match current {
+            Some((_, pairs)) => pairs,
+            None => Arc::new(Pairs::load(&catalog.config, &dataset, &desk.board(state, &dataset.name)?.ledger)?),
+        };
+        *loaded = Some((stamp, pairs.clone()));
+        drop(loaded);
+        Ok(Review { dataset, pairs, state: state.clone(), desk })
+    }
+
+    /// Gives the decisions of a dataset that has been renamed to its new name.
+    pub fn rename(&self, state: &State, from: &str, to: &str) -> Result<()> {
+        state.write(|db| decisions::rename(db, from, to))?;
+        lock(&self.0).retain(|name, _| name != from && name != to);
+        Ok(())
+    }
+
+    fn desk(&self, dataset: &str) -> Arc<Desk> {
+        let mut desks = lock(&self.0);
+        desks.retain(|name, (used, _)| name == dataset || used.elapsed() < KEPT_IDLE);
+        let (used, desk) = desks.entry(dataset.to_owned()).or_insert_with(|| (Instant::now(), Arc::default()));
+        *used = Instant::now();
+        desk.clone()
+    }
+}
+
+impl Desk {
+    fn board(&self, state: &State, dataset: &str) -> Result<MutexGuard<'_, Board>> {
+        let mut board = lock(&self.board);
+        state.read(|db| board.ledger.catch_up(db, dataset))?;
+        Ok(board)
+    }
+}
+
+impl Review {
+    pub fn settings(&self) -> &Settings {
+        &self.pairs.settings
+    }
+
+    /// With every decision recorded so far, by any process.
+    pub(super) fn board(&self) -> Result<MutexGuard<'_, Board>> {
+        self.desk.board(&self.state, &self.dataset.name)
+    }
+
+    /// Records all of them or none.
+    pub fn decide(&self, reviewer: &str, decisions: Vec<Decision>) -> Result<Recorded> {
+        if decisions.len() > MOST_DECISIONS_AT_ONCE {
+            return Err(Error::new(format!("send at most {MOST_DECISIONS_AT_ONCE} decisions at once")));
+        }
+        let key = &self.settings().key;
+        let ballot = |Decision { key: mut values, verdict, request, settles, via }| {
+            let values = key.iter().map(|column| values.remove(column)).collect::<Option<Vec<_>>>();
+            let values = values.filter(|values| !values.is_empty()).ok_or_else(|| {
+                let message = format!("a pair of `{}` is known by `{}`", self.dataset.name, key.join("`, `"));
+                Error::of(ErrorKind::Conflict, message).hint("send a value for each")
+            })?;
+            Ok(Ballot { values, vote: Vote { settles, ..Vote::now(verdict, reviewer, via) }, request })
+        };
+        self.record(&decisions.into_iter().map(ballot).collect::<Result<Vec<_>>>()?)
+    }
+
+    pub(super) fn record(&self, ballots: &[Ballot]) -> Result<Recorded> {
+        let (dataset, key) = (&self.dataset.name, &self.settings().key);
+        Ok(Recorded { recorded: self.state.write(|db| decisions::append(db, dataset, key, ballots))? })
+    }
+
+    /// Who decided what, newest first, from just before line `before`.
+    pub fn history(&self, reviewer: Option<&str>, before: Option<i64>, limit: u32) -> Result<Vec<LoggedDecision>> {
+        let limit = limit.min(MOST_HISTORY_AT_ONCE);
+        self.state.read(|db| decisions::history(db, &self.dataset.name, reviewer, before, limit))
+    }
+}

@@ -1,0 +1,212 @@
+//! A dataset's pairs in memory, in order of id and of score.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::EVIDENCE;
+use super::comparison::{Comparison, Evidence};
+use super::settings::{Settings, validation_of};
+use crate::config::Config;
+use crate::connector::decided::{self, CLUSTER, HIT};
+use crate::connector::{Dataset, Read};
+use crate::error::{Error, ErrorKind, Result};
+use crate::state::decisions::{Ledger, Outcome, PairHasher, PairId, Vote};
+use crate::table::{Batch, Cell, Column, Schema, Stream};
+
+/// Pairs looked at to work out the screen's columns.
+const SAMPLE: usize = 300;
+
+/// One pair, and where its row is.
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub id: PairId,
+    /// Not a number if the row has no score.
+    pub score: f64,
+    pub batch: u32,
+    pub row: u32,
+}
+
+pub(super) struct Pairs {
+    pub settings: Settings,
+    pub schema: Schema,
+    pub batches: Vec<Batch>,
+    /// Each pair once, by id, which is also an order at random that reruns keep.
+    pub by_id: Vec<Pair>,
+    /// The same, best score first and those without a score last.
+    pub by_score: Vec<Pair>,
+    /// The further rows of each pair that is on several.
+    pub copies: HashMap<PairId, usize>,
+    /// Rows with nothing on one side, which need no review.
+    pub unpaired: usize,
+}
+
+/// A pair as the screen shows it.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct ReviewPair {
+    pub id: String,
+    /// What a decision on this pair must send back.
+    pub key: BTreeMap<String, String>,
+    #[schema(value_type = BTreeMap<String, serde_json::Value>)]
+    pub record: serde_json::Map<String, serde_json::Value>,
+    pub score: Option<f64>,
+    /// One for each of the screen's columns; null for those that are not a pair.
+    pub comparisons: Vec<Option<Comparison>>,
+    pub evidence: Vec<Evidence>,
+    pub outcome: Option<Outcome>,
+    pub votes: Vec<Vote>,
+    /// How many rows of the dataset are this pair.
+    pub rows: usize,
+}
+
+impl Pairs {
+    pub fn load(config: &Config, dataset: &Dataset, ledger: &Ledger) -> Result<Pairs> {
+        let (validation, table) = (validation_of(dataset)?, decided::stored(dataset));
+        if table.schema(&Read::default())?.is_none() {
+            let error = Error::of(ErrorKind::NotFound, format!("`{}` has not been written yet", dataset.name));
+            return Err(error.hint("run the recipe that writes it"));
+        }
+        let (schema, batches) = read_pairs(table.read(&Read::default())?)?;
+        let hits: Vec<String> = schema.names().filter(|name| name.starts_with(HIT)).map(ToString::to_string).collect();
+        let with_hit = batches.iter().map(|batch| {
+            let hits = Fields::of(batch, &hits);
+            batch.clone().filter(|row| !hits.are_blank(row))
+        });
+        let sample = Stream::from_batches(schema.clone(), with_hit.take(50).map(Ok).collect::<Vec<_>>().into_iter());
+        let mut settings = Settings::fit(config, validation, &schema, &sample.limit(SAMPLE).collect()?)?;
+        if let Some(stored) = ledger.key(|column| schema.contains(column)) {
+            settings.key = stored.to_vec();
+        }
+        if settings.key.is_empty() && !batches.is_empty() {
+            let error = Error::new(format!("no column of `{}` tells one pair from another", dataset.name));
+            return Err(error.hint("list the columns to show under `columns`, or set `key`").at(&validation.span));
+        }
+
+        let numbered = batches.par_iter().enumerate();
+        let mut by_id: Vec<Pair> =
+            numbered.flat_map_iter(|(at, batch)| pairs_of(batch, at as u32, &settings)).collect();
+        let unpaired = batches.iter().map(Batch::len).sum::<usize>() - by_id.len();
+        by_id.par_sort_unstable_by_key(|pair| (pair.id, pair.batch, pair.row));
+        let mut copies = HashMap::default();
+        by_id.dedup_by(|later, first| {
+            let repeated = later.id == first.id;
+            if repeated {
+                *copies.entry(first.id).or_default() += 1;
+            }
+            repeated
+        });
+        let mut by_score = by_id.clone();
+        let rank = |pair: &Pair| if pair.score.is_nan() { f64::NEG_INFINITY } else { pair.score };
+        by_score.par_sort_unstable_by(|a, b| rank(b).total_cmp(&rank(a)).then_with(|| a.id.cmp(&b.id)));
+        Ok(Pairs { settings, schema, batches, by_id, by_score, copies, unpaired })
+    }
+
+    pub fn find(&self, id: PairId) -> Option<&Pair> {
+        self.by_id.binary_search_by_key(&id, |pair| pair.id).ok().map(|at| &self.by_id[at])
+    }
+
+    pub fn place(&self, pair: &Pair) -> (&Batch, usize) {
+        (&self.batches[pair.batch as usize], pair.row as usize)
+    }
+
+    pub fn text(&self, pair: &Pair, column: &str) -> Cow<'_, str> {
+        let (batch, row) = self.place(pair);
+        batch.get(column).map(|column| column.text(row)).unwrap_or_default()
+    }
+
+    pub fn key_at(&self, batch: &Batch, row: usize) -> BTreeMap<String, String> {
+        let text = |name: &str| batch.get(name).map(|column| column.text(row).into_owned()).unwrap_or_default();
+        self.settings.key.iter().map(|name| (name.clone(), text(name))).collect()
+    }
+
+    pub fn show(&self, pair: &Pair, ledger: &Ledger) -> ReviewPair {
+        let (batch, row) = self.place(pair);
+        let side = |names: &[String]| names.iter().map(|name| self.text(pair, name)).collect::<String>();
+        let columns = self.settings.columns.iter();
+        let mut record = batch.record(row);
+        record.shift_remove(EVIDENCE);
+        let standing = ledger.get(pair.id);
+        ReviewPair {
+            id: pair.id.to_string(),
+            key: self.key_at(batch, row),
+            record,
+            score: Some(pair.score).filter(|score| !score.is_nan()),
+            comparisons: columns
+                .map(|c| c.is_pair().then(|| Comparison::of(&side(&c.left), &side(&c.right))))
+                .collect(),
+            evidence: batch.get(EVIDENCE).map(|column| Evidence::read(column.cell(row))).unwrap_or_default(),
+            outcome: ledger.outcome(pair.id),
+            votes: standing.into_iter().flat_map(|standing| standing.votes().cloned()).collect(),
+            rows: 1 + self.copies.get(&pair.id).copied().unwrap_or(0),
+        }
+    }
+}
+
+/// Some columns of a batch, found once for all its rows.
+pub(super) struct Fields<'a>(Vec<&'a Column>);
+
+impl<'a> Fields<'a> {
+    pub fn of<'n>(batch: &'a Batch, names: impl IntoIterator<Item = &'n String>) -> Self {
+        Fields(names.into_iter().filter_map(|name| batch.get(name)).collect())
+    }
+
+    pub fn texts(&self, row: usize) -> impl Iterator<Item = Cow<'a, str>> {
+        self.0.iter().map(move |column| column.text(row))
+    }
+
+    /// There are some, and none has a value.
+    pub fn are_blank(&self, row: usize) -> bool {
+        !self.0.is_empty() && self.0.iter().all(|column| column.cell(row).is_blank())
+    }
+}
+
+fn read_pairs(rows: Stream) -> Result<(Schema, Vec<Batch>)> {
+    if decided::holds_members(rows.schema()) {
+        let pairs = Stream::from_table(pair_members(&rows.collect()?)?);
+        return Ok((pairs.schema().clone(), pairs.batches().collect::<Result<_>>()?));
+    }
+    let mut schema = rows.schema().clone().with_open(false);
+    let batches: Vec<Batch> = rows.batches().collect::<Result<_>>()?;
+    batches.iter().flat_map(Batch::names).for_each(|name| schema.add(name.clone()));
+    Ok((schema, batches.into_iter().filter(|batch| !batch.is_empty()).collect()))
+}
+
+/// Pairs each member of a cluster with the cluster's first row.
+fn pair_members(members: &Batch) -> Result<Batch> {
+    let (mut firsts, mut later, mut first) = (HashMap::<Cell, u32>::default(), Vec::new(), Vec::new());
+    for (row, cluster) in (0..).zip(members.column(CLUSTER)?.cells()).filter(|(_, cluster)| !cluster.is_blank()) {
+        let known = *firsts.entry(cluster).or_insert(row);
+        if known != row {
+            later.push(row);
+            first.push(known);
+        }
+    }
+    let own = members.columns().filter(|(name, _)| !name.starts_with("match_") && !name.starts_with("cluster_"));
+    Ok(members
+        .take(&later)
+        .with_columns(own.map(|(name, column)| (format!("{HIT}{name}").into(), column.take(&first)))))
+}
+
+fn pairs_of<'a>(batch: &'a Batch, at: u32, settings: &Settings) -> impl Iterator<Item = Pair> + use<'a> {
+    let compared = settings.columns.iter().filter(|column| column.is_pair());
+    let right = Fields::of(batch, compared.flat_map(|column| &column.right));
+    let scores = settings.scores.as_ref().and_then(|scores| batch.get(&scores.column));
+    let ids = PairHasher::new(&settings.key).of_rows(batch).into_iter().enumerate();
+    ids.filter(move |(row, _)| !right.are_blank(*row)).map(move |(row, id)| {
+        let score = scores.and_then(|scores| number(scores.cell(row))).filter(|score| score.is_finite());
+        Pair { id, score: score.unwrap_or(f64::NAN), batch: at, row: row as u32 }
+    })
+}
+
+/// A spreadsheet may have saved a score with a decimal comma. None has a thousands separator.
+fn number(cell: Cell) -> Option<f64> {
+    match cell {
+        Cell::Null => None,
+        Cell::Text(text) => text.parse().or_else(|_| text.trim().replace(',', ".").parse()).ok(),
+        Cell::Other(value) => value.as_f64(),
+    }
+}

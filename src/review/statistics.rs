@@ -1,0 +1,188 @@
+//! How far review has got, and what it says of each threshold.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::settings::Scores;
+use super::{PROBABILITY, Review};
+use crate::error::Result;
+use crate::state::decisions::Outcome;
+
+/// Thresholds are estimated at each hundredth of the score's range.
+const STEPS: usize = 100;
+/// A score that is not a probability says nothing of precision until this many pairs are decided.
+const LEAST_DECISIONS: usize = 10;
+/// How many decisions a model's probability is worth, within one step.
+const MODEL_WEIGHT: f64 = 1.0;
+
+#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[schema(as = PairCounts)]
+pub struct Counts {
+    pub pairs: usize,
+    pub same: usize,
+    pub different: usize,
+    pub unsure: usize,
+    pub disputed: usize,
+}
+
+impl Counts {
+    fn add(&mut self, outcome: Outcome) {
+        *match outcome {
+            Outcome::Same => &mut self.same,
+            Outcome::Different => &mut self.different,
+            Outcome::Unsure => &mut self.unsure,
+            Outcome::Disputed => &mut self.disputed,
+        } += 1;
+    }
+}
+
+/// The pairs whose score is at least `from` and under `to`. The first and last take those out of range.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct ScoreInterval {
+    pub from: f64,
+    pub to: f64,
+    pub counts: Counts,
+}
+
+/// What accepting every pair from a score up would give.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct ThresholdEstimate {
+    pub threshold: f64,
+    pub accepted: usize,
+    pub precision: Option<f64>,
+    /// Among the true matches that are in the dataset.
+    pub recall: Option<f64>,
+}
+
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct ReviewStatistics {
+    pub counts: Counts,
+    /// Pairs that have one of the two votes that double review asks for.
+    pub awaiting_second: usize,
+    /// Rows with nothing on one side.
+    pub unpaired: usize,
+    /// Decided pairs that are not in the dataset now. Their decisions are kept.
+    pub gone: usize,
+    /// The votes of each reviewer.
+    pub reviewers: BTreeMap<String, usize>,
+    pub histogram: Vec<ScoreInterval>,
+    pub thresholds: Vec<ThresholdEstimate>,
+}
+
+impl Review {
+    pub fn statistics(&self) -> Result<ReviewStatistics> {
+        let mut statistics = ReviewStatistics { unpaired: self.pairs.unpaired, ..Default::default() };
+        statistics.counts.pairs = self.pairs.by_id.len();
+        let mut decided = Vec::new();
+        for (id, standing, outcome) in self.board()?.ledger.decided() {
+            for vote in standing.votes() {
+                *statistics.reviewers.entry(vote.reviewer.clone()).or_default() += 1;
+            }
+            let Some(pair) = self.pairs.find(id) else {
+                statistics.gone += 1;
+                continue;
+            };
+            statistics.counts.add(outcome);
+            let alone = standing.votes().count() == 1 && !standing.is_settled();
+            statistics.awaiting_second += usize::from(self.settings().double_review && alone);
+            decided.extend((!pair.score.is_nan()).then_some((pair.score, outcome)));
+        }
+        if let Some(scores) = &self.settings().scores {
+            let (low, high) = scores.bounds();
+            statistics.histogram = self.intervals(scores, scores.statistics_interval, &decided);
+            let steps = self.intervals(scores, (high - low) / STEPS as f64, &decided);
+            statistics.thresholds = estimate(&steps, self.model_rates(scores, &steps));
+        }
+        Ok(statistics)
+    }
+
+    fn intervals(&self, scores: &Scores, width: f64, decided: &[(f64, Outcome)]) -> Vec<ScoreInterval> {
+        let (low, high) = scores.bounds();
+        // Rounded, so that 3 times 0.05 is the 0.15 that a score would be written as.
+        let edge = |at: usize| (((low + at as f64 * width) * 1e9).round() / 1e9).min(high);
+        let count = (((high - low) / width - 1e-9).ceil() as usize).max(1);
+        let from_edge = |at: usize| {
+            let least = if at == 0 { f64::NEG_INFINITY } else { edge(at) };
+            if at == count { 0 } else { self.pairs.by_score.partition_point(|pair| pair.score >= least) }
+        };
+        let interval = |at| {
+            let counts = Counts { pairs: from_edge(at) - from_edge(at + 1), ..Counts::default() };
+            ScoreInterval { from: edge(at), to: edge(at + 1), counts }
+        };
+        let mut intervals: Vec<ScoreInterval> = (0..count).map(interval).collect();
+        for &(score, outcome) in decided {
+            let at = intervals.partition_point(|interval| interval.from <= score).saturating_sub(1);
+            intervals[at].counts.add(outcome);
+        }
+        intervals
+    }
+
+    /// The mean probability in each step, if the score is one.
+    fn model_rates(&self, scores: &Scores, steps: &[ScoreInterval]) -> Option<Vec<f64>> {
+        let mut rising = self.pairs.by_score.iter().rev().map(|pair| pair.score).skip_while(|score| score.is_nan());
+        let mean = |step: &ScoreInterval| {
+            let sum: f64 = rising.by_ref().take(step.counts.pairs).map(|score| score.clamp(0.0, 1.0)).sum();
+            sum / step.counts.pairs.max(1) as f64
+        };
+        (scores.column == PROBABILITY).then(|| steps.iter().map(mean).collect())
+    }
+}
+
+/// Decided pairs count as they were decided, and the others at the rate of matches near their score.
+fn estimate(steps: &[ScoreInterval], model: Option<Vec<f64>>) -> Vec<ThresholdEstimate> {
+    let decided = |counts: &Counts| counts.same + counts.different;
+    let enough = model.is_some() || steps.iter().map(|step| decided(&step.counts)).sum::<usize>() >= LEAST_DECISIONS;
+    let observe = |(at, ScoreInterval { counts, .. }): (usize, &ScoreInterval)| match &model {
+        Some(rates) if counts.pairs > 0 => {
+            (counts.same as f64 + MODEL_WEIGHT * rates[at], decided(counts) as f64 + MODEL_WEIGHT)
+        }
+        _ => (counts.same as f64, decided(counts) as f64),
+    };
+    let rates = rising_rates(&steps.iter().enumerate().map(observe).collect::<Vec<_>>());
+    let matches = |(step, rate): (&ScoreInterval, f64)| {
+        step.counts.same as f64 + rate * (step.counts.pairs - decided(&step.counts)) as f64
+    };
+    let matches: Vec<f64> = steps.iter().zip(rates).map(matches).collect();
+    let all: f64 = matches.iter().sum();
+    let at_step = |(at, step): (usize, &ScoreInterval)| {
+        let (found, accepted) = (matches[at..].iter().sum::<f64>(), steps[at..].iter().map(|s| s.counts.pairs).sum());
+        ThresholdEstimate {
+            threshold: step.from,
+            accepted,
+            precision: (enough && accepted > 0).then(|| found / accepted as f64),
+            recall: (enough && all > 0.0).then(|| found / all),
+        }
+    };
+    steps.iter().enumerate().map(at_step).collect()
+}
+
+/// The rates that fit (matches, trials) best while never falling, by pooling adjacent violators.
+/// A step with no trial lies on the line between its neighbours.
+fn rising_rates(observed: &[(f64, f64)]) -> Vec<f64> {
+    struct Pool {
+        first: usize,
+        last: usize,
+        matches: f64,
+        trials: f64,
+    }
+    let rate = |pool: &Pool| pool.matches / pool.trials;
+    let mut pools: Vec<Pool> = Vec::new();
+    for (at, &(matches, trials)) in observed.iter().enumerate().filter(|(_, (_, trials))| *trials > 0.0) {
+        let mut pool = Pool { first: at, last: at, matches, trials };
+        while let Some(before) = pools.pop_if(|before| rate(before) > rate(&pool)) {
+            (pool.first, pool.matches, pool.trials) =
+                (before.first, pool.matches + before.matches, pool.trials + before.trials);
+        }
+        pools.push(pool);
+    }
+    let at_step =
+        |at: usize| match (pools.iter().rfind(|pool| pool.first <= at), pools.iter().find(|pool| pool.last >= at)) {
+            (Some(below), Some(above)) if below.last < at => {
+                rate(below) + (rate(above) - rate(below)) * (at - below.last) as f64 / (above.first - below.last) as f64
+            }
+            (below, above) => below.or(above).map_or(0.0, rate),
+        };
+    (0..observed.len()).map(at_step).collect()
+}
