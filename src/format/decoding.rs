@@ -144,7 +144,8 @@ impl Text {
             return Ok(());
         }
         // Whole reads of a fixed size, so that blocks are the same on every run and for every shard.
-        self.raw.resize(BLOCK_BYTES.max(self.pending.len()), 0);
+        let room = MOST_ROW_BYTES.saturating_sub(self.pending.len());
+        self.raw.resize(self.pending.len().min(room).max(BLOCK_BYTES), 0);
         let mut filled = 0;
         while filled < self.raw.len() && !self.ended {
             let count = self.bytes.read(&mut self.raw[filled..]).context(self.source.name())?;

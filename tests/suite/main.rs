@@ -2,10 +2,12 @@
 
 mod cases;
 mod expressions;
+mod formats;
 mod index;
 mod link;
 mod projects;
 mod quality;
+mod recipes;
 mod review;
 mod server;
 mod steps;

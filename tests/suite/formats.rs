@@ -1,0 +1,249 @@
+//! Every file format, and files as people really save them.
+
+use std::io::{Cursor, Write};
+use std::sync::Arc;
+
+use matchbook::config::Node;
+use matchbook::error::Result;
+use matchbook::format::{self, Options, Source, Spool};
+use matchbook::journal::Journal;
+use matchbook::state::Home;
+use matchbook::table::{Batch, Schema, Stream, Value};
+use proptest::prelude::*;
+
+use crate::support::{Sandbox, seeded};
+
+fn options(yaml: &str) -> Options {
+    Node::parse("options", yaml).unwrap().read().unwrap()
+}
+
+fn read(name: &str, yaml: &str, bytes: impl Into<Vec<u8>>) -> Result<Batch> {
+    let (sources, options) = ([name.to_owned()].into(), Arc::new(options(yaml)));
+    let source = Source { sources, index: 0, options, journal: Journal::quiet(), home: Home::temporary()? };
+    format::read(Box::new(Cursor::new(bytes.into())), &source)?.0.collect()
+}
+
+fn write(name: &str, yaml: &str, table: &Batch) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    format::write(Stream::from_table(table.clone()), &mut bytes, name, &options(yaml), &Home::temporary()?)
+        .map(|()| bytes)
+}
+
+/// The header, then the rows.
+fn cells(table: &Batch) -> Vec<Vec<String>> {
+    let rows = (0..table.len()).map(|row| table.row(row).iter().map(Value::to_string).collect());
+    [table.names().map(|name| name.to_string()).collect()].into_iter().chain(rows).collect()
+}
+
+fn table(names: &[&str], rows: &[Vec<String>]) -> Batch {
+    let rows: Vec<Vec<Value>> = rows.iter().map(|row| row.iter().map(|cell| cell.as_str().into()).collect()).collect();
+    Batch::from_rows(&Schema::new(names.iter().copied()), &rows)
+}
+
+#[track_caller]
+fn refused(name: &str, yaml: &str, bytes: impl Into<Vec<u8>>, words: &str) {
+    let message = read(name, yaml, bytes).expect_err("it was read").to_string();
+    assert!(message.contains(words), "{message}");
+}
+
+fn awkward_rows() -> impl Strategy<Value = Vec<Vec<String>>> {
+    prop::collection::vec(
+        ("[a-z0-9]{1,4}", "[a-c;,\"'=é€ \n\t|]{0,12}", "[a0\",; ]{0,70}").prop_map(|(a, b, c)| vec![a, b, c]),
+        1..30,
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn every_format_round_trips(rows in awkward_rows()) {
+        let original = table(&["id", "Prénom, usuel", "note"], &rows);
+        for name in ["t.csv", "t.tsv", "t.json", "t.jsonl", "t.msgpack", "t.parquet", "t.xlsx", "t.csv.gz", "t.jsonl.bz2", "t.parquet.zst", "t.zip"] {
+            let again = read(name, "", write(name, "", &original).unwrap()).unwrap();
+            prop_assert_eq!(cells(&again), cells(&original), "{}", name);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn csv_is_read_as_the_csv_crate_reads_it(
+        rows in prop::collection::vec(("[a-z]{1,3}", "(\"([a,é\n]|\"\"){0,40}\")|([a5][a\" ]{0,6})?", "[a\"]?").prop_map(|(a, b, c)| format!("{a},{b},x{c}")), 0..20),
+        line_end in "\n|\r\n",
+    ) {
+        let text = format!("a,b,c{line_end}{}", rows.join(&line_end));
+        let plain: Vec<Vec<String>> = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect();
+        prop_assert_eq!(cells(&read("t.csv", "sep: ','", text).unwrap()), plain);
+    }
+
+    #[test]
+    fn no_bytes_make_a_reader_panic(text in "[a,;\"\r\né {}\\[\\]:1]{0,60}", yaml in "|sep: ' +'|widths: \\[2, 1\\]|type: json|type: jsonl|type: msgpack|skipinitialspace: true|header: false") {
+        if let Err(error) = read("t.csv", &yaml, text) {
+            prop_assert!(!error.message().contains("crashed") && !error.message().contains("damaged"), "{}", error);
+        }
+    }
+}
+
+#[test]
+fn rows_and_lines_are_right_across_blocks() {
+    let rows: Vec<Vec<String>> =
+        (0..30_000).map(|id| vec![id.to_string(), format!("é \"{id}\"\nsecond; line"), "5\" pipe".into()]).collect();
+    let text: String =
+        rows.iter().map(|row| format!("{};\"{}\";{}\r\n", row[0], row[1].replace('"', "\"\""), row[2])).collect();
+    let again = read("t.csv", "", format!("id;text;size\r\n{text}")).unwrap();
+    assert_eq!(cells(&again)[1..], rows);
+    assert_eq!(again.place(29_999), "t.csv, line 60000");
+    refused("t.csv", "", format!("id;text;size\r\n{text}1;2;3;4\r\n"), "line 60002");
+    refused("t.csv", "", [format!("id;text;size\r\n{text}").as_bytes(), b"\xe9;2;3\r\n"].concat(), "line 60002");
+}
+
+#[test]
+fn files_as_people_save_them_read_like_the_clean_one() {
+    let clean = cells(&read("t.csv", "", "id,name,town\n1,Zoé Roy,Lyon\n2,Luc Fay,\n").unwrap());
+    for text in [
+        "id|name|town\r1|Zoé Roy|Lyon\r2|Luc Fay|",
+        "sep=;\nid;name;town\n1;Zoé Roy;Lyon\n2;Luc Fay;\n",
+        "Clients, March 2024\nid;name;town\n1;Zoé Roy;Lyon\n2;Luc Fay;\n",
+        "\n\nClients\nExported,2024-03-01\n\n id , name ,town\n1,Zoé Roy,Lyon\n  \n2,Luc Fay\n",
+        ",id,name,town,,\n,1,Zoé Roy,Lyon,,\n,,,,,\n,2,Luc Fay,,,\n",
+        "\"id\"\t\"name\"\t\"town\"\r\r\n\"1\"\t\"Zoé Roy\"\t\"Lyon\"\r\r\n\"2\"\t\"Luc Fay\"\t\"\"\r\r\n",
+    ] {
+        assert_eq!(cells(&read("t.csv", "", text).unwrap()), clean, "{text:?}");
+    }
+}
+
+#[test]
+fn a_header_is_never_taken_for_a_title() {
+    for (text, header, rows) in [
+        ("name\nRoy, Ana\nFay, Luc\n", vec!["name"], 2),
+        ("price\n1,50\n2,75\n", vec!["price"], 2),
+        ("date\n01/02/2020\n03/04/2021\n", vec!["date"], 2),
+        ("#id,name\n1,a\n2,b\n", vec!["#id", "name"], 2),
+        ("id,name,town\n1,Roy\n2,Gil\n3,Fay\n4,Noé\n5,Rey\n", vec!["id", "name", "town"], 5),
+        (",name\n0,Roy\n1,Gil\n", vec!["column_1", "name"], 2),
+    ] {
+        let table = read("t.csv", "", text).unwrap();
+        assert_eq!((cells(&table)[0].clone(), table.len()), (header.into_iter().map(String::from).collect(), rows));
+    }
+}
+
+#[test]
+fn ambiguous_files_are_refused_with_their_cause() {
+    refused("t.csv", "", "id,item\n1,\"valve\n2,pipe\n3,\"nut\"\n", "line 2: a quote");
+    refused("t.csv", "encoding: latin1", "name\nZoé\n", "is in UTF-8");
+    refused("t.csv", "", "", "empty");
+    refused("t.xls", "", "x", "save it as .xlsx");
+    refused("t.xlsx", "", "id,name\n", "cannot read the workbook");
+    refused("t.json", "", "[{\"a\": 1},\n{\"a\": 1, \"a\": 2}]", "line 2");
+    refused("t.json", "", "[{\"a\": 1},", "invalid JSON");
+    let whole = write("t.csv.gz", "", &table(&["a"], &[vec!["x".repeat(99)]])).unwrap();
+    refused("t.csv.gz", "", &whole[..whole.len() - 6], "t.csv.gz");
+}
+
+#[test]
+fn limits_are_refused_by_name() {
+    refused("t.csv", "", format!("a,b\n1,\"{}", "x".repeat(format::MOST_ROW_BYTES + (1 << 20))), "limit of 16 MiB");
+    refused("t.csv", "sep: ','", (0..20_000).map(|at| format!("c{at},")).collect::<String>(), "limit of 16384");
+    let mut bomb = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    (0..300).for_each(|_| bomb.write_all(&vec![b'x'; 1 << 20]).unwrap());
+    refused("t.parquet.zst", "", bomb.finish().unwrap(), "limit of 500 times");
+}
+
+#[test]
+fn csv_and_fixed_width_options_apply() {
+    assert_eq!(cells(&read("t.txt", r"sep: '\s*\|\s*'", "a | b\n1|  2\n").unwrap()), [["a", "b"], ["1", "2"]]);
+    assert_eq!(cells(&read("t.csv", "{header: 0, names: [x, y]}", "a,b\n1,2\n").unwrap()), [["x", "y"], ["1", "2"]]);
+    assert_eq!(cells(&read("t.csv", "header: false", "a,b\n").unwrap()), [["0", "1"], ["a", "b"]]);
+    assert_eq!(
+        cells(&read("t.csv", "skipinitialspace: true", "a, b\n1, \"2, 3\"\n").unwrap()),
+        [["a", "b"], ["1", "2, 3"]]
+    );
+    let row = Batch::from_rows(&Schema::new(["a", "b"]), &[vec!["=é;".into(), Value::Int(-7)]]);
+    let written = |yaml| write("t.csv", yaml, &row).map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(written("{quoting: QUOTE_NONNUMERIC, header: false}").unwrap(), "\"=é;\";-7\n");
+    assert_eq!(written("{sep: ',', escape_formulas: true, names: [b, a]}").unwrap(), "b,a\n-7,'=é;\n");
+    assert!(written("quoting: QUOTE_NONE").is_err());
+    assert_eq!(written("widths: [4, 3]").unwrap(), "a   b  \n=é; -7 \n");
+    assert!(written("widths: [2, 3]").unwrap_err().message().contains("`a` does not fit"));
+}
+
+fn typed_table() -> Batch {
+    let date = jiff::civil::date(1641, 5, 17);
+    let decimal: bigdecimal::BigDecimal = "12345678901234567890.50".parse().unwrap();
+    let list = Value::list([Value::Int(1), Value::Null]);
+    let row = vec![
+        Value::Int(-7),
+        0.1.into(),
+        true.into(),
+        decimal.into(),
+        date.into(),
+        date.at(10, 30, 0, 0).into(),
+        list,
+        "".into(),
+    ];
+    Batch::from_rows(&Schema::new(["a", "b", "c", "d", "e", "f", "g", "h"]), &[row, vec![]])
+}
+
+#[test]
+fn parquet_and_spilled_rows_keep_their_types() {
+    let (original, home) = (typed_table(), Home::temporary().unwrap());
+    let mut spool = Spool::with_budget(&home, &original.schema(), 0);
+    spool.push(&original).unwrap();
+    let parquet = read("t.parquet", "", write("t.parquet", "", &original).unwrap()).unwrap();
+    for again in [parquet, spool.into_stream().unwrap().collect().unwrap()] {
+        let reprs = |table: &Batch| [0, 1].map(|row| Value::list(table.row(row)).repr());
+        assert_eq!(reprs(&again), reprs(&original));
+    }
+}
+
+#[test]
+fn a_workbook_reads_as_it_looks_in_any_time_zone() {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook.add_worksheet().set_name("Empty").unwrap();
+    let sheet = workbook.add_worksheet().set_name("Clients").unwrap();
+    sheet.write(0, 1, "Clients at 31 March").unwrap().write_row(2, 1, ["code", "born", "amount"]).unwrap();
+    let born = rust_xlsxwriter::ExcelDateTime::from_ymd(1941, 5, 17).unwrap();
+    sheet.write_datetime_with_format(3, 2, born, &rust_xlsxwriter::Format::new().set_num_format("dd/mm/yyyy")).unwrap();
+    sheet.write(3, 1, "01200").unwrap().write(3, 3, 0.1 + 0.2).unwrap().write(5, 1, 75056).unwrap();
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("é.xlsx", workbook.save_to_buffer().unwrap());
+    for zone in ["Pacific/Kiritimati", "America/Adak"] {
+        assert!(
+            sandbox.command(&["show", "é.xlsx", "-o", "out.csv"]).env("TZ", zone).output().unwrap().status.success()
+        );
+        assert_eq!(sandbox.read("out.csv"), "code,born,amount\n01200,1941-05-17,0.3\n75056,,\n");
+    }
+    sandbox.exits(2, &["show", "é.xlsx", "--sheet", "Cleints"], &["did you mean `Clients`?"]);
+}
+
+#[test]
+fn a_written_workbook_holds_no_formula() {
+    let bytes = write("t.xlsx", "", &table(&["=A"], &[vec!["=1+1".into()]])).unwrap();
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
+    let sheet = std::io::read_to_string(archive.by_name("xl/worksheets/sheet1.xml").unwrap()).unwrap();
+    assert!(sheet.contains("<t>=1+1</t>") && !sheet.contains("<f>"), "{sheet}");
+}
+
+#[test]
+fn a_json_key_that_appears_late_is_kept() {
+    let early = "{\"id\": 1}\n".repeat(40_000);
+    for name in ["in.json", "in.jsonl"] {
+        let sandbox = Sandbox::with(&[(name, &format!("{early}{{\"late\": \"x\", \"id\": 2}}\n"))]);
+        sandbox.succeeds(&["show", name, "-o", "out.csv"]);
+        assert!(sandbox.read("out.csv") == format!("id,late\n{}2,x\n", "1,\n".repeat(40_000)));
+    }
+}
+
+#[test]
+fn markup_stays_text_in_a_report() {
+    let mut report = format::report::Report::new("<b>");
+    report.table(&["<i>"], [vec!["<script>".into()]]).bars("t", [("<u>", -1.5)]).histogram("h", [("\"><s>", 2.0)]);
+    let page = report.to_html().unwrap();
+    assert!(
+        ["<b>", "<script>", "<u>", "<s>", "<i>"].iter().all(|tag| !page.contains(tag))
+            && page.contains("&lt;script&gt;")
+    );
+}
