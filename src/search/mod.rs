@@ -1,11 +1,19 @@
 //! The query language, analysers and the embedded index.
 
+mod analysis;
 mod ids;
+mod index;
+mod mapping;
 mod options;
+mod query;
+mod scale;
 mod searcher;
+mod sieve;
 mod template;
 
 pub use ids::{ID, with_ids};
+pub use index::{Index, Pending};
 pub use options::IndexOptions;
 pub use searcher::{Answers, Prepared, Searcher};
+pub use sieve::Sieve;
 pub use template::{Part, Template};

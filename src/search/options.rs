@@ -16,10 +16,12 @@ pub struct IndexOptions {
     pub body: Node,
     /// A search body: only the documents that match are read.
     pub select: Option<Node>,
-    /// Has no effect: a sample is the first rows.
+    /// On a cluster, `true` makes a sample random.
     pub random_view: Option<bool>,
     /// Has no effect: a failed write always fails the run.
     pub safe: Option<bool>,
+    /// Has no effect: indexes no longer have types.
+    pub doc_type: Option<Node>,
     /// On a cluster: how often a request is tried.
     pub max_tries: Option<u32>,
     /// On a cluster: seconds to wait for an answer.

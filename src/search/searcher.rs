@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::Template;
 use crate::error::Result;
-use crate::table::{Batch, Origin, Sources};
+use crate::table::{Batch, Origin, RowFailure, Sources};
 
 /// Answers Elasticsearch queries, from the embedded index or from a cluster.
 pub trait Searcher: Send + Sync {
@@ -16,13 +16,15 @@ pub trait Searcher: Send + Sync {
 
     /// One search body, taken literally.
     fn search(&self, body: &serde_json::Value) -> Result<Answers> {
-        self.prepare(&Template::literal(&body.into())?)?.answer(&Batch::new(Sources::default(), vec![Origin(1)]))
+        let prepared = self.prepare(&Template::literal(&body.into())?)?;
+        let mut answers = prepared.answer(&Batch::new(Sources::default(), vec![Origin(1)]))?;
+        answers.failures.pop().map_or(Ok(answers), |failure| Err(failure.error))
     }
 }
 
 /// A template that is ready to be filled in. It is called from several threads at once.
 pub trait Prepared: Send + Sync {
-    /// One query for each row. A query that fails is an error, never an empty answer.
+    /// One query for each row. A query that fails is an error or a failure, never just an empty answer.
     fn answer(&self, rows: &Batch) -> Result<Answers>;
 
     fn warnings(&self) -> &[String] {
@@ -40,6 +42,8 @@ pub struct Answers {
     pub scores: Vec<f32>,
     /// A row for each hit: `_id`, then the stored fields.
     pub documents: Batch,
+    /// The rows whose cells make no valid query, such as a word where a date is wanted. They have no hit.
+    pub failures: Vec<RowFailure>,
 }
 
 impl Answers {

@@ -1,0 +1,89 @@
+//! For a fuzzy key, the value of the other table that a cell stands for.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::search::Sieve;
+use crate::table::{Column, ColumnBuilder};
+use crate::text::similarity::jaro_winkler;
+
+const LEAST_SIMILARITY: f64 = 0.95;
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FuzzyMethod {
+    /// The first value, in code point order, that is one insertion, deletion or substitution away.
+    #[default]
+    #[serde(alias = "fastcomp")]
+    Automata,
+    /// The value with the best Jaro-Winkler similarity, if that is at least 0.95.
+    Jellyfish,
+}
+
+pub struct Nearest {
+    values: foldhash::HashSet<String>,
+    index: Index,
+}
+
+enum Index {
+    Edits(Sieve<()>),
+    /// Each value with its length and its set of letters, sorted.
+    Letters(Vec<(usize, u64, String)>),
+}
+
+impl Nearest {
+    pub fn new(cells: &Column, method: FuzzyMethod) -> Nearest {
+        let values: foldhash::HashSet<String> =
+            cells.cells().filter(|cell| !cell.is_blank()).map(|cell| cell.to_text().into_owned()).collect();
+        let index = match method {
+            FuzzyMethod::Automata => Index::Edits(Sieve::new(|add| values.iter().for_each(|value| add(value, ())))),
+            FuzzyMethod::Jellyfish => {
+                let mut sorted: Vec<_> =
+                    values.iter().map(|value| (value.chars().count(), letters(value), value.clone())).collect();
+                sorted.sort_unstable();
+                Index::Letters(sorted)
+            }
+        };
+        Nearest { values, index }
+    }
+
+    /// The value found for each cell, or empty text.
+    pub fn of(&self, cells: &Column) -> Column {
+        let (mut found, mut known) = (ColumnBuilder::with_capacity(cells.len()), foldhash::HashMap::default());
+        for text in cells.cells().map(|cell| cell.to_text()) {
+            match text.is_empty() || self.values.contains(&*text) {
+                true => found.push_str(&text),
+                false => {
+                    found.push_str(known.entry(text).or_insert_with_key(|text| self.near(text).unwrap_or_default()))
+                }
+            }
+        }
+        found.finish()
+    }
+
+    fn near(&self, text: &str) -> Option<&str> {
+        match &self.index {
+            Index::Edits(sieve) => {
+                let mut first = None::<&str>;
+                sieve.near(text, 1, false, |value, _, ()| first = Some(first.map_or(value, |first| first.min(value))));
+                first
+            }
+            Index::Letters(sorted) => {
+                // A similarity of 0.95 leaves at most a quarter of each text without a letter in the other.
+                let (length, own) = (text.chars().count(), letters(text));
+                let close = sorted[sorted.partition_point(|(other, ..)| 4 * other < 3 * length)..].iter();
+                let close = close.take_while(|(other, ..)| 3 * other <= 4 * length).filter(|(other, theirs, _)| {
+                    4 * (own & !theirs).count_ones() as usize <= length
+                        && 4 * (theirs & !own).count_ones() as usize <= *other
+                });
+                let scored = close.map(|(.., value)| (jaro_winkler(text, value), value.as_str()));
+                let best = scored.min_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+                best.filter(|(similarity, _)| *similarity >= LEAST_SIMILARITY).map(|(_, value)| value)
+            }
+        }
+    }
+}
+
+fn letters(text: &str) -> u64 {
+    text.chars().fold(0, |set, letter| set | 1 << (letter as u32 % 64))
+}
