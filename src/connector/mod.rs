@@ -2,12 +2,13 @@
 
 pub mod builtin;
 mod catalog;
-mod cluster;
+pub mod cluster;
 pub mod decided;
 pub mod embedded;
 pub mod files;
 pub mod folder;
 mod s3;
+mod service;
 mod sql;
 mod table;
 

@@ -1,0 +1,201 @@
+//! The indexes behind a dataset's name: what they hold, making one, and swapping it in.
+
+use elasticsearch::http::Method;
+use serde_json::{Value as Json, json};
+
+use super::client::in_path;
+use super::{Cluster, RANK};
+use crate::error::{Error, Result};
+use crate::search::ID;
+use crate::table::{Batch, Cell, Schema, Value};
+
+/// The role of an index that one run builds, and of one that shards build together.
+pub const BUILT: &str = "run";
+pub const SHARED: &str = "shards";
+
+const FORMAT: u64 = 1;
+
+/// An index that exists.
+#[derive(Clone)]
+pub struct Stored {
+    /// Of ours, the index itself: a swap during a run then fails it, and never mixes two versions.
+    pub index: String,
+    /// Open, if someone else made the index.
+    pub schema: Schema,
+    /// We made it, so its documents have ranks.
+    pub is_ours: bool,
+    meta: Json,
+}
+
+impl Cluster {
+    pub(super) fn own_name(&self, role: &str) -> String {
+        format!("{}.matchbook-{role}", self.name)
+    }
+
+    /// What is behind an index's name or an alias.
+    pub(super) fn stored(&self, name: &str) -> Result<Option<Stored>> {
+        let Some(Json::Object(found)) = self.client.find(Method::Get, &format!("{}/_mapping", in_path(name)))? else {
+            return Ok(None);
+        };
+        let mapped = found.values().filter_map(|index| index["mappings"]["properties"].as_object()).flatten();
+        let mapped = mapped.map(|(field, _)| field.as_str()).filter(|field| *field != RANK);
+        let ours = found
+            .iter()
+            .next()
+            .filter(|(_, index)| found.len() == 1 && index["mappings"]["_meta"]["matchbook"].is_object());
+        let Some((index, meta)) = ours.map(|(name, index)| (name.clone(), index["mappings"]["_meta"].clone())) else {
+            let schema = Schema::new([ID]).with(mapped).with_open(true);
+            return Ok(Some(Stored { index: name.to_owned(), schema, is_ours: false, meta: Json::Null }));
+        };
+        if meta["matchbook"]["format"].as_u64() > Some(FORMAT) {
+            return Err(Error::new(format!("{}: `{name}` was written by a newer matchbook", self.client.label))
+                .hint("upgrade matchbook"));
+        }
+        let listed = |key: &str| meta["matchbook"][key].as_array().into_iter().flatten().filter_map(Json::as_str);
+        // A column `a.b` is mapped under `a`.
+        let is_known =
+            |field: &str| listed("columns").chain(listed("declared")).any(|name| name.split('.').next() == Some(field));
+        let schema = Schema::new([ID]).with(listed("columns")).with(mapped.filter(|field| !is_known(field)));
+        Ok(Some(Stored { index, schema, is_ours: true, meta }))
+    }
+
+    /// Adds to the columns that an index of ours is known to have.
+    pub(super) fn record_columns(&self, stored: &Stored, schema: &Schema) -> Result<()> {
+        if !stored.is_ours || schema.names().all(|name| stored.schema.contains(name)) {
+            return Ok(());
+        }
+        let mut meta = stored.meta.clone();
+        meta["matchbook"]["columns"] =
+            stored.schema.with(schema.names().cloned()).names().map(|name| &**name).collect();
+        self.client
+            .call(Method::Put, &format!("{}/_mapping", in_path(&stored.index)), &json!({"_meta": meta}))
+            .map(drop)
+    }
+
+    /// A name that no other index has.
+    pub(super) fn new_index_name(&self, role: &str) -> String {
+        let time = jiff::Timestamp::now().strftime("%Y%m%d%H%M%S");
+        self.own_name(&format!("{role}-{time}-{:08x}", rand::random::<u32>()))
+    }
+
+    fn sets(&self, setting: &str) -> bool {
+        self.definition["settings"].to_string().contains(setting)
+    }
+
+    /// Makes an index for these columns, of which `first` shows the first rows.
+    pub(super) fn create_index(&self, index: &str, schema: &Schema, first: &Batch, aliases: Json) -> Result<()> {
+        let mut body = Json::clone(&self.definition);
+        let is_map = |path: &&str| body.pointer(path).is_none_or(|part| part.is_object() || part.is_null());
+        if let Some(path) =
+            ["/settings", "/mappings", "/mappings/properties", "/mappings/_meta"].iter().find(|path| !is_map(path))
+        {
+            return Err(Error::new(format!("`body{}` must be a map", path.replace('/', "."))));
+        }
+        // The user's own aliases move at the swap.
+        body["aliases"] = aliases;
+        if !self.sets("refresh_interval") {
+            body["settings"]["index.refresh_interval"] = "-1".into();
+        }
+        if !self.sets("total_fields") && schema.len() > 250 {
+            body["settings"]["index.mapping.total_fields.limit"] = (4 * schema.len()).into();
+        }
+        let mappings = &mut body["mappings"];
+        // Otherwise the first value decides: text that looks like a date, or a whole number, would bind all the rest.
+        let is_large =
+            |cell| matches!(cell, Cell::Other(Value::Int(number)) if number.unsigned_abs() > 1 << f64::MANTISSA_DIGITS);
+        let large = first
+            .columns()
+            .filter(|(_, column)| column.cells().any(is_large))
+            .map(|(name, _)| (&**name, "long", "long"));
+        let numbers = large.chain([("*", "long", "double"), ("*", "double", "double")]).enumerate().map(|(at, (path, found, kept))| {
+            json!({format!("matchbook_{at}"): {"path_match": path, "match_mapping_type": found, "mapping": {"type": kept}}})
+        });
+        let own_templates = mappings["dynamic_templates"].as_array().cloned().unwrap_or_default();
+        mappings["dynamic_templates"] = own_templates.into_iter().chain(numbers).collect();
+        mappings["date_detection"] = mappings["date_detection"].as_bool().unwrap_or(false).into();
+        let declared: Json =
+            mappings["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+        let columns: Json = schema.names().map(|name| &**name).collect();
+        mappings["_meta"]["matchbook"] = json!({"format": FORMAT, "columns": columns, "declared": declared});
+        mappings["properties"][RANK] = json!({"type": "long"});
+        match self.client.call(Method::Put, &in_path(index), &body) {
+            // A try whose answer was lost has made it.
+            Err(error) if error.message().contains("already exists") => Ok(()),
+            created => created.map(drop),
+        }
+    }
+
+    /// Makes what was written visible to searches.
+    pub(super) fn refresh(&self, index: &str) -> Result<()> {
+        let reply = self.client.call(Method::Post, &format!("{}/_refresh", in_path(index)), &Json::Null)?;
+        match reply["_shards"]["failed"].as_u64() {
+            Some(0) => Ok(()),
+            _ => Err(Error::new(format!("{}: some shards of `{index}` failed to refresh", self.client.label))),
+        }
+    }
+
+    /// The aliases of each index that a name, an alias or a pattern stands for.
+    pub(super) fn aliases(&self, pattern: &str) -> Result<Vec<(String, Vec<String>)>> {
+        let found = self.client.find(Method::Get, &format!("{}/_alias", in_path(pattern)))?.unwrap_or_default();
+        let names =
+            |index: &Json| index["aliases"].as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect();
+        Ok(found.as_object().into_iter().flatten().map(|(name, index)| (name.clone(), names(index))).collect())
+    }
+
+    /// The actions that free the dataset's name. An index that someone else put behind the alias is kept.
+    pub(super) fn retiring(&self, successor: Option<&str>) -> Result<Vec<Json>> {
+        let current = self.aliases(&self.name)?.into_iter().filter(|(index, _)| Some(index.as_str()) != successor);
+        let retire = |(index, _): (String, _)| match index == self.name || index.starts_with(&self.own_name("")) {
+            true => json!({"remove_index": {"index": index}}),
+            false => json!({"remove": {"index": index, "alias": self.name}}),
+        };
+        Ok(current.map(retire).collect())
+    }
+
+    /// All the actions happen at once.
+    pub(super) fn change_aliases(&self, actions: Vec<Json>) -> Result<()> {
+        self.client.call(Method::Post, "_aliases", &json!({"actions": actions})).map(drop)
+    }
+
+    /// Gives `index` the dataset's name in place of its `working` aliases, and deletes what had that name.
+    pub(super) fn swap_in(&self, index: &str, working: &[String]) -> Result<()> {
+        if !self.sets("refresh_interval") {
+            self.client.call(
+                Method::Put,
+                &format!("{}/_settings", in_path(index)),
+                &json!({"index.refresh_interval": null}),
+            )?;
+        }
+        let mut actions = self.retiring(Some(index))?;
+        actions.extend(working.iter().map(|alias| json!({"remove": {"index": index, "alias": alias}})));
+        actions.push(json!({"add": {"index": index, "alias": self.name}}));
+        for (alias, options) in self.definition["aliases"].as_object().into_iter().flatten() {
+            let mut add = options.as_object().cloned().unwrap_or_default();
+            add.extend([("index".to_owned(), index.into()), ("alias".to_owned(), alias.as_str().into())]);
+            actions.push(json!({"add": add}));
+        }
+        // A second try fails if the first went through and its answer was lost.
+        if let Err(error) = self.change_aliases(actions)
+            && !self.aliases(&self.name)?.iter().any(|(current, _)| current == index)
+        {
+            return Err(error);
+        }
+        // The rows are published, so neither of these may fail the run. A fuzzy query's cost grows with the segments.
+        let _ = self.sweep(&[BUILT]);
+        let merge = format!("{}/_forcemerge?max_num_segments=1&wait_for_completion=false", in_path(index));
+        let _ = self.client.attempt(Method::Post, &merge, None);
+        Ok(())
+    }
+
+    /// Deletes the indexes that killed runs left unpublished.
+    pub(super) fn sweep(&self, roles: &[&str]) -> Result<()> {
+        for role in roles {
+            for (index, aliases) in self.aliases(&self.own_name(&format!("{role}-*")))? {
+                if aliases.iter().all(|alias| alias.starts_with(&self.own_name(""))) {
+                    self.client.find(Method::Delete, &in_path(&index))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
