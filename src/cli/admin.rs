@@ -1,11 +1,122 @@
-use crate::error::Result;
+//! Accounts and backups.
+
+use std::io::BufRead;
+use std::path::PathBuf;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::report::Report;
+use crate::server::{DEFAULT_PREFIX, openapi};
+use crate::state::accounts::{AccountChange, EVERY_PROJECT, Role};
 use crate::workspace::Workspace;
 
 #[derive(clap::Subcommand)]
-pub enum AdminCommand {}
+pub enum AdminCommand {
+    /// Manages accounts. A running server sees the change at once.
+    #[command(subcommand)]
+    User(UserCommand),
+    /// Saves accounts, decisions, YAML, models, entity ids and run reports to a zip file, even while serving.
+    Backup {
+        /// By default, matchbook-backup-DATE.zip.
+        file: Option<PathBuf>,
+        /// The same as FILE.
+        #[arg(short, long, conflicts_with = "file")]
+        output: Option<PathBuf>,
+        /// Also saves upload/ and referential_data/.
+        #[arg(long)]
+        with_data: bool,
+    },
+    /// Goes back to a backup, even while serving. What it replaces is kept in another backup.
+    Restore { file: PathBuf },
+    /// Prints the OpenAPI description.
+    #[command(hide = true)]
+    Openapi,
+    /// One of the server's runs.
+    #[command(hide = true)]
+    Job,
+}
+
+#[derive(clap::Subcommand)]
+pub enum UserCommand {
+    /// Creates an account, and prints its password.
+    Add {
+        name: String,
+        /// viewer, reviewer, editor or admin.
+        #[arg(long, default_value = "viewer", value_parser = role)]
+        role: Role,
+        /// Where the role holds: a project, or `*` for all. Repeat it for several.
+        #[arg(long, default_value = EVERY_PROJECT)]
+        project: Vec<String>,
+        /// Reads the password from standard input, instead of making one.
+        #[arg(long)]
+        password_stdin: bool,
+    },
+    /// Lists the accounts and their roles.
+    List,
+    /// Removes an account. Its decisions stay.
+    Remove { name: String },
+    /// Prints a new API token that has the account's roles.
+    Token {
+        name: String,
+        #[arg(long, default_value = "Command line")]
+        label: String,
+        /// By default it lasts until it is revoked.
+        #[arg(long)]
+        days: Option<u16>,
+    },
+}
+
+fn role(name: &str) -> Result<Role, &'static str> {
+    name.parse().map_err(|_| "expected viewer, reviewer, editor or admin")
+}
 
 impl AdminCommand {
-    pub fn run(self, _workspace: &Workspace) -> Result<()> {
-        match self {}
+    pub fn run(self, workspace: &Workspace) -> Result<()> {
+        let result = match self {
+            AdminCommand::User(command) => command.run(workspace)?,
+            AdminCommand::Backup { file, output, with_data } => {
+                let dated =
+                    || jiff::Timestamp::now().strftime("matchbook-backup-%Y-%m-%d-%H%M%S.zip").to_string().into();
+                let file = file.or(output).unwrap_or_else(dated);
+                format!("{}: {} files\n", file.display(), workspace.backup(&file, with_data)?)
+            }
+            AdminCommand::Restore { file } => {
+                format!("Restored. What was there before is in {}\n", workspace.restore(&file)?.display())
+            }
+            AdminCommand::Openapi => format!("{:#}\n", openapi(DEFAULT_PREFIX)),
+            AdminCommand::Job => return workspace.work_for_server(),
+        };
+        super::print(result)
+    }
+}
+
+impl UserCommand {
+    fn run(self, workspace: &Workspace) -> Result<String> {
+        let state = workspace.state()?;
+        match self {
+            UserCommand::Add { name, .. } if state.account(&name).is_ok() => {
+                let error = Error::of(ErrorKind::Conflict, format!("there is already a user named `{name}`"));
+                Err(error.hint("change it in the workbench, or remove it first"))
+            }
+            UserCommand::Add { name, role, project, password_stdin } => {
+                let typed = password_stdin
+                    .then(|| std::io::stdin().lock().lines().next())
+                    .map(Option::transpose)
+                    .transpose()?;
+                let password = typed.map_or_else(|| hex::encode(rand::random::<[u8; 10]>()), Option::unwrap_or_default);
+                let roles = Some(project.into_iter().map(|project| (project, role)).collect());
+                state.save_account(&name, &AccountChange { password: Some(password.clone()), roles })?;
+                Ok(if password_stdin { String::new() } else { password + "\n" })
+            }
+            UserCommand::List => {
+                let rows = state.accounts()?.into_iter().map(|account| {
+                    let roles: Vec<_> =
+                        account.roles.iter().map(|(project, role)| format!("{project}: {}", role.name())).collect();
+                    vec![account.name.into(), roles.join(", ").into()]
+                });
+                Ok(Report::default().table(&["user", "roles"], rows).to_string())
+            }
+            UserCommand::Remove { name } => state.remove_account(&name).map(|()| String::new()),
+            UserCommand::Token { name, label, days } => Ok(state.issue_token(&name, &label, days)?.token + "\n"),
+        }
     }
 }

@@ -6,7 +6,7 @@ use actix_web::http::StatusCode;
 use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, dev::Payload};
 use serde::Serialize;
 
-use super::reply::{Failure, Reply, blocking};
+use super::reply::{Done, Failure, Reply, blocking};
 use crate::error::Result;
 use crate::workspace::Member;
 
@@ -25,6 +25,11 @@ impl Caller {
     pub async fn json<T: Serialize>(&self, work: impl FnOnce(&Member) -> Result<T> + Send + 'static) -> Reply {
         let body = self.work(|member| serde_json::to_vec(&work(member)?).map_err(crate::error::Error::new)).await?;
         Ok(HttpResponse::Ok().content_type("application/json").body(body))
+    }
+
+    /// The same, for work that has no result.
+    pub async fn act(&self, work: impl FnOnce(&Member) -> Result<()> + Send + 'static) -> Reply {
+        self.json(|member| work(member).map(|()| Done::default())).await
     }
 }
 

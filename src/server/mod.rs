@@ -14,7 +14,88 @@ macro_rules! routes {
 }
 
 pub mod caller;
+mod datasets;
+mod gate;
+mod listen;
 pub mod matching;
+mod metrics;
+mod projects;
+mod recipes;
 pub mod reply;
 pub mod review;
-pub mod session;
+mod runs;
+mod service;
+mod session;
+mod team;
+mod throttle;
+pub mod transfer;
+mod workbench;
+
+use actix_web::web::ServiceConfig;
+use serde_json::{Value, json};
+use utoipa::OpenApi;
+
+pub use self::listen::{Server, ServerOptions};
+use crate::workspace::Workspace;
+
+/// Unless `global.api.prefix` says otherwise.
+pub const DEFAULT_PREFIX: &str = "/matchID/api/v0";
+
+type Area = (&'static str, fn(&mut ServiceConfig), fn() -> utoipa::openapi::OpenApi);
+
+const AREAS: [Area; 10] = [
+    ("Session", session::routes, session::Api::openapi),
+    ("Team", team::routes, team::Api::openapi),
+    ("Projects", projects::routes, projects::Api::openapi),
+    ("Files", transfer::routes, transfer::Api::openapi),
+    ("Datasets", datasets::routes, datasets::Api::openapi),
+    ("Recipes", recipes::routes, recipes::Api::openapi),
+    ("Runs", runs::routes, runs::Api::openapi),
+    ("Matching", matching::routes, matching::Api::openapi),
+    ("Review", review::routes, review::Api::openapi),
+    ("Server", service::routes, service::Api::openapi),
+];
+
+/// What all requests share.
+struct Shared {
+    workspace: Workspace,
+    prefix: String,
+    allowed_hosts: Vec<String>,
+    cookie_name: String,
+    /// Compared in constant time.
+    given_token: Option<blake3::Hash>,
+    throttle: throttle::Throttle,
+    metrics: metrics::Metrics,
+    shutdown: tokio::sync::Notify,
+}
+
+#[derive(OpenApi)]
+#[openapi(info(title = "matchbook"), components(schemas(reply::Failure)))]
+struct Common;
+
+/// The OpenAPI description of every route.
+pub fn openapi(prefix: &str) -> Value {
+    let mut whole = Common::openapi();
+    for (title, _, describe) in AREAS {
+        let mut area = describe();
+        for path in area.paths.paths.values_mut() {
+            for operation in [&mut path.get, &mut path.post, &mut path.put, &mut path.delete].into_iter().flatten() {
+                operation.tags = Some(vec![title.to_owned()]);
+            }
+        }
+        whole.merge(area);
+    }
+    let mut document = json!(whole);
+    let failure = json!({
+        "description": "A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429",
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}},
+    });
+    let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
+    for operation in paths.filter_map(Value::as_object_mut).flat_map(|path| path.values_mut()) {
+        operation["responses"]["4XX"] = failure.clone();
+    }
+    document["servers"] = json!([{"url": prefix}]);
+    document["security"] = json!([{"token": []}]);
+    document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
+    document
+}

@@ -11,6 +11,18 @@ use crate::error::{Diagnostic, Error, ErrorKind, Result, Severity};
 
 pub type Reply<T = HttpResponse> = Result<T, Failure>;
 
+/// The body of a success that has nothing more to say.
+#[derive(Serialize, ToSchema)]
+pub struct Done {
+    status: &'static str,
+}
+
+impl Default for Done {
+    fn default() -> Done {
+        Done { status: "ok" }
+    }
+}
+
 /// The body of every reply that is not a success.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Failure {
@@ -63,7 +75,9 @@ impl From<Error> for Failure {
         let status = match error.kind {
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::Conflict | ErrorKind::Stopped => StatusCode::CONFLICT,
-            _ => StatusCode::BAD_REQUEST,
+            ErrorKind::Forbidden => StatusCode::FORBIDDEN,
+            ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            ErrorKind::Invalid | ErrorKind::Rejected => StatusCode::BAD_REQUEST,
         };
         Failure { status, error: error.message(), diagnostics: error.diagnostics.iter().map(Problem::from).collect() }
     }
@@ -74,6 +88,8 @@ impl fmt::Display for Failure {
         out.write_str(&self.error)
     }
 }
+
+impl std::error::Error for Failure {}
 
 impl ResponseError for Failure {
     fn status_code(&self) -> StatusCode {

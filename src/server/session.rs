@@ -1,16 +1,127 @@
 //! Signing in and out.
 
-use actix_web::get;
+use actix_web::cookie::{Cookie, SameSite, time::Duration};
+use actix_web::http::StatusCode;
+use actix_web::web::{Data, Json};
+use actix_web::{HttpRequest, HttpResponse, get, post, put};
+use serde::Deserialize;
+use utoipa::ToSchema;
 
+use super::Shared;
 use super::caller::Caller;
-use super::reply::Reply;
-use crate::state::accounts::Account;
+use super::reply::{Done, Failure, Reply, blocking};
+use crate::state::accounts::{ADMINISTRATOR, Account};
+use crate::state::tokens::{SESSION_DAYS, is_random};
 
-routes![who_am_i];
+routes![who_am_i, authorize, sign_in, sign_out, change_password];
+
+/// A token, or a user and a password.
+#[derive(Deserialize, ToSchema)]
+struct Credentials {
+    token: Option<String>,
+    user: Option<String>,
+    password: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct PasswordChange {
+    /// Not needed by an account that has no password yet.
+    current: Option<String>,
+    password: String,
+}
 
 /// The signed-in account.
 #[utoipa::path(responses((status = 200, body = Account)))]
 #[get("/login")]
-async fn who_am_i(caller: Caller) -> Reply {
-    caller.json(|member| Ok(member.account.clone())).await
+async fn who_am_i(caller: Caller) -> HttpResponse {
+    HttpResponse::Ok().json(&caller.0.account)
+}
+
+/// Succeeds if the request is signed in. A reverse proxy can ask it.
+#[utoipa::path(responses((status = 200, body = Done)))]
+#[get("/authorize")]
+async fn authorize(_caller: Caller) -> HttpResponse {
+    HttpResponse::Ok().json(Done::default())
+}
+
+/// Opens a session, and sets its cookie.
+#[utoipa::path(responses((status = 200, body = Account)), security(()))]
+#[post("/login")]
+async fn sign_in(shared: Data<Shared>, request: HttpRequest, body: Json<Credentials>) -> Reply {
+    let Credentials { token, user, password } = body.into_inner();
+    let token = token.map(|token| token.trim().to_owned());
+    let account = match (&token, user, password) {
+        (Some(token), ..) => bearer_of(&shared, &request, token.clone()).await?,
+        (None, Some(user), Some(password)) => {
+            let (attempt, state) = (shared.throttle.attempt(&request, Some(&user))?, shared.workspace.state()?.clone());
+            let check = move || state.password_matches(&user, &password)?.then(|| state.account(&user)).transpose();
+            blocking(Box::new(check)).await?.inspect(|_| attempt.succeeded())
+        }
+        _ => return Err(Failure::new(StatusCode::BAD_REQUEST, "send a `token`, or a `user` and a `password`")),
+    };
+    let refusal = if token.is_some() { "this token is wrong or has expired" } else { "wrong user or password" };
+    let account = account.ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, refusal))?;
+    let cookie = open_session(&shared, &request, account.name.clone(), token).await?;
+    Ok(HttpResponse::Ok().cookie(cookie).json(account))
+}
+
+/// Ends the session.
+#[utoipa::path(responses((status = 200, body = Done)))]
+#[post("/logout")]
+async fn sign_out(caller: Caller, shared: Data<Shared>, request: HttpRequest) -> Reply {
+    let secret = cookie_of(&shared, &request).unwrap_or_default();
+    caller.work(move |member| member.workspace.state()?.close_session(&secret)).await?;
+    Ok(HttpResponse::Ok().cookie(cookie(&shared, &request, String::new(), 0)).json(Done::default()))
+}
+
+/// Changes the caller's password, and ends their other sessions.
+#[utoipa::path(responses((status = 200, body = Done)))]
+#[put("/password")]
+async fn change_password(
+    caller: Caller,
+    shared: Data<Shared>,
+    request: HttpRequest,
+    body: Json<PasswordChange>,
+) -> Reply {
+    let (PasswordChange { current, password }, name) = (body.into_inner(), caller.0.account.name.clone());
+    let attempt = shared.throttle.attempt(&request, Some(&name))?;
+    caller.work(move |member| member.change_password(&current.unwrap_or_default(), password)).await?;
+    attempt.succeeded();
+    Ok(HttpResponse::Ok().cookie(open_session(&shared, &request, name, None).await?).json(Done::default()))
+}
+
+pub(super) fn cookie_of(shared: &Shared, request: &HttpRequest) -> Option<String> {
+    request.cookie(&shared.cookie_name).map(|cookie| cookie.value().to_owned())
+}
+
+pub(super) async fn bearer_of(shared: &Shared, request: &HttpRequest, secret: String) -> Reply<Option<Account>> {
+    let state = shared.workspace.state()?.clone();
+    if is_random(&secret) {
+        // No number of failures shuts these out.
+        return blocking(Box::new(move || state.bearer_of(&secret))).await;
+    }
+    // `MATCHBOOK_TOKEN` is as weak as whoever chose it.
+    let attempt = shared.throttle.attempt(request, None)?;
+    if shared.given_token != Some(blake3::hash(secret.as_bytes())) {
+        return Ok(None);
+    }
+    attempt.succeeded();
+    blocking(Box::new(move || state.account(ADMINISTRATOR).map(Some))).await
+}
+
+async fn open_session(
+    shared: &Shared,
+    request: &HttpRequest,
+    user: String,
+    token: Option<String>,
+) -> Reply<Cookie<'static>> {
+    let state = shared.workspace.state()?.clone();
+    let secret = blocking(Box::new(move || state.open_session(&user, token.as_deref()))).await?;
+    Ok(cookie(shared, request, secret, SESSION_DAYS))
+}
+
+fn cookie(shared: &Shared, request: &HttpRequest, secret: String, days: u16) -> Cookie<'static> {
+    let cookie =
+        Cookie::build(shared.cookie_name.clone(), secret).path("/").http_only(true).same_site(SameSite::Strict);
+    cookie.secure(request.connection_info().scheme() == "https").max_age(Duration::days(days.into())).finish()
 }

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, TransactionBehavior, backup::Backup};
 
-use super::{Home, accounts, decisions};
+use super::{Home, accounts, decisions, names, runs, tokens};
 use crate::error::{Error, Result};
 use crate::journal::lock;
 
 /// Item N takes the database from format N to N + 1. A released item never changes: add another.
-const MIGRATIONS: &[&[&str]] = &[&[accounts::TABLES, decisions::TABLES]];
+const MIGRATIONS: &[&[&str]] = &[&[accounts::TABLES, tokens::TABLES, names::TABLES, runs::TABLES, decisions::TABLES]];
 
 const FILE: &str = "state.db";
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -63,6 +63,22 @@ impl State {
         transaction.commit()?;
         Ok(result)
     }
+
+    /// Writes a consistent copy to `path`, while others go on reading and writing.
+    pub fn copy_to(&self, path: &Path) -> Result<()> {
+        copy(&connect(&self.0.path)?, &mut Connection::open(path)?)
+    }
+
+    /// Refuses a copy that a newer matchbook wrote.
+    pub fn check_copy(path: &Path) -> Result<()> {
+        format_of(&connect(path)?).map(drop)
+    }
+
+    /// Replaces everything by the copy at `path`, in one transaction that other processes see at once.
+    pub fn replace_with(&self, path: &Path) -> Result<()> {
+        copy(&connect(path)?, &mut lock(&self.0.writer))?;
+        self.write(migrate)
+    }
 }
 
 fn connect(path: &Path) -> Result<Connection> {
@@ -70,6 +86,10 @@ fn connect(path: &Path) -> Result<Connection> {
     connection.busy_timeout(LONGEST_WAIT)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
     Ok(connection)
+}
+
+fn copy(from: &Connection, to: &mut Connection) -> Result<()> {
+    Ok(Backup::new(from, to)?.run_to_completion(i32::MAX, Duration::from_millis(10), None)?)
 }
 
 fn format_of(connection: &Connection) -> Result<usize> {

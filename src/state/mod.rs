@@ -5,6 +5,14 @@ mod database;
 pub mod decisions;
 pub mod entities;
 mod home;
+mod names;
+pub mod runs;
+pub mod tokens;
 
 pub use database::State;
 pub use home::Home;
+
+/// Milliseconds since 1970, which is how times are stored and sent.
+pub fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}

@@ -1,20 +1,37 @@
 //! The library's front door. The command line and the HTTP API are thin doors onto it.
 
 mod access;
+mod backup;
 pub mod cleaning;
+mod declarations;
 pub mod demo;
+mod disk;
+pub mod editor;
 pub mod file_job;
 pub mod matching;
+pub mod overview;
+pub mod pages;
+pub mod projects;
+mod queue;
+mod references;
 pub mod reviewing;
+pub mod rows;
+pub mod runs;
+mod secrets;
+mod team;
+pub mod uploads;
+mod vetting;
+mod worker;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use access::Member;
 
 use crate::config::Config;
 use crate::connector::Catalog;
 use crate::error::{Context, Result};
+use crate::journal::lock;
 use crate::state::{Home, State};
 
 /// A folder with `conf/`, `projects/`, `upload/`, `referential_data/` and `models/`, all optional.
@@ -24,13 +41,21 @@ pub struct Workspace {
     home: Home,
     state: Arc<OnceLock<State>>,
     reviews: crate::review::Desks,
+    /// The YAML as it was last read.
+    parsed: Arc<Mutex<Option<(projects::Files, Arc<Config>)>>>,
+    /// Held while a file is compared with what is on disk and then replaced.
+    editing: Arc<Mutex<()>>,
+    scans: pages::Scans,
+    queue: Arc<queue::Queue>,
+    ended_runs: Arc<runs::EndedRuns>,
 }
 
 impl Workspace {
     /// Writes nothing.
     pub fn open(root: impl AsRef<Path>) -> Result<Workspace> {
         let root = root.as_ref().canonicalize().context(root.as_ref().display())?;
-        Ok(Workspace { home: Home::of(&root)?, root, state: Arc::default(), reviews: Default::default() })
+        let (state, reviews, parsed, editing, scans, queue, ended_runs) = Default::default();
+        Ok(Workspace { home: Home::of(&root)?, root, state, reviews, parsed, editing, scans, queue, ended_runs })
     }
 
     pub fn root(&self) -> &Path {
@@ -51,6 +76,10 @@ impl Workspace {
 
     /// What the YAML files declare at this moment.
     pub fn catalog(&self) -> Result<Catalog> {
-        Ok(Catalog { config: Arc::new(Config::load(&self.root)?), root: self.root.clone(), home: self.home.clone() })
+        let files = Config::read_files(&self.root)?;
+        let mut parsed = lock(&self.parsed);
+        parsed.take_if(|(known, _)| *known != files);
+        let (_, config) = parsed.get_or_insert_with(|| (files.clone(), Arc::new(Config::from_files(&files))));
+        Ok(Catalog { config: config.clone(), root: self.root.clone(), home: self.home.clone() })
     }
 }

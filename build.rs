@@ -1,0 +1,44 @@
+//! Builds the workbench if it is missing, so that `cargo build` and `cargo install` give a whole program.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+fn main() -> Result<(), String> {
+    let built = Path::new("frontend/dist");
+    println!("cargo::rerun-if-env-changed=MATCHBOOK_SKIP_FRONTEND");
+    println!("cargo::rerun-if-changed={}", built.display());
+    if std::env::var_os("MATCHBOOK_SKIP_FRONTEND").is_some_and(|skip| skip == "1") {
+        // Cargo would run this script, and compile the crate, at every build if the folder did not exist.
+        if std::fs::create_dir_all(built).is_ok() && built.read_dir().is_ok_and(|mut files| files.next().is_none()) {
+            backdate(built);
+        }
+    } else if !built.join("index.html").exists() {
+        npm(&["ci", "--no-audit", "--no-fund"])?;
+        npm(&["run", "build"])?;
+        backdate(built);
+    }
+    Ok(())
+}
+
+/// Cargo takes what was written while this script ran for a change, and would compile everything again.
+fn backdate(path: &Path) {
+    path.read_dir().into_iter().flatten().flatten().for_each(|entry| backdate(&entry.path()));
+    if let (Ok(file), Ok(earlier)) = (File::open(path), Path::new("build.rs").metadata().and_then(|it| it.modified())) {
+        file.set_modified(earlier).ok();
+    }
+}
+
+fn npm(arguments: &[&str]) -> Result<(), String> {
+    let program = if cfg!(windows) { "npm.cmd" } else { "npm" };
+    let failure = match Command::new(program).args(arguments).current_dir("frontend").status() {
+        Ok(status) if status.success() => return Ok(()),
+        Ok(status) => status.to_string(),
+        Err(error) => error.to_string(),
+    };
+    Err(format!(
+        "`npm {}` failed in frontend/ ({failure}). The workbench needs Node.js 20.19 or later, with npm. \
+         To build the command line and the API without it, set MATCHBOOK_SKIP_FRONTEND=1.",
+        arguments.join(" ")
+    ))
+}

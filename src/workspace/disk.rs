@@ -1,0 +1,50 @@
+//! Where the files that users name may be.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use super::Workspace;
+use crate::connector::files::check_name;
+use crate::connector::folder::{self, Folder};
+use crate::error::{Error, ErrorKind, Result};
+
+const MOST_NAME_BYTES: usize = 200;
+
+pub(super) fn exists(name: &str) -> Error {
+    Error::of(ErrorKind::Conflict, format!("`{name}` already exists"))
+}
+
+/// The visible files under `folder`, by their names from there, in order.
+pub(super) fn files_under(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> {
+    let visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(visible).flatten();
+    entries.filter(|entry| entry.file_type().is_file()).filter_map(move |entry| {
+        let name = entry.path().strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
+        Some((name, entry.into_path()))
+    })
+}
+
+impl Workspace {
+    /// `folder/name`, unless the name, or a link on the way, leads elsewhere or to a hidden file.
+    pub(super) fn inside(&self, folder: impl AsRef<Path>, name: &str) -> Result<PathBuf> {
+        if name.len() > MOST_NAME_BYTES || name.contains(|letter: char| letter.is_control() || letter == '\\') {
+            return Err(Error::new(format!(
+                "a name has at most {MOST_NAME_BYTES} bytes, and no `\\` or control character"
+            )));
+        }
+        check_name(name)?;
+        Folder::new(&self.root, folder)?.path_of(name)
+    }
+
+    /// Makes this process the workspace's only server while the file is open, and clears what a killed one left.
+    pub fn claim(&self) -> Result<File> {
+        let claim = File::create(self.home.folder("")?.join("server.lock"))?;
+        let in_use = |_| Error::of(ErrorKind::Conflict, format!("{} is already being served", self.root.display()));
+        claim.try_lock().map_err(in_use)?;
+        let tops = ["conf", "projects", "models", ".matchbook/replaced"].map(|name| self.root.join(name));
+        let entries = tops.into_iter().chain(self.upload_folder()).flat_map(walkdir::WalkDir::new).flatten();
+        entries.filter(|entry| entry.file_type().is_dir()).for_each(|entry| folder::sweep(entry.path()));
+        Ok(claim)
+    }
+}

@@ -1,0 +1,208 @@
+//! The server's runs, each in a process of its own, so that one that exhausts memory takes nothing else with it.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{ChildStdin, Command, Stdio};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use super::worker::{Order, Progress, STOP};
+use super::{Member, Workspace};
+use crate::error::{Context, Error, ErrorKind, Result};
+use crate::journal::lock;
+use crate::run::{self, Plan};
+use crate::state::accounts::Role;
+
+/// One run fills every core. The second place is so that a short run need not wait for a long one.
+const MOST_RUNNING: usize = 2;
+const MOST_JOBS: usize = 200;
+
+#[derive(Default)]
+pub(super) struct Queue {
+    line: Mutex<Line>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Line {
+    /// The program and first arguments of a worker. Empty while runs are refused.
+    command: Vec<OsString>,
+    /// In the order they were asked for.
+    jobs: Vec<Job>,
+}
+
+struct Job {
+    id: String,
+    recipe: String,
+    /// `None` if unknown, and so taken to be everything.
+    footprint: Option<Footprint>,
+    /// Once it has started.
+    progress: Option<Progress>,
+    worker: Option<ChildStdin>,
+    stopped: bool,
+}
+
+/// Locations.
+#[derive(Default)]
+struct Footprint {
+    reads: BTreeSet<String>,
+    writes: BTreeSet<String>,
+}
+
+impl Footprint {
+    fn add(mut self, plan: &Plan) -> Footprint {
+        self.reads.extend(plan.reads.iter().map(|dataset| dataset.location()));
+        self.writes.extend(plan.writes.iter().map(|dataset| dataset.location()));
+        plan.before.iter().chain(&plan.after).fold(self, Footprint::add)
+    }
+
+    fn disturbs(&self, other: &Footprint) -> bool {
+        !self.writes.is_disjoint(&other.reads) || !self.writes.is_disjoint(&other.writes)
+    }
+}
+
+impl Job {
+    fn is_independent_of(&self, other: &Job) -> bool {
+        let footprints = self.footprint.as_ref().zip(other.footprint.as_ref());
+        self.recipe != other.recipe
+            && footprints.is_some_and(|(one, other)| !one.disturbs(other) && !other.disturbs(one))
+    }
+
+    fn stop(&mut self) {
+        self.stopped = true;
+        // A worker that has already ended cannot be told.
+        self.worker.as_mut().map(|worker| writeln!(worker, "{STOP}"));
+    }
+}
+
+impl Line {
+    fn job(&mut self, id: &str) -> Option<&mut Job> {
+        self.jobs.iter_mut().find(|job| job.id == id)
+    }
+
+    fn running(&self) -> usize {
+        self.jobs.iter().filter(|job| job.progress.is_some()).count()
+    }
+
+    /// Runs that touch the same rows keep the order they were asked in.
+    fn must_wait(&self, id: &str) -> bool {
+        let Some(at) = self.jobs.iter().position(|job| job.id == id && !job.stopped) else { return false };
+        self.running() >= MOST_RUNNING
+            || !self.jobs[..at].iter().all(|earlier| earlier.is_independent_of(&self.jobs[at]))
+    }
+}
+
+impl Queue {
+    /// `None` if the run is not here, and `Some(None)` if it waits.
+    pub(super) fn progress(&self, id: &str) -> Option<Option<Progress>> {
+        lock(&self.line).job(id).map(|job| job.progress.clone())
+    }
+
+    fn stop(&self, chosen: impl Fn(&Job) -> bool) {
+        lock(&self.line).jobs.iter_mut().filter(|job| chosen(job)).for_each(Job::stop);
+        self.changed.notify_all();
+    }
+}
+
+impl Workspace {
+    /// Starts taking runs. `command` is the `matchbook` binary, with any options of its own.
+    pub fn open_queue(&self, command: Vec<OsString>) {
+        lock(&self.queue.line).command = command;
+    }
+
+    /// Refuses new runs, and tells the others to stop.
+    pub fn close_queue(&self) {
+        self.open_queue(Vec::new());
+        self.queue.stop(|_| true);
+    }
+
+    pub fn wait_for_runs(&self) {
+        drop(self.queue.changed.wait_while(lock(&self.queue.line), |line| !line.jobs.is_empty()));
+    }
+
+    /// How many runs wait, and how many are under way.
+    pub fn queue_lengths(&self) -> (usize, usize) {
+        let line = lock(&self.queue.line);
+        (line.jobs.len() - line.running(), line.running())
+    }
+
+    fn supervise(&self, order: &Order) {
+        let outcome = self.run_in_turn(order);
+        let stopped = lock(&self.queue.line).job(&order.id).is_some_and(|job| job.stopped);
+        let error = outcome.err().map(|error| error.message());
+        if let Err(error) = self.state().and_then(|state| state.end_run_request(&order.id, stopped, error.as_deref())) {
+            tracing::warn!("the end of run {} was not recorded: {}", order.id, error.message());
+        }
+        lock(&self.queue.line).jobs.retain(|job| job.id != order.id);
+        self.queue.changed.notify_all();
+    }
+
+    fn run_in_turn(&self, order: &Order) -> Result<()> {
+        let line = self.queue.changed.wait_while(lock(&self.queue.line), |line| line.must_wait(&order.id));
+        let mut line = line.unwrap_or_else(PoisonError::into_inner);
+        let command = line.command.clone();
+        let (Some(job), [program, options @ ..]) = (line.job(&order.id).filter(|job| !job.stopped), &command[..])
+        else {
+            return Ok(());
+        };
+        let mut command = Command::new(program);
+        command.args(options).arg("-C").arg(&self.root).arg("job").env_remove("MATCHBOOK_TOKEN");
+        // Ctrl-C is for the server, which then stops its runs in good order.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context("cannot start the run")?;
+        (job.progress, job.worker) = (Some(Progress::default()), child.stdin.take());
+        // If the worker is dead already, its exit status says why.
+        job.worker.as_mut().map(|worker| writeln!(worker, "{}", serde_json::json!(order)));
+        drop(line);
+
+        let mut ending = None;
+        for text in child.stdout.take().into_iter().flat_map(|out| BufReader::new(out).lines().map_while(Result::ok)) {
+            if let (Ok(progress), Some(job)) =
+                (serde_json::from_str::<Progress>(&text), lock(&self.queue.line).job(&order.id))
+            {
+                ending.clone_from(&progress.ending);
+                job.progress = Some(progress);
+            }
+        }
+        let status = child.wait()?;
+        let died = || format!("the run's process died ({status}), most often for lack of memory; nothing was written");
+        ending.unwrap_or_else(|| Err(died())).map_err(Error::new)
+    }
+}
+
+impl Member {
+    /// Gives the id of the run. Asking twice in a row for a recipe that still waits queues it once.
+    pub fn start_run(&self, recipe: &str, phase: Option<String>) -> Result<String> {
+        let (catalog, workspace) = (self.catalog()?, self.workspace.clone());
+        self.project_in(&catalog, "recipe", recipe, Role::Editor)?;
+        let footprint = match run::plan(&catalog, recipe) {
+            Ok(plan) => Some(self.may_run(&catalog, &plan).map(|()| Footprint::default().add(&plan))?),
+            // A run ahead of it may be about to write what it lacks.
+            Err(_) if workspace.queue_lengths() != (0, 0) => None,
+            Err(error) => return Err(Error { kind: ErrorKind::Invalid, ..error }),
+        };
+        let mut line = lock(&self.workspace.queue.line);
+        let is_twin = |job: &&Job| job.recipe == recipe && job.progress.is_none() && !job.stopped && phase.is_none();
+        if line.command.is_empty() {
+            return Err(Error::of(ErrorKind::Conflict, "the server is shutting down"));
+        } else if let Some(twin) = line.jobs.last().filter(is_twin) {
+            return Ok(twin.id.clone());
+        } else if line.jobs.len() >= MOST_JOBS {
+            return Err(Error::of(ErrorKind::Conflict, format!("the queue is at its limit of {MOST_JOBS} runs")));
+        }
+        let (id, recipe) = (run::new_run_id(), recipe.to_owned());
+        workspace.state()?.add_run_request(&id, &recipe, &self.account.name)?;
+        let order = Order { id: id.clone(), recipe: recipe.clone(), phase, account: self.account.clone() };
+        std::thread::Builder::new().spawn(move || workspace.supervise(&order))?;
+        line.jobs.push(Job { id: id.clone(), recipe, footprint, progress: None, worker: None, stopped: false });
+        Ok(id)
+    }
+
+    /// Stops a recipe's runs, or only the one with that `id`.
+    pub fn stop_runs(&self, recipe: &str, id: Option<&str>) -> Result<()> {
+        self.require(&self.project_of_runs(&self.catalog()?, recipe), Role::Editor)?;
+        self.workspace.queue.stop(|job| job.recipe == recipe && id.is_none_or(|id| id == job.id));
+        Ok(())
+    }
+}

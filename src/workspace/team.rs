@@ -1,0 +1,74 @@
+//! Who may manage which accounts.
+
+use std::collections::BTreeMap;
+
+use super::access::forbidden;
+use super::{Member, Workspace};
+use crate::error::Result;
+use crate::state::accounts::{ADMINISTRATOR, Account, AccountChange, EVERY_PROJECT, Role};
+use crate::state::tokens::SESSION_DAYS;
+
+impl Workspace {
+    /// Makes sure that the administrator can get in: with the `given` token, or else with a new one, which is returned.
+    pub fn admit_administrator(&self, given: Option<&str>) -> Result<Option<String>> {
+        let state = self.state()?;
+        let roles = Some([(EVERY_PROJECT.to_owned(), Role::Admin)].into());
+        state.save_account(ADMINISTRATOR, &AccountChange { roles, password: None })?;
+        state.set_given_token(given)?;
+        let issue = || Ok(state.issue_token(ADMINISTRATOR, "Sign-in link", Some(SESSION_DAYS))?.token);
+        given.is_none().then(issue).transpose()
+    }
+
+    pub fn member(&self, account: Account) -> Member {
+        Member { workspace: self.clone(), account }
+    }
+}
+
+impl Member {
+    /// Every account, for whoever administers a project, with its roles in the projects that they administer.
+    pub fn accounts(&self) -> Result<Vec<Account>> {
+        if !self.account.roles.values().any(|role| *role == Role::Admin) {
+            return Err(forbidden("this needs the role admin"));
+        }
+        let mut accounts = self.workspace.state()?.accounts()?;
+        for account in &mut accounts {
+            account.roles.retain(|project, _| project == EVERY_PROJECT || self.has(project, Role::Admin));
+        }
+        Ok(accounts)
+    }
+
+    /// The same, by project.
+    pub fn members(&self) -> Result<BTreeMap<String, BTreeMap<String, Role>>> {
+        let mut projects = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for Account { name, roles } in self.accounts()? {
+            for (project, role) in roles {
+                projects.entry(project).or_default().insert(name.clone(), role);
+            }
+        }
+        Ok(projects)
+    }
+
+    pub fn save_account(&self, name: &str, change: &AccountChange) -> Result<Account> {
+        self.require(EVERY_PROJECT, Role::Admin)?;
+        self.workspace.state()?.save_account(name, change)
+    }
+
+    pub fn remove_account(&self, name: &str) -> Result<()> {
+        self.require(EVERY_PROJECT, Role::Admin)?;
+        self.workspace.state()?.remove_account(name)
+    }
+
+    pub fn set_role(&self, project: &str, name: &str, role: Option<Role>) -> Result<()> {
+        self.require(project, Role::Admin)?;
+        self.workspace.state()?.set_role(name, project, role).map(drop)
+    }
+
+    /// Ends the account's sessions. `current` is needed if it has a password.
+    pub fn change_password(&self, current: &str, password: String) -> Result<()> {
+        let (state, name) = (self.workspace.state()?, &self.account.name);
+        if state.has_password(name)? && !state.password_matches(name, current)? {
+            return Err(forbidden("that is not the current password"));
+        }
+        state.save_account(name, &AccountChange { password: Some(password), roles: None }).map(drop)
+    }
+}
