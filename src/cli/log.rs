@@ -19,8 +19,12 @@ pub enum LogFormat {
 
 static FORMAT: OnceLock<LogFormat> = OnceLock::new();
 
+pub fn is_json() -> bool {
+    FORMAT.get() == Some(&LogFormat::Json)
+}
+
 pub fn is_for_a_terminal() -> bool {
-    FORMAT.get() == Some(&LogFormat::Text) && std::io::stderr().is_terminal()
+    !is_json() && std::io::stderr().is_terminal()
 }
 
 pub fn install(format: LogFormat) {
@@ -32,7 +36,7 @@ pub fn install(format: LogFormat) {
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic) {
-    if FORMAT.get() != Some(&LogFormat::Json) {
+    if !is_json() {
         return write_line(&diagnostic.render(is_for_a_terminal() && std::env::var_os("NO_COLOR").is_none()));
     }
     let place = diagnostic.span.as_ref();

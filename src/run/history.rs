@@ -54,12 +54,12 @@ pub fn saved_report(home: &Home, id: &str) -> Result<RunReport> {
     Ok(report)
 }
 
-/// The saved reports, newest first, each read only when it is asked for.
-pub fn history(home: &Home) -> impl Iterator<Item = RunReport> {
+/// Newest first.
+pub fn run_ids(home: &Home) -> Vec<String> {
     let entries = fs::read_dir(home.path().join("runs")).into_iter().flatten().flatten();
     let mut ids: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    ids.sort();
-    ids.into_iter().rev().filter_map(|id| saved_report(home, &id).ok())
+    ids.sort_by(|a, b| b.cmp(a));
+    ids
 }
 
 /// The files that a run left beside its report, such as quarantined rows.

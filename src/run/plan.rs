@@ -46,9 +46,13 @@ pub fn plan(catalog: &Catalog, name: &str) -> Result<Plan> {
 
 /// Every mistake and warning of a workspace, by file and line.
 pub fn check(catalog: &Catalog) -> Vec<Diagnostic> {
+    check_where(catalog, |file| !file.starts_with("conf/builtin/"))
+}
+
+/// As [`check`], for what the files that `chosen` accepts declare.
+pub fn check_where(catalog: &Catalog, chosen: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
     let (config, planner) = (&catalog.config, Planner::new(catalog));
-    let own =
-        |section| config.section(section).filter(|(_, entry)| !entry.key_span.file.name.starts_with("conf/builtin/"));
+    let own = |section| config.section(section).filter(|(_, entry)| chosen(&entry.key_span.file.name));
     let mut found = config.problems.clone();
     for (name, _) in own("recipes") {
         found.extend(planner.plan(&name.as_str().into()).map_or_else(|error| error.diagnostics, |plan| plan.warnings));

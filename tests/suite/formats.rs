@@ -105,6 +105,7 @@ fn files_as_people_save_them_read_like_the_clean_one() {
     let clean = cells(&read("t.csv", "", "id,name,town\n1,Zoé Roy,Lyon\n2,Luc Fay,\n").unwrap());
     for text in [
         "id|name|town\r1|Zoé Roy|Lyon\r2|Luc Fay|",
+        "id, name, town\n1, \"Zoé Roy\", Lyon\n2, Luc Fay,\n",
         "sep=;\nid;name;town\n1;Zoé Roy;Lyon\n2;Luc Fay;\n",
         "Clients, March 2024\nid;name;town\n1;Zoé Roy;Lyon\n2;Luc Fay;\n",
         "\n\nClients\nExported,2024-03-01\n\n id , name ,town\n1,Zoé Roy,Lyon\n  \n2,Luc Fay\n",

@@ -27,7 +27,9 @@ pub fn read(bytes: Box<dyn Read + Send>, source: &Source) -> Result<(Stream, Lay
     match options.separator().and_then(|sep| sep.bytes().next()) {
         Some(separator) => dialect.separator = separator,
         None => {
-            dialect.separator = separator::find(&text.peek()?, &dialect);
+            let block = text.peek()?;
+            dialect.separator = separator::find(&block, &dialect);
+            dialect.skips_spaces |= separator::is_followed_by_spaces(&block, &dialect);
             source.journal.note(format!("{}: the separator is {:?}", source.name(), dialect.separator as char));
         }
     }

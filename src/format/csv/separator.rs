@@ -24,3 +24,11 @@ pub fn find(block: &Block, dialect: &Dialect) -> u8 {
     };
     [b'|', b'\t', b',', b';'].into_iter().max_by_key(fit).unwrap_or(b';')
 }
+
+/// Whether the file was typed as `id, name, town`: the header and the rows have a space after each separator.
+pub fn is_followed_by_spaces(block: &Block, dialect: &Dialect) -> bool {
+    let (rows, _) = dialect.sample(block);
+    let rows = &rows[header::position(&rows).unwrap_or(0)..];
+    let mut cells = rows.iter().flat_map(|row| row.cells.iter().skip(1)).filter(|cell| !cell.is_empty()).peekable();
+    cells.peek().is_some() && cells.all(|cell| cell.starts_with(' '))
+}

@@ -1,0 +1,63 @@
+BINARY := target/release/matchbook
+DEBUG_BINARY := $(CURDIR)/target/debug/matchbook
+PYTHON := target/python/bin
+FRONTEND_SOURCES := $(shell find frontend -type f -not -path '*/node_modules/*' -not -path 'frontend/dist/*')
+
+.PHONY: run build test test-browser test-python test-services lint reference stress bench package
+
+run: build ## Builds, runs the demo and serves the workbench
+	$(BINARY) run demo
+	$(BINARY) serve
+
+build: frontend/dist/index.html
+	cargo build --release --locked
+
+test: frontend/dist/index.html ## Needs only Rust and Node
+	cargo test --locked
+	cd frontend && npm test
+
+test-browser: $(DEBUG_BINARY) ## Needs Chromium
+	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run e2e
+
+test-python: $(DEBUG_BINARY) ## Compares expressions with real Python
+	python3 tests/python/compare_expressions.py $(DEBUG_BINARY)
+
+test-services: frontend/dist/index.html ## Installs and starts OpenSearch, Postgres and SeaweedFS on loopback
+	deploy/test-services.sh cargo test --locked --test services
+
+lint: frontend/dist/index.html $(PYTHON)/ruff
+	cargo fmt --check
+	cargo clippy --locked --all-targets --test services -- --deny warnings
+	cd frontend && npm run lint && npm run typecheck
+	$(PYTHON)/ruff format --check .
+	$(PYTHON)/ruff check .
+	$(PYTHON)/mypy
+
+reference: $(DEBUG_BINARY) ## Rewrites what is generated from the code
+	$(DEBUG_BINARY) reference steps > docs/steps.md
+	$(DEBUG_BINARY) reference functions > docs/functions.md
+	$(DEBUG_BINARY) reference schema > docs/matchbook.schema.json
+	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run api
+
+bench: build $(PYTHON)/ruff ## Rewrites the table and chart of docs/performance.md
+	$(PYTHON)/python bench/publish.py $(BINARY)
+
+package: frontend/dist/index.html ## The archive carries the built workbench, which git ignores
+	cargo package --locked --allow-dirty
+
+.PHONY: $(DEBUG_BINARY)
+$(DEBUG_BINARY): frontend/dist/index.html
+	cargo build --locked
+
+frontend/node_modules/.package-lock.json: frontend/package-lock.json
+	cd frontend && npm ci
+
+frontend/dist/index.html: frontend/node_modules/.package-lock.json $(FRONTEND_SOURCES)
+	cd frontend && npm run build
+
+$(PYTHON)/ruff: bench/requirements.txt
+	python3 -m venv target/python
+	$(PYTHON)/pip install --quiet --requirement $<
+	touch $@
+
+include deploy/compose.mk
