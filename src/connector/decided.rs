@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::files::Store;
 use super::{Catalog, Dataset, Read, Staged, Table, Write};
 use crate::error::{Error, Result};
+use crate::format::Layout;
 use crate::journal::Journal;
 use crate::search::Searcher;
 use crate::state::Home;
@@ -41,6 +43,9 @@ pub fn decision_cells(standing: &Standing) -> [Value; 3] {
     [same.flatten().into(), standing.decided_at().into(), same.map(|same| same.is_none()).into()]
 }
 
+/// The columns by which a row finds its decision, and the cells that each row then gets.
+type Decisions = (Key, HashMap<PairId, [Value; 3]>);
+
 struct Decided {
     stored: Arc<dyn Table>,
     home: Home,
@@ -48,8 +53,7 @@ struct Decided {
 }
 
 impl Decided {
-    /// The columns by which a row finds its decision, and the cells that each row then gets.
-    fn decisions(&self, ledger: &Ledger, schema: &Schema) -> Option<(Key, HashMap<PairId, [Value; 3]>)> {
+    fn decisions(&self, ledger: &Ledger, schema: &Schema) -> Option<Decisions> {
         let members = holds_members(schema);
         let own_name = |column: &str| column.strip_prefix(HIT).filter(|_| members).unwrap_or(column).to_owned();
         let key = ledger.key(|column| schema.contains(&own_name(column)));
@@ -91,23 +95,7 @@ impl Table for Decided {
             }
             read.journal.warn(message);
         }
-        let (key, cells) = decisions.unwrap_or_default();
-        let schema = rows.schema().with(DECISION_COLUMNS);
-        Ok(rows.map(schema, move |mut batch| {
-            let ids = if cells.is_empty() { Vec::new() } else { PairHasher::new(&key).of_rows(&batch) };
-            let decided: Vec<_> = (0..batch.len()).map(|row| ids.get(row).and_then(|id| cells.get(id))).collect();
-            for (at, name) in DECISION_COLUMNS.into_iter().enumerate() {
-                // A row that came with a decision of its own, from matchID, keeps it until someone decides here.
-                let own = batch.get(name);
-                let cell = |(row, decided): (usize, &Option<&[Value; 3]>)| match decided {
-                    Some(cells) => cells[at].clone(),
-                    None => own.map(|own| own.value(row)).unwrap_or_default(),
-                };
-                let column: Column = decided.iter().enumerate().map(cell).collect();
-                batch.set(name, column);
-            }
-            Ok(batch)
-        }))
+        Ok(with_decisions(rows, decisions.unwrap_or_default()))
     }
 
     fn write(&self, rows: Stream, write: &Write) -> Result<Box<dyn Staged>> {
@@ -127,9 +115,36 @@ impl Table for Decided {
         self.stored.publish_shards(count, write)
     }
 
+    fn layout(&self) -> Result<Option<Layout>> {
+        self.stored.layout()
+    }
+
+    fn place(&self) -> Option<(Arc<dyn Store>, String)> {
+        self.stored.place()
+    }
+
     fn searcher(&self) -> Result<Arc<dyn Searcher>> {
         self.stored.searcher()
     }
+}
+
+fn with_decisions(rows: Stream, (key, cells): Decisions) -> Stream {
+    let schema = rows.schema().with(DECISION_COLUMNS);
+    rows.map(schema, move |mut batch| {
+        let ids = if cells.is_empty() { Vec::new() } else { PairHasher::new(&key).of_rows(&batch) };
+        let decided: Vec<_> = (0..batch.len()).map(|row| ids.get(row).and_then(|id| cells.get(id))).collect();
+        for (at, name) in DECISION_COLUMNS.into_iter().enumerate() {
+            // A row that came with a decision of its own, from matchID, keeps it until someone decides here.
+            let own = batch.get(name);
+            let cell = |(row, decided): (usize, &Option<&[Value; 3]>)| match decided {
+                Some(cells) => cells[at].clone(),
+                None => own.map(|own| own.value(row)).unwrap_or_default(),
+            };
+            let column: Column = decided.iter().enumerate().map(cell).collect();
+            batch.set(name, column);
+        }
+        Ok(batch)
+    })
 }
 
 /// The store would answer from its own rows, which lack the decisions, and so lose some silently.

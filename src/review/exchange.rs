@@ -72,6 +72,8 @@ impl Review {
             };
             let reviewer = Some(text(reviewers)).filter(|name| !name.is_empty()).unwrap_or_else(|| importer.to_owned());
             let values: Vec<String> = columns.iter().map(|column| column.text(row).into_owned()).collect();
+            let is_a_pair = self.pairs.find(hasher.of(&values)).is_some();
+            let values = if is_a_pair { values } else { values.into_iter().map(unescaped).collect() };
             let id = hasher.of(&values);
             let earlier = seen.insert((id, reviewer.clone()), verdict);
             if earlier.is_some_and(|earlier| earlier != verdict) {
@@ -89,6 +91,13 @@ impl Review {
         drop(board);
         Ok(Imported { imported: self.record(&ballots)?.recorded, ..report })
     }
+}
+
+/// A CSV download puts `'` before text that a spreadsheet would run as a formula.
+fn unescaped(text: String) -> String {
+    text.strip_prefix('\'')
+        .filter(|rest| rest.starts_with(['=', '+', '-', '@', '\t', '\r']))
+        .map_or(text.clone(), String::from)
 }
 
 /// In the words of an export, or of a spreadsheet in English or French.

@@ -21,7 +21,7 @@ pub use documents::{DocumentUpdate, search_documents};
 pub use exchange::Imported;
 pub use pairs::ReviewPair;
 pub use queue::QueueRequest;
-pub use selection::{PairPage, PairQuery, SimilarQuery};
+pub use selection::{Order, PairPage, PairQuery, Selection, SimilarQuery, Status};
 pub use settings::{Settings, check, written_settings};
 pub use statistics::ReviewStatistics;
 

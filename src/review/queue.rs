@@ -35,6 +35,12 @@ pub struct QueueRequest {
 pub(super) struct Leases(HashMap<(String, String), (Instant, Vec<PairId>)>);
 
 impl Leases {
+    pub fn held_by_others(&self, reviewer: &str) -> HashSet<PairId> {
+        let others =
+            self.0.iter().filter(|((holder, _), (renewed, _))| holder != reviewer && renewed.elapsed() < LEASE);
+        others.flat_map(|(_, (_, pairs))| pairs.iter().copied()).collect()
+    }
+
     /// The reviewers who hold each pair.
     fn holders(&self) -> HashMap<PairId, Vec<&str>> {
         let mut holders = HashMap::<PairId, Vec<&str>>::default();

@@ -218,8 +218,8 @@ impl Review {
         self.page(self.pairs.select(&query.selection)?, query.status, query.offset, limit)
     }
 
-    /// The undecided pairs that are like another, nearest in score first, for a reviewer to look over and decide at once.
-    pub fn similar(&self, query: &SimilarQuery) -> Result<PairPage> {
+    /// The undecided pairs that are like another and that nobody else holds, nearest in score first.
+    pub fn similar(&self, reviewer: &str, query: &SimilarQuery) -> Result<PairPage> {
         let model =
             self.pairs.find(query.pair.parse()?).ok_or_else(|| Error::of(ErrorKind::NotFound, "no such pair"))?;
         if !self.settings().columns.iter().any(|column| column.is_pair()) {
@@ -227,7 +227,8 @@ impl Review {
         }
         let alike = self.pairs.like(model, query.same_values);
         let nearest = self.pairs.in_order(Order::Doubt, if model.score.is_nan() { 0.0 } else { model.score });
-        let others = nearest.filter(|pair| alike.has(pair) && pair.id != model.id);
+        let taken = self.board()?.leases.held_by_others(reviewer);
+        let others = nearest.filter(|pair| alike.has(pair) && pair.id != model.id && !taken.contains(&pair.id));
         self.page(others, Status::Undecided, 0, self.settings().page_size)
     }
 

@@ -78,7 +78,7 @@ async fn list_pairs(caller: Caller, dataset: Path<String>, query: Json<PairQuery
 #[utoipa::path(responses((status = 200, body = PairPage)))]
 #[post("/datasets/{dataset}/review/similar")]
 async fn similar_pairs(caller: Caller, dataset: Path<String>, query: Json<SimilarQuery>) -> Reply {
-    caller.json(move |member| member.review(&dataset, Role::Viewer)?.similar(&query)).await
+    caller.json(move |member| member.review(&dataset, Role::Viewer)?.similar(&member.account.name, &query)).await
 }
 
 /// Records decisions, all or none, and answers once they are on disk.
