@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::cluster::as_index;
 use super::files::Store;
 use super::{Catalog, Dataset, Read, Staged, Table, Write};
 use crate::error::{Error, Result};
@@ -99,7 +100,12 @@ impl Table for Decided {
     }
 
     fn write(&self, rows: Stream, write: &Write) -> Result<Box<dyn Staged>> {
-        self.stored.write(rows, write)
+        // A cluster's documents hold their decisions too, for whoever reads it without matchbook.
+        let ledger = as_index(&*self.stored).map(|_| Ledger::load(&self.home, &self.name)).transpose()?;
+        match ledger.and_then(|ledger| self.decisions(&ledger, rows.schema())) {
+            Some(decisions) => self.stored.write(with_decisions(rows, decisions), write),
+            None => self.stored.write(rows, write),
+        }
     }
 
     fn delete(&self) -> Result<()> {

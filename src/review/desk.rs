@@ -26,10 +26,11 @@ const MOST_HISTORY_AT_ONCE: u32 = 1000;
 pub struct Desks(Arc<Mutex<HashMap<String, (Instant, Arc<Desk>)>>>);
 
 #[derive(Default)]
-struct Desk {
+pub(super) struct Desk {
     /// The pairs, and the state of the rows and declarations from which they were read.
     loaded: Mutex<Option<(String, Arc<Pairs>)>>,
     board: Mutex<Board>,
+    pub annotating: Mutex<()>,
 }
 
 /// Under one lock, so that a pair is never handed out between its decision and the end of its lease.
@@ -44,7 +45,7 @@ pub struct Review {
     pub(super) dataset: Dataset,
     pub(super) pairs: Arc<Pairs>,
     state: State,
-    desk: Arc<Desk>,
+    pub(super) desk: Arc<Desk>,
 }
 
 /// One reviewer's answer on one pair.
@@ -144,7 +145,12 @@ impl Review {
 
     pub(super) fn record(&self, ballots: &[Ballot]) -> Result<Recorded> {
         let (dataset, key) = (&self.dataset.name, &self.settings().key);
-        Ok(Recorded { recorded: self.state.write(|db| decisions::append(db, dataset, key, ballots))? })
+        let recorded = self.state.write(|db| decisions::append(db, dataset, key, ballots))?;
+        // The decisions are safe, so the reviewer must not be told that they failed.
+        if let Err(error) = self.annotate(ballots) {
+            tracing::warn!("the documents of `{dataset}` get their decisions on its next run: {}", error.message());
+        }
+        Ok(Recorded { recorded })
     }
 
     /// Who decided what, newest first, from just before line `before`.

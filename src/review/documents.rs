@@ -1,17 +1,19 @@
 //! Review as matchID's clients see it: documents to search, and to update with a decision.
 
 use serde::Deserialize;
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 use utoipa::ToSchema;
 
 use super::Review;
 use super::desk::Decision;
 use crate::connector::Dataset;
-use crate::connector::decided::{DECISION_COLUMNS, decision_cells};
+use crate::connector::decided::{DECISION_COLUMNS, decision_cells, stored};
+use crate::connector::cluster::as_index;
+use crate::journal::lock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::search::ID;
 use crate::state::Home;
-use crate::state::decisions::{Ledger, PairHasher, Verdict, Via};
+use crate::state::decisions::{Ballot, Ledger, PairHasher, PairId, Verdict, Via};
 use crate::table::{Batch, Cell};
 
 /// An update of Elasticsearch's, which may only decide or undo.
@@ -19,7 +21,7 @@ use crate::table::{Batch, Cell};
 pub struct DocumentUpdate {
     /// `validation_decision` and `validation_indecision`; a null decision undoes.
     #[schema(value_type = Option<Object>)]
-    doc: Option<serde_json::Map<String, Json>>,
+    doc: Option<Map<String, Json>>,
     /// A script is never run. One that names the decision's fields to `remove` them undoes.
     script: Option<Json>,
 }
@@ -53,8 +55,7 @@ pub fn search_documents(dataset: &Dataset, home: &Home, body: &Json) -> Result<J
     let key = ledger.key(|column| answers.documents.get(column).is_some()).cloned().unwrap_or_default();
     let hit = |(row, id)| {
         let mut source = answers.documents.record(row);
-        let cells = ledger.get(id).map(decision_cells).into_iter().flatten();
-        source.extend(DECISION_COLUMNS.iter().zip(cells).map(|(name, cell)| (name.to_string(), (&cell).into())));
+        source.extend(decision_fields(&ledger, id));
         source.retain(|_, value| !value.is_null());
         json!({"_id": source.shift_remove(ID), "_score": answers.scores.get(row), "_source": source})
     };
@@ -62,7 +63,26 @@ pub fn search_documents(dataset: &Dataset, home: &Home, body: &Json) -> Result<J
     Ok(json!({"hits": {"total": {"value": answers.totals.first(), "relation": "eq"}, "hits": hits}}))
 }
 
+fn decision_fields(ledger: &Ledger, id: PairId) -> impl Iterator<Item = (String, Json)> {
+    let cells = ledger.get(id).map(decision_cells).into_iter().flatten();
+    DECISION_COLUMNS.iter().zip(cells).map(|(name, cell)| (name.to_string(), (&cell).into()))
+}
+
 impl Review {
+    /// Copies the outcome of each ballot's pair into its documents, if the dataset is on a cluster.
+    pub(super) fn annotate(&self, ballots: &[Ballot]) -> Result<()> {
+        let Some(index) = as_index(stored(&self.dataset)) else { return Ok(()) };
+        // Held throughout, so that two votes on a pair reach the cluster in the order of the log.
+        let _turn = lock(&self.desk.annotating);
+        let (board, mut hasher, mut documents) = (self.board()?, PairHasher::new(&self.settings().key), Vec::new());
+        for id in ballots.iter().map(|ballot| hasher.of(&ballot.values)) {
+            let fields: Map<String, Json> = decision_fields(&board.ledger, id).collect();
+            documents.extend(self.pairs.rows(id).map(|row| (self.pairs.text(row, ID).into_owned(), fields.clone())));
+        }
+        drop(board);
+        index.annotate(&documents)
+    }
+
     /// `id` is a document's `_id`, or a pair's id.
     pub fn update_document(&self, reviewer: &str, id: &str, update: &DocumentUpdate) -> Result<Json> {
         let row_in = |batch: &Batch| batch.get(ID)?.cells().position(|cell| cell == Cell::Text(id));

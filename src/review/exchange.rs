@@ -96,7 +96,7 @@ impl Review {
 /// A CSV download puts `'` before text that a spreadsheet would run as a formula.
 fn unescaped(text: String) -> String {
     text.strip_prefix('\'')
-        .filter(|rest| rest.starts_with(['=', '+', '-', '@', '\t', '\r']))
+        .filter(|rest| rest.trim_start().starts_with(['=', '+', '-', '@']))
         .map_or(text.clone(), String::from)
 }
 

@@ -40,7 +40,7 @@ pub(super) struct Pairs {
     /// The same, best score first and those without a score last.
     pub by_score: Vec<Pair>,
     /// The further rows of each pair that is on several.
-    pub copies: HashMap<PairId, usize>,
+    pub copies: HashMap<PairId, Vec<Pair>>,
     /// Rows with nothing on one side, which need no review.
     pub unpaired: usize,
 }
@@ -91,11 +91,11 @@ impl Pairs {
             numbered.flat_map_iter(|(at, batch)| pairs_of(batch, at as u32, &settings)).collect();
         let unpaired = batches.iter().map(Batch::len).sum::<usize>() - by_id.len();
         by_id.par_sort_unstable_by_key(|pair| (pair.id, pair.batch, pair.row));
-        let mut copies = HashMap::default();
+        let mut copies = HashMap::<PairId, Vec<Pair>>::default();
         by_id.dedup_by(|later, first| {
             let repeated = later.id == first.id;
             if repeated {
-                *copies.entry(first.id).or_default() += 1;
+                copies.entry(first.id).or_default().push(*later);
             }
             repeated
         });
@@ -107,6 +107,11 @@ impl Pairs {
 
     pub fn find(&self, id: PairId) -> Option<&Pair> {
         self.by_id.binary_search_by_key(&id, |pair| pair.id).ok().map(|at| &self.by_id[at])
+    }
+
+    /// Every row that is this pair.
+    pub fn rows(&self, id: PairId) -> impl Iterator<Item = &Pair> {
+        self.find(id).into_iter().chain(self.copies.get(&id).into_iter().flatten())
     }
 
     pub fn place(&self, pair: &Pair) -> (&Batch, usize) {
@@ -141,7 +146,7 @@ impl Pairs {
             evidence: batch.get(EVIDENCE).map(|column| Evidence::read(column.cell(row))).unwrap_or_default(),
             outcome: ledger.outcome(pair.id),
             votes: standing.into_iter().flat_map(|standing| standing.votes().cloned()).collect(),
-            rows: 1 + self.copies.get(&pair.id).copied().unwrap_or(0),
+            rows: self.rows(pair.id).count(),
         }
     }
 }

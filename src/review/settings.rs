@@ -11,15 +11,13 @@ use crate::connector::{Catalog, Dataset, Read};
 use crate::error::{Diagnostic, Error, Result};
 use crate::table::{Batch, Schema};
 
-const MOST_INTERVALS: f64 = 1000.0;
-
 #[derive(Deserialize)]
 struct Options {
     actions: Actions,
     elasticsearch: Paging,
     columns: Vec<ColumnOptions>,
     view: View,
-    scores: Spanned<Scores>,
+    scores: Scores,
     #[serde(default)]
     key: OneOrMany<Spanned<String>>,
     double_review: bool,
@@ -117,19 +115,20 @@ impl Scores {
         (self.range.first().copied().unwrap_or(0.0), self.range.last().copied().unwrap_or(1.0))
     }
 
-    fn check(&self) -> Result<()> {
+    fn check(&self, written: &Node) -> Result<()> {
         let rises = |bounds: &[f64]| matches!(bounds, [low, high] if low <= high && (high - low).is_finite());
         let (low, high) = self.bounds();
-        if !rises(&self.range) || low == high {
-            return Err(Error::new("`range` must be two numbers, the lower first").hint("such as `[0, 100]`"));
-        }
-        if !rises(&self.pre_computed.indecision) {
-            return Err(Error::new("`indecision` must be two numbers, the lower first").hint("such as `[40, 65]`"));
-        }
-        if self.statistics_interval * MOST_INTERVALS < high - low {
-            return Err(Error::new(format!("`statisticsInterval` must cut `range` in {MOST_INTERVALS} parts at most")));
-        }
-        Ok(())
+        let (key, rule) = if !rises(&self.range) || low == high {
+            ("range", "`range` must be two numbers, the lower first")
+        } else if !rises(&self.pre_computed.indecision) {
+            ("preComputed", "`indecision` must be two numbers, the lower first")
+        } else if self.statistics_interval * 1000.0 < high - low {
+            ("statisticsInterval", "`statisticsInterval` must cut `range` in 1000 parts at most")
+        } else {
+            return Ok(());
+        };
+        let entry = written.get("scores").and_then(|scores| scores.entry(key));
+        Err(Error::new(rule).at(entry.map_or(&written.span, |entry| &entry.key_span)))
     }
 }
 
@@ -156,11 +155,12 @@ pub struct Settings {
 impl Settings {
     /// `sample` holds some of the pairs, with every column.
     pub(super) fn fit(config: &Config, validation: &Node, schema: &Schema, sample: &Batch) -> Result<Settings> {
-        let options: Options = merged(config, validation, schema)?.read()?;
-        options.scores.check(Scores::check)?;
+        let written = merged(config, validation, schema)?;
+        let options: Options = written.read()?;
+        options.scores.check(&written)?;
         let mut warnings = Vec::new();
 
-        let mut scores = options.scores.value;
+        let mut scores = options.scores;
         let score = schema.resolve(&scores.column);
         if let (Err(error), Some(written)) = (&score, validation.get("scores").and_then(|scores| scores.get("column")))
         {

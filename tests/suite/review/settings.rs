@@ -41,7 +41,7 @@ fn the_evidence_of_a_link_pairs_the_columns() {
         "day,year,hit_date,match_probability,match_evidence\n2,1950,x,0.7,\"{}\"\n",
         evidence.replace('"', "\"\"")
     );
-    let project = Project::new(&rows, "true");
+    let project = Project::on("connector: upload, table: pairs.json", &rows, "true");
     assert_eq!(screen(&project), ["born: day year / hit_date", "Score: match_probability / "]);
     assert_eq!(listed(&project.review(), json!({}))[0].evidence[0].weight, 7.5);
 }
@@ -74,9 +74,9 @@ fn each_mistake_is_placed() {
         ("columns: [{field: [nmae, hit_name]}]", Severity::Warning, "nmae"),
         ("key: [name, hit_nom]", Severity::Error, "hit_nom"),
         ("scores: {column: confidence}", Severity::Warning, "confidence"),
-        ("scores: {range: [100, 0]}", Severity::Error, "[100, 0]"),
+        ("scores: {range: [100, 0]}", Severity::Error, "range"),
         ("scores: {statisticsInterval: 0}", Severity::Error, "statisticsInterval"),
-        ("scores: {preComputed: {indecision: [1]}}", Severity::Error, "[1]"),
+        ("scores: {preComputed: {indecision: [1]}}", Severity::Error, "preComputed"),
         ("sometimes", Severity::Error, "sometimes"),
     ] {
         let found = check(&Config::default(), &Node::parse("review.yml", validation).unwrap(), &schema);
