@@ -15,6 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 use crate::state::State;
 use crate::state::decisions::{self, Ballot, Ledger, LoggedDecision, Verdict, Via, Vote};
+use crate::table::Schema;
 
 /// A dataset's pairs leave memory once nobody has asked for them for this long.
 const KEPT_IDLE: Duration = Duration::from_secs(30 * 60);
@@ -82,10 +83,16 @@ impl Desks {
         let stamp = serde_json::json!([dataset.location(), version, declared]).to_string();
 
         let mut loaded = lock(&desk.loaded);
+        let stored_key = |schema: &Schema| -> Result<_> {
+            Ok(desk.board(state, &dataset.name)?.ledger.key(|column| schema.contains(column)).map(|key| key.to_vec()))
+        };
         let current = loaded.take().filter(|(known, _)| *known == stamp && !(afresh && version.is_none()));
         let pairs = match current {
-            Some((_, pairs)) => pairs,
-            None => Arc::new(Pairs::load(&catalog.config, &dataset, &desk.board(state, &dataset.name)?.ledger)?),
+            Some((_, pairs)) if stored_key(&pairs.schema)?.is_none_or(|key| key == pairs.settings.key) => pairs,
+            stale => {
+                drop(stale);
+                Arc::new(Pairs::load(&catalog.config, &dataset, stored_key)?)
+            }
         };
         *loaded = Some((stamp, pairs.clone()));
         drop(loaded);

@@ -64,7 +64,11 @@ pub struct ReviewPair {
 }
 
 impl Pairs {
-    pub fn load(config: &Config, dataset: &Dataset, ledger: &Ledger) -> Result<Pairs> {
+    pub fn load(
+        config: &Config,
+        dataset: &Dataset,
+        stored_key: impl Fn(&Schema) -> Result<Option<Vec<String>>>,
+    ) -> Result<Pairs> {
         let (validation, table) = (validation_of(dataset)?, decided::stored(dataset));
         if table.schema(&Read::default())?.is_none() {
             let error = Error::of(ErrorKind::NotFound, format!("`{}` has not been written yet", dataset.name));
@@ -78,8 +82,8 @@ impl Pairs {
         });
         let sample = Stream::from_batches(schema.clone(), with_hit.take(50).map(Ok).collect::<Vec<_>>().into_iter());
         let mut settings = Settings::fit(config, validation, &schema, &sample.limit(SAMPLE).collect()?)?;
-        if let Some(stored) = ledger.key(|column| schema.contains(column)) {
-            settings.key = stored.to_vec();
+        if let Some(stored) = stored_key(&schema)? {
+            settings.key = stored;
         }
         if settings.key.is_empty() && !batches.is_empty() {
             let error = Error::new(format!("no column of `{}` tells one pair from another", dataset.name));

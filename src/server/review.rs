@@ -1,5 +1,6 @@
 //! Routes of review: ours under `/datasets/{dataset}/review`, then matchID's.
 
+use actix_multipart::Multipart;
 use actix_web::web::{Json, Path, Query};
 use actix_web::{get, post, put};
 use serde::{Deserialize, Serialize};
@@ -8,9 +9,11 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::caller::Caller;
 use super::reply::{Problem, Reply};
+use super::transfer::{DownloadFormat, FileForm, download, receive};
+use crate::journal::Journal;
 use crate::review::{
-    ClusterPage, ClusterQuery, Decision, DocumentUpdate, PairPage, PairQuery, QueueRequest, Recorded, Removal,
-    ReviewPair, ReviewStatistics, Settings, SimilarQuery, written_settings,
+    ClusterPage, ClusterQuery, Decision, DocumentUpdate, Imported, PairPage, PairQuery, QueueRequest, Recorded,
+    Removal, ReviewPair, ReviewStatistics, Settings, SimilarQuery, written_settings,
 };
 use crate::state::accounts::Role;
 use crate::state::decisions::LoggedDecision;
@@ -24,6 +27,8 @@ routes![
     similar_pairs,
     decide_pairs,
     decision_history,
+    export_decisions,
+    import_decisions,
     list_clusters,
     remove_cluster_member,
     validation_settings,
@@ -89,6 +94,7 @@ async fn decide_pairs(caller: Caller, dataset: Path<String>, decisions: Json<Vec
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 struct HistoryQuery {
     reviewer: Option<String>,
     /// The `number` of the last line of the previous page.
@@ -104,6 +110,37 @@ async fn decision_history(caller: Caller, dataset: Path<String>, query: Query<Hi
     let HistoryQuery { reviewer, before, limit } = query.into_inner();
     let limit = limit.unwrap_or(100);
     caller.json(move |member| member.review(&dataset, Role::Viewer)?.history(reviewer.as_deref(), before, limit)).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ExportQuery {
+    /// `xlsx` by default.
+    #[param(inline)]
+    format: Option<DownloadFormat>,
+}
+
+/// A file with each vote that stands, its author and its time.
+#[utoipa::path(params(ExportQuery), responses((status = 200, content_type = "application/octet-stream")))]
+#[get("/datasets/{dataset}/review/export")]
+async fn export_decisions(caller: Caller, dataset: Path<String>, query: Query<ExportQuery>) -> Reply {
+    let (stem, format) = (format!("{dataset}_decisions"), query.format.unwrap_or_default());
+    download(&caller, &stem, format, move |member| member.review(&dataset, Role::Viewer)?.export()).await
+}
+
+/// Adds the decisions of an export, or of a table with `validation_decision`. It overwrites none.
+#[utoipa::path(
+    request_body(content = FileForm, content_type = "multipart/form-data"),
+    responses((status = 200, body = Imported)),
+)]
+#[post("/datasets/{dataset}/review/import")]
+async fn import_decisions(caller: Caller, dataset: Path<String>, form: Multipart) -> Reply {
+    let review = caller.work(move |member| member.review(&dataset, Role::Editor)).await?;
+    let file = receive(&caller, form).await?;
+    let import = move |member: &Member| {
+        review.import(&member.account.name, &file.read(&member.workspace, &Journal::quiet())?.collect()?)
+    };
+    caller.json(import).await
 }
 
 /// A page of clusters, with their members.

@@ -143,7 +143,7 @@ impl Standing {
 pub struct Ledger {
     keys: Vec<Key>,
     pairs: IndexMap<PairId, Standing, foldhash::fast::RandomState>,
-    last_line: i64,
+    last_line: Option<LoggedDecision>,
 }
 
 impl Ledger {
@@ -158,11 +158,18 @@ impl Ledger {
 
     /// Reads what was logged since the last call.
     pub fn catch_up(&mut self, db: &Connection, dataset: &str) -> Result<()> {
-        each_since(db, dataset, self.last_line, |line| self.apply(line))
+        let last = self.last_line.as_ref().map_or(0, |line| line.number);
+        // The log only grows, but a backup may have been restored over it.
+        if history(db, dataset, None, Some(last + 1), 1)?.first() != self.last_line.as_ref() {
+            *self = Ledger::default();
+            return self.catch_up(db, dataset);
+        }
+        each_since(db, dataset, last, |line| self.apply(line))
     }
 
-    fn apply(&mut self, LoggedDecision { number, columns, values, vote }: LoggedDecision) {
-        self.last_line = number;
+    fn apply(&mut self, line: LoggedDecision) {
+        self.last_line = Some(line.clone());
+        let LoggedDecision { columns, values, vote, .. } = line;
         let key = self.keys.iter().find(|key| ***key == *columns).cloned().unwrap_or_else(|| {
             let key = Key::from(columns);
             self.keys.push(key.clone());

@@ -99,7 +99,7 @@ pub struct Ballot {
 }
 
 /// One line of the log.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct LoggedDecision {
     pub number: i64,
     pub columns: Vec<String>,

@@ -109,6 +109,22 @@ fn undo_is_a_new_line_and_the_log_cannot_be_edited() {
 }
 
 #[test]
+fn an_open_review_notices_a_restored_database() {
+    let project = Project::new(PEOPLE, "true");
+    let review = project.review();
+    decide(&review, "ada", "Ana Roy", Same);
+    let mut live = rusqlite::Connection::open(project.0.path(".matchbook/state.db")).unwrap();
+    live.backup("main", project.0.path("saved.db"), None).unwrap();
+    decide(&review, "ada", "Luc Fay", Same);
+    assert_eq!(review.statistics().unwrap().counts.same, 2);
+
+    live.restore("main", project.0.path("saved.db"), None::<fn(rusqlite::backup::Progress)>).unwrap();
+    decide(&project.review(), "ada", "Iris Kahn", Different);
+    let counts = review.statistics().unwrap().counts;
+    assert_eq!((counts.same, counts.different), (1, 1));
+}
+
+#[test]
 fn a_decision_sent_twice_is_recorded_once_even_after_its_undo() {
     let project = Project::new(PEOPLE, "true");
     let review = project.review();
