@@ -44,11 +44,6 @@ pub trait Table: Any + Send + Sync {
         Ok(None)
     }
 
-    /// Sets fields of the stored documents with these `_id`s; null removes one. Only a cluster keeps them.
-    fn annotate(&self, _documents: &[(String, serde_json::Map<String, serde_json::Value>)]) -> Result<()> {
-        Ok(())
-    }
-
     /// For files, their store and the table's name in it, so that a document can be read as it is.
     fn place(&self) -> Option<(Arc<dyn super::files::Store>, String)> {
         None

@@ -124,6 +124,8 @@ fn a_header_is_never_taken_for_a_title() {
         ("date\n01/02/2020\n03/04/2021\n", vec!["date"], 2),
         ("#id,name\n1,a\n2,b\n", vec!["#id", "name"], 2),
         ("id,name,town\n1,Roy\n2,Gil\n3,Fay\n4,Noé\n5,Rey\n", vec!["id", "name", "town"], 5),
+        ("id;json\na;\"[\"\"x\"\",\"\"y\"\",\"\"z\"\"]\"\n", vec!["id", "json"], 1),
+        ("id;tags\na;x,y,z\nb;x,y,z\nc;x,y,z\n", vec!["id", "tags"], 3),
         (",name\n0,Roy\n1,Gil\n", vec!["column_1", "name"], 2),
     ] {
         let table = read("t.csv", "", text).unwrap();

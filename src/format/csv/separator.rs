@@ -20,7 +20,11 @@ pub fn find(block: &Block, dialect: &Dialect) -> u8 {
         let percent = 100 * widths.iter().filter(|other| **other == width).count() / widths.len();
         // `;` wins a tie, as it is matchID's default; a lone column is most likely a plain CSV.
         let preferred = *separator == if width > 1 { b';' } else { b',' };
-        Some((width > 1, percent >= 90, width, percent, std::cmp::Reverse(at), preferred))
+        let titled = !rows[..at].iter().all(|row| row.is_empty());
+        // Below a supposed title, names that hold another separator are a row cut in the wrong places.
+        let miscut = titled && rows[at].cells.iter().any(|name| name.contains([';', '\t', '|', '"']));
+        let regular = if percent >= 90 { percent } else { 0 };
+        Some((!miscut, width > 1, regular, width, percent, !titled, preferred))
     };
     [b'|', b'\t', b',', b';'].into_iter().max_by_key(fit).unwrap_or(b';')
 }
