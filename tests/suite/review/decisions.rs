@@ -114,7 +114,7 @@ fn an_open_review_notices_a_restored_database() {
     let review = project.review();
     decide(&review, "ada", "Ana Roy", Same);
     let mut live = rusqlite::Connection::open(project.0.path(".matchbook/state.db")).unwrap();
-    live.backup("main", project.0.path("saved.db"), None).unwrap();
+    live.backup("main", project.0.path("saved.db"), None::<fn(rusqlite::backup::Progress)>).unwrap();
     decide(&review, "ada", "Luc Fay", Same);
     assert_eq!(review.statistics().unwrap().counts.same, 2);
 
