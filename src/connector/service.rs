@@ -6,9 +6,13 @@ use std::sync::{LazyLock, Mutex, mpsc};
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
+use url::Url;
 
 use crate::error::{Error, Result};
+use crate::format::Spool;
 use crate::journal::{Journal, lock};
+use crate::state::Home;
+use crate::table::{Batch, Stream};
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     #[expect(deprecated, reason = "the Elasticsearch client brings ring, and one provider is enough")]
@@ -39,6 +43,21 @@ pub fn ahead<T: Send + 'static>(
         producer.join().unwrap_or_else(|_| Err(Error::new("a reader crashed: this is a fault in matchbook")))
     });
     receiver.into_iter().map(Ok).chain(ending.filter_map(|ending| ending.err().map(Err)))
+}
+
+/// Shows batches to `has_seen_enough` until it says so, and gives all the rows back.
+/// Those that it saw wait on disk, if they are many.
+pub fn look_ahead(home: &Home, rows: Stream, mut has_seen_enough: impl FnMut(&Batch) -> bool) -> Result<Stream> {
+    let schema = rows.schema().clone();
+    let (mut seen, mut batches) = (Spool::new(home, &schema), rows.batches());
+    while let Some(batch) = batches.next().transpose()? {
+        seen.push(&batch)?;
+        if has_seen_enough(&batch) {
+            break;
+        }
+    }
+    let rest = Stream::from_batches(schema.clone(), batches);
+    Ok(Stream::new(schema, seen.into_stream()?.into_tasks().chain(rest.into_tasks())))
 }
 
 /// Does `work` on each item, on several threads that may block, and gives the results in order.
@@ -117,6 +136,15 @@ impl Retry {
 pub fn seconds(timeout: f64) -> Result<Duration> {
     let duration = Duration::try_from_secs_f64(timeout).ok().filter(|duration| !duration.is_zero());
     duration.ok_or_else(|| Error::new("`timeout` is a number of seconds, above zero"))
+}
+
+/// `None` also if a `/`, `?` or `#` in the password has made the rest of it look like an address, which is shown.
+pub fn parse_url(text: &str) -> Option<Url> {
+    let url = Url::parse(text).ok()?;
+    let in_option = url
+        .query_pairs()
+        .any(|(name, value)| name.contains('@') || (value.contains('@') && !["user", "password"].contains(&&*name)));
+    (!in_option && !url.path().contains('@') && url.fragment().is_none()).then_some(url)
 }
 
 /// The innermost cause, such as "Connection refused". The outer ones repeat the address.

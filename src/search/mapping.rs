@@ -201,7 +201,7 @@ impl Mapping {
 }
 
 /// A cluster goes by the first value, then refuses the rows that differ. Here every value has a say.
-fn guess<'a>(values: impl Iterator<Item = Cell<'a>> + Clone, detects_dates: bool) -> Json {
+pub fn guess<'a>(values: impl Iterator<Item = Cell<'a>> + Clone, detects_dates: bool) -> Json {
     let all = |test: fn(&Value) -> bool| values.clone().all(|cell| matches!(cell, Cell::Other(value) if test(value)));
     if all(|value| matches!(value, Value::Bool(_))) {
         return json!({"type": "boolean"});

@@ -13,6 +13,7 @@ mod template;
 
 pub use ids::{ID, with_ids};
 pub use index::{Index, Pending};
+pub use mapping::guess;
 pub use options::IndexOptions;
 pub use searcher::{Answers, Prepared, Searcher};
 pub use sieve::Sieve;

@@ -1,1 +1,14 @@
-//! Tests against real servers. `make test-services` starts them and runs this.
+//! Tests against real servers. `make test-services` starts them and runs this; a missing one is a failure.
+
+mod backend;
+mod bucket;
+mod cluster;
+mod every_backend;
+mod outages;
+mod parity;
+mod postgres;
+mod proxy;
+mod recipes;
+#[path = "../suite/support.rs"]
+#[allow(dead_code, reason = "shared with the main suite")]
+mod support;

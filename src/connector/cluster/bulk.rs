@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 use elasticsearch::http::Method;
+use jiff::civil::Time;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
@@ -14,7 +15,7 @@ use crate::connector::service::{Failure, on_threads};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
 use crate::search::ID;
-use crate::table::{Batch, Cell, Stream, Task, in_order};
+use crate::table::{Batch, Cell, Stream, Task, Value, in_order};
 
 /// A request is cut here, whatever `chunk` says: clusters refuse 100 MB, and are slow well before.
 const MOST_BYTES: usize = 8 << 20;
@@ -88,7 +89,13 @@ impl Load {
                 fields.iter().map(|(key, column)| (key, column.cell(row))).filter(|(_, cell)| !Cell::is_blank(*cell))
             {
                 out.extend_from_slice(key.as_bytes());
-                write_json(out, &cell);
+                match cell {
+                    // A date field wants the `T`.
+                    Cell::Other(Value::DateTime(moment)) if moment.time() != Time::midnight() => {
+                        write_json(out, moment)
+                    }
+                    _ => write_json(out, &cell),
+                }
                 out.push(b',');
             }
             match rank {

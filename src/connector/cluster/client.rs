@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 use url::Url;
 
 use crate::config::{Node, OneOrMany};
-use crate::connector::service::{Failure, Retry, root_cause, wait};
+use crate::connector::service::{Failure, Retry, parse_url, root_cause, wait};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::journal::Journal;
 
@@ -52,14 +52,12 @@ impl ClusterOptions {
     fn url(&self, host: &str) -> Option<Url> {
         let (host, is_bare) = (host.trim(), !host.contains("://"));
         let text = if is_bare { format!("{}://{host}", self.scheme.as_deref().unwrap_or("http")) } else { host.into() };
-        let mut url = Url::parse(&text).ok()?;
+        let mut url = parse_url(&text)?;
         let names_port = text.trim_end_matches('/').ends_with(&format!(":{}", url.port_or_known_default()?));
         if url.port().is_none() && !names_port {
             url.set_port(self.port.or(is_bare.then_some(9200))).ok()?;
         }
-        // An `@` further on means that the password holds a `/`, `?` or `#`, and was taken for the host.
-        let is_sound = matches!(url.scheme(), "http" | "https") && !url[url::Position::BeforePath..].contains('@');
-        is_sound.then_some(url)
+        matches!(url.scheme(), "http" | "https").then_some(url)
     }
 
     fn credentials(&self, url: &Url) -> Result<Option<Credentials>> {

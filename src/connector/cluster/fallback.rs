@@ -8,7 +8,7 @@ use crate::config::WriteMode;
 use crate::connector::{Read, Staged, Table, Write};
 use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
-use crate::search::Searcher;
+use crate::search::{Prepared, Searcher, Template};
 use crate::state::Home;
 use crate::table::{Schema, Stream};
 
@@ -115,6 +115,17 @@ impl Table for Fallback {
     }
 
     fn searcher(&self) -> Result<Arc<dyn Searcher>> {
-        self.current()?.searcher()
+        Ok(Arc::new(self.clone()))
+    }
+}
+
+/// A join is planned before the recipe that writes its index has run, so only `prepare` minds a stale one.
+impl Searcher for Fallback {
+    fn check(&self, template: &Template) -> Result<()> {
+        self.table.searcher()?.check(template)
+    }
+
+    fn prepare(&self, template: &Template) -> Result<Box<dyn Prepared>> {
+        self.current()?.searcher()?.prepare(template)
     }
 }

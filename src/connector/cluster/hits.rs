@@ -5,12 +5,13 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::indexes::Stored;
 use super::{Cluster, RANK};
 use crate::connector::service::Failure;
 use crate::error::{Error, Result};
 use crate::journal::Journal;
 use crate::search::ID;
-use crate::table::{Batch, ColumnBuilder, Name, Origin, Schema, Sources, Value};
+use crate::table::{Batch, ColumnBuilder, Name, Origin, Sources, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -58,6 +59,14 @@ struct Shards {
     failures: Vec<Json>,
 }
 
+impl Page {
+    /// A value in the query is not of its field's type, such as a word where a date is wanted.
+    pub fn has_invalid_value(&self) -> bool {
+        let causes = ["failed to create query", "failed to parse date"];
+        self.status == Some(400) && causes.iter().any(|cause| self.error.to_string().contains(cause))
+    }
+}
+
 impl Cluster {
     /// A cluster answers 200 with the hits of the shards that are left. That must never read as "no match".
     pub(super) fn whole(&self, page: Page) -> Result<Page, Failure> {
@@ -83,10 +92,10 @@ impl Cluster {
     }
 }
 
-/// A row for each hit, with the columns of `schema` and any other that a document has.
-pub fn to_batch(hits: &[Hit], schema: &Schema, sources: Sources, origins: Vec<Origin>) -> Batch {
+/// A row for each hit, with the stored columns and any other that a document has.
+pub fn to_batch(hits: &[Hit], stored: &Stored, sources: Sources, origins: Vec<Origin>) -> Batch {
     let mut columns: IndexMap<Name, ColumnBuilder, foldhash::fast::RandomState> =
-        schema.names().map(|name| (name.clone(), ColumnBuilder::with_capacity(hits.len()))).collect();
+        stored.schema.names().map(|name| (name.clone(), ColumnBuilder::with_capacity(hits.len()))).collect();
     for (row, hit) in hits.iter().enumerate() {
         let id = Value::from(hit.id.as_str());
         let fields = if let Value::Map(fields) = &hit.source { Some(fields.iter()) } else { None };
@@ -96,7 +105,8 @@ pub fn to_batch(hits: &[Hit], schema: &Schema, sources: Sources, origins: Vec<Or
                 .get_index_of(name)
                 .unwrap_or_else(|| columns.insert_full(name.into(), ColumnBuilder::default()).0);
             pad(&mut columns[at], row);
-            columns[at].push_cell(value.into());
+            let restored = stored.lost.get(name).and_then(|lost| lost.restore(value));
+            columns[at].push_cell(restored.as_ref().unwrap_or(value).into());
         }
     }
     columns.values_mut().for_each(|column| pad(column, hits.len()));

@@ -4,10 +4,11 @@ use elasticsearch::http::Method;
 use serde_json::{Value as Json, json};
 
 use super::client::in_path;
+use super::columns::{Columns, LostTypes};
 use super::{Cluster, RANK};
 use crate::error::{Error, Result};
 use crate::search::ID;
-use crate::table::{Batch, Cell, Schema, Value};
+use crate::table::Schema;
 
 /// The role of an index that one run builds, and of one that shards build together.
 pub const BUILT: &str = "run";
@@ -24,6 +25,7 @@ pub struct Stored {
     pub schema: Schema,
     /// We made it, so its documents have ranks.
     pub is_ours: bool,
+    pub lost: LostTypes,
     meta: Json,
 }
 
@@ -45,7 +47,13 @@ impl Cluster {
             .filter(|(_, index)| found.len() == 1 && index["mappings"]["_meta"]["matchbook"].is_object());
         let Some((index, meta)) = ours.map(|(name, index)| (name.clone(), index["mappings"]["_meta"].clone())) else {
             let schema = Schema::new([ID]).with(mapped).with_open(true);
-            return Ok(Some(Stored { index: name.to_owned(), schema, is_ours: false, meta: Json::Null }));
+            return Ok(Some(Stored {
+                index: name.to_owned(),
+                schema,
+                is_ours: false,
+                lost: LostTypes::new(),
+                meta: Json::Null,
+            }));
         };
         if meta["matchbook"]["format"].as_u64() > Some(FORMAT) {
             return Err(Error::new(format!("{}: `{name}` was written by a newer matchbook", self.client.label))
@@ -56,7 +64,8 @@ impl Cluster {
         let is_known =
             |field: &str| listed("columns").chain(listed("declared")).any(|name| name.split('.').next() == Some(field));
         let schema = Schema::new([ID]).with(listed("columns")).with(mapped.filter(|field| !is_known(field)));
-        Ok(Some(Stored { index, schema, is_ours: true, meta }))
+        let lost = serde_json::from_value(meta["matchbook"]["types"].clone()).unwrap_or_default();
+        Ok(Some(Stored { index, schema, is_ours: true, lost, meta }))
     }
 
     /// Adds to the columns that an index of ours is known to have.
@@ -82,8 +91,7 @@ impl Cluster {
         self.definition["settings"].to_string().contains(setting)
     }
 
-    /// Makes an index for these columns, of which `first` shows the first rows.
-    pub(super) fn create_index(&self, index: &str, schema: &Schema, first: &Batch, aliases: Json) -> Result<()> {
+    pub(super) fn create_index(&self, index: &str, schema: &Schema, learnt: &Columns, aliases: Json) -> Result<()> {
         let mut body = Json::clone(&self.definition);
         let is_map = |path: &&str| body.pointer(path).is_none_or(|part| part.is_object() || part.is_null());
         if let Some(path) =
@@ -100,23 +108,22 @@ impl Cluster {
             body["settings"]["index.mapping.total_fields.limit"] = (4 * schema.len()).into();
         }
         let mappings = &mut body["mappings"];
-        // Otherwise the first value decides: text that looks like a date, or a whole number, would bind all the rest.
-        let is_large =
-            |cell| matches!(cell, Cell::Other(Value::Int(number)) if number.unsigned_abs() > 1 << f64::MANTISSA_DIGITS);
-        let large = first
-            .columns()
-            .filter(|(_, column)| column.cells().any(is_large))
-            .map(|(name, _)| (&**name, "long", "long"));
-        let numbers = large.chain([("*", "long", "double"), ("*", "double", "double")]).enumerate().map(|(at, (path, found, kept))| {
-            json!({format!("matchbook_{at}"): {"path_match": path, "match_mapping_type": found, "mapping": {"type": kept}}})
-        });
-        let own_templates = mappings["dynamic_templates"].as_array().cloned().unwrap_or_default();
-        mappings["dynamic_templates"] = own_templates.into_iter().chain(numbers).collect();
-        mappings["date_detection"] = mappings["date_detection"].as_bool().unwrap_or(false).into();
-        let declared: Json =
-            mappings["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
-        let columns: Json = schema.names().map(|name| &**name).collect();
-        mappings["_meta"]["matchbook"] = json!({"format": FORMAT, "columns": columns, "declared": declared});
+        let declared: Vec<String> =
+            mappings["properties"].as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect();
+        let is_dynamic = mappings["dynamic"].is_null() || mappings["dynamic"] == true || mappings["dynamic"] == "true";
+        if is_dynamic && mappings["dynamic_templates"].is_null() {
+            let is_declared =
+                |name: &str| declared.iter().any(|field| field == name || name.split('.').next() == Some(field));
+            for (name, field) in learnt.fields.iter().filter(|(name, _)| !is_declared(name)) {
+                mappings["properties"][name] = field.clone();
+            }
+            // For the fields inside maps, and those that come later.
+            let as_double = |found: &str| json!({found: {"match_mapping_type": found, "mapping": {"type": "double"}}});
+            mappings["dynamic_templates"] = json!([as_double("long"), as_double("double")]);
+        }
+        let columns: Vec<_> = schema.names().collect();
+        mappings["_meta"]["matchbook"] =
+            json!({"format": FORMAT, "columns": columns, "declared": declared, "types": learnt.lost});
         mappings["properties"][RANK] = json!({"type": "long"});
         match self.client.call(Method::Put, &in_path(index), &body) {
             // A try whose answer was lost has made it.

@@ -5,6 +5,7 @@
 
 mod bulk;
 mod client;
+mod columns;
 mod fallback;
 mod hits;
 mod indexes;

@@ -1,5 +1,7 @@
 //! Reading an index with a scroll, which Elasticsearch and OpenSearch both have.
 
+use std::sync::Arc;
+
 use elasticsearch::http::Method;
 use serde_json::{Map, Value as Json, json};
 
@@ -39,9 +41,10 @@ impl Cluster {
         body["track_total_hits"] = true.into();
         let (cluster, journal, wanted) =
             (self.clone(), read.journal.clone(), read.sample.map_or(u64::MAX, |rows| rows as u64));
+        let (index, columns) = (stored.index.clone(), stored.schema.clone());
         let pages = ahead(move |emit| {
             let mut scroll_id = None;
-            let outcome = cluster.pages(&stored.index, body, wanted, &journal, &mut scroll_id, emit);
+            let outcome = cluster.pages(&index, body, wanted, &journal, &mut scroll_id, emit);
             if let Some(id) = scroll_id {
                 let _ = cluster.client.attempt(
                     Method::Delete,
@@ -51,14 +54,15 @@ impl Cluster {
             }
             outcome
         });
-        let (schema, sources, journal) = (stored.schema.clone(), Sources::from([source]), read.journal.clone());
+        let (stored, sources, journal) = (Arc::new(stored), Sources::from([source]), read.journal.clone());
         let tasks = pages.map(move |page| {
-            let ((rows_before, hits), schema, sources, journal) =
-                (page?, schema.clone(), sources.clone(), journal.clone());
+            let ((rows_before, hits), stored, sources, journal) =
+                (page?, stored.clone(), sources.clone(), journal.clone());
             Ok(Box::new(move || {
+                let schema = &stored.schema;
                 let batch = to_batch(
                     &hits,
-                    &schema,
+                    &stored,
                     sources,
                     (1..=hits.len() as u64).map(|row| Origin(rows_before + row)).collect(),
                 );
@@ -70,10 +74,10 @@ impl Cluster {
                         "the field `{name}` is not read: matchbook did not write it, and the mapping lacks it"
                     ));
                 }
-                Ok(batch.select(&schema))
+                Ok(batch.select(schema))
             }) as Task)
         });
-        Ok(Stream::new(stored.schema, tasks))
+        Ok(Stream::new(columns, tasks))
     }
 
     /// Emits each page with the number of rows before it.

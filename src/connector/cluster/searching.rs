@@ -15,7 +15,7 @@ use crate::connector::service::{Failure, on_threads};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
 use crate::search::{Answers, Prepared, Searcher, Template};
-use crate::table::{Batch, Origin, Sources};
+use crate::table::{Batch, Origin, RowFailure, Sources};
 
 struct Search {
     cluster: Cluster,
@@ -50,11 +50,11 @@ impl Search {
     }
 
     /// Asks again for the answers that the cluster was too busy to give.
-    fn ask(&self, rows: &Batch, range: Range<usize>) -> Result<Vec<Hits>> {
+    fn ask(&self, rows: &Batch, range: Range<usize>) -> Result<Vec<Result<Hits, RowFailure>>> {
         let client = &self.cluster.client;
         // With several shards, each would otherwise score by its own word counts.
         let path = format!("{}/_msearch?search_type=dfs_query_then_fetch", in_path(&self.stored.index));
-        let mut answers: Vec<Hits> = range.clone().map(|_| Hits::default()).collect();
+        let mut answers: Vec<_> = range.clone().map(|_| Ok(Hits::default())).collect();
         let mut waiting: Vec<usize> = range.clone().collect();
         client.retrying(&Journal::default(), || {
             let mut body = Vec::new();
@@ -65,8 +65,12 @@ impl Search {
             }
             let (mut again, mut busy) = (Vec::new(), None);
             for (&row, page) in waiting.iter().zip(reply.responses) {
+                let is_own_fault = page.has_invalid_value();
                 match self.cluster.whole(page) {
-                    Ok(page) => answers[row - range.start] = page.hits,
+                    Ok(page) => answers[row - range.start] = Ok(page.hits),
+                    Err(Failure::Lasting(error)) if is_own_fault => {
+                        answers[row - range.start] = Err(RowFailure { row, error })
+                    }
                     Err(Failure::Lasting(error)) => return Err(error.context(rows.place(row)).into()),
                     Err(passing) => {
                         again.push(row);
@@ -91,13 +95,13 @@ impl Prepared for Search {
         let threads = threads.div_ceil(rayon::current_num_threads()).max(2.min(threads));
         let (mut answers, mut hits) = (Answers::default(), Vec::new());
         for answer in on_threads(threads, ranges, |range| self.ask(rows, range))?.into_iter().flatten() {
+            let answer = answer.map_err(|failure| answers.failures.push(failure)).unwrap_or_default();
             answers.totals.push(answer.total.value);
             hits.extend(answer.hits);
             answers.ends.push(hits.len());
         }
         answers.scores = hits.iter().map(|hit| hit.score.unwrap_or_default()).collect();
-        answers.documents =
-            to_batch(&hits, &self.stored.schema, Sources::default(), vec![Origin::default(); hits.len()]);
+        answers.documents = to_batch(&hits, &self.stored, Sources::default(), vec![Origin::default(); hits.len()]);
         Ok(answers)
     }
 }

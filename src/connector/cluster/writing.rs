@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::bulk::{Action, Load};
 use super::client::in_path;
+use super::columns::Columns;
 use super::indexes::{BUILT, SHARED, Stored};
 use super::{Cluster, RANK};
 use crate::config::WriteMode;
@@ -16,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::format::Spool;
 use crate::journal::Journal;
 use crate::search::{ID, with_ids};
-use crate::table::{Batch, Schema, Stream};
+use crate::table::Stream;
 
 /// Each shard ranks its rows within a range of this size.
 const SHARD_RANKS: u64 = 1 << 40;
@@ -46,23 +47,11 @@ impl Drop for Draft {
     }
 }
 
-/// Rows with their ids, on their way to an index.
+/// Rows with their ids, on their way to a new index.
 struct Documents {
     rows: Stream,
-    schema: Schema,
-    first: Batch,
+    columns: Columns,
     has_own_ids: bool,
-}
-
-impl Documents {
-    fn new(rows: Stream, shard: usize) -> Result<Documents> {
-        let has_own_ids = rows.schema().contains(ID);
-        let rows = with_ids(rows, shard);
-        let (schema, mut batches) = (rows.schema().clone(), rows.batches());
-        let first = batches.next().transpose()?;
-        let rows = Stream::from_batches(schema.clone(), first.clone().map(Ok).into_iter().chain(batches));
-        Ok(Documents { rows, schema, first: first.unwrap_or_default(), has_own_ids })
-    }
 }
 
 fn within(ranks: &Range<u64>) -> Json {
@@ -71,21 +60,23 @@ fn within(ranks: &Range<u64>) -> Json {
 
 impl Cluster {
     pub(super) fn stage(&self, rows: Stream, write: &Write) -> Result<Box<dyn Staged>> {
-        let documents = Documents::new(rows, write.shard.map_or(0, |shard| shard.index))?;
-        let (cluster, journal) = (self.clone(), write.journal.clone());
+        let (cluster, journal, mode) = (self.clone(), write.journal.clone(), write.mode);
+        let has_own_ids = rows.schema().contains(ID);
+        let rows = with_ids(rows, write.shard.map_or(0, |shard| shard.index));
+        if write.shard.is_none() && mode != WriteMode::Create && self.stored(&self.name)?.is_some() {
+            // The cluster cannot take rows back, so none is sent until the recipe has made them all.
+            let mut spool = Spool::new(&self.home, rows.schema());
+            spool.fill(rows, |_| journal.check())?;
+            return Ok(Box::new(Later(Box::new(move || cluster.merge(spool.into_stream()?, mode, has_own_ids)))));
+        }
+        let (columns, rows) = Columns::learn(&self.home, rows, &self.definition)?;
+        let documents = Documents { rows, columns, has_own_ids };
         if let Some(shard) = write.shard {
             return self.stage_part(documents, shard, &journal);
         }
-        if write.mode != WriteMode::Create && self.stored(&self.name)?.is_some() {
-            // The cluster cannot take rows back, so none is sent until the recipe has made them all.
-            let (mut spool, mode, has_own_ids) =
-                (Spool::new(&self.home, &documents.schema), write.mode, documents.has_own_ids);
-            spool.fill(documents.rows, |_| journal.check())?;
-            return Ok(Box::new(Later(Box::new(move || cluster.merge(spool.into_stream()?, mode, has_own_ids)))));
-        }
         let index = self.new_index_name(BUILT);
         let mut draft = Draft { cluster, index: Some(index.clone()) };
-        self.create_index(&index, &documents.schema, &documents.first, json!({}))?;
+        self.create_index(&index, documents.rows.schema(), &documents.columns, json!({}))?;
         self.build(&index, documents, ALL_RANKS, &journal)?;
         Ok(Box::new(Later(Box::new(move || {
             // Kept even if the swap fails: it may have happened all the same.
@@ -157,13 +148,14 @@ impl Cluster {
         }
         // An alias has one write index at most, so of the shards that get here together, all but one fail.
         let aliases = json!({&alias: {"is_write_index": true}});
-        let created = self.create_index(&self.new_index_name(SHARED), &documents.schema, &documents.first, aliases);
+        let created =
+            self.create_index(&self.new_index_name(SHARED), documents.rows.schema(), &documents.columns, aliases);
         self.stored(&alias)?.ok_or_else(|| created.err().unwrap_or_else(|| self.missing()))
     }
 
     fn stage_part(&self, documents: Documents, shard: Shard, journal: &Journal) -> Result<Box<dyn Staged>> {
         let Stored { index, .. } = self.shared_index(&documents, shard.count)?;
-        let (done, schema) = (self.done(shard), documents.schema.clone());
+        let (done, schema) = (self.done(shard), documents.rows.schema().clone());
         self.client.find(Method::Delete, &format!("{}/_alias/{}", in_path(&index), in_path(&done)))?;
         // A rerun ranks its rows after those of the earlier try, and then deletes what is left of these.
         let mine = shard.index as u64 * SHARD_RANKS..(shard.index as u64 + 1) * SHARD_RANKS;

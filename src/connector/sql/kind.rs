@@ -1,7 +1,7 @@
 //! What a column holds, as far as a database needs to know, and how to learn it from the rows.
 
+use crate::connector::service::look_ahead;
 use crate::error::Result;
-use crate::format::Spool;
 use crate::state::Home;
 use crate::table::{Column, Name, Stream, Value};
 
@@ -92,15 +92,11 @@ impl Kind {
 pub fn learn(home: &Home, rows: Stream) -> Result<(Vec<Kind>, Stream)> {
     let schema = rows.schema().clone();
     let mut kinds = vec![Kind::Null; schema.len()];
-    let mut seen = Spool::new(home, &schema);
-    let mut batches = rows.batches();
-    while kinds.iter().any(|kind| *kind != Kind::Text) {
-        let Some(batch) = batches.next().transpose()? else { break };
+    let rows = look_ahead(home, rows, |batch| {
         for (kind, name) in kinds.iter_mut().zip(schema.names()) {
             *kind = kind.clone().join(batch.get(name).map_or(Kind::Null, Kind::of_column));
         }
-        seen.push(&batch)?;
-    }
-    let rest = Stream::from_batches(schema.clone(), batches);
-    Ok((kinds, Stream::new(schema, seen.into_stream()?.into_tasks().chain(rest.into_tasks()))))
+        kinds.iter().all(|kind| *kind == Kind::Text)
+    })?;
+    Ok((kinds, rows))
 }

@@ -9,17 +9,18 @@ mod text;
 mod writing;
 
 use std::any::Any;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
 
 use self::kind::{Field, Kind};
 use self::session::{Database, Session, quote, quote_all};
+use super::folder::Folder;
 use super::service::{Retry, ahead, seconds};
-use super::{Declared, Read, Staged, Table, Write};
+use super::{Declared, Read, Staged, Table, Write, files};
 use crate::config::Node;
-use crate::error::{Context, Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::journal::Journal;
 use crate::state::Home;
 use crate::table::{Batch, Column, ColumnBuilder, Origin, Schema, Sources, Stream, Task};
@@ -88,17 +89,9 @@ fn sqlite_path(root: &Path, address: &str) -> Result<PathBuf> {
     if written.is_empty() || written == ":memory:" {
         return Err(Error::new("a SQLite `uri` names a file").hint("write sqlite:///data/people.db"));
     }
-    let root = root.canonicalize().context(root.display())?;
-    let path = root.join(written);
-    // Links are followed as far as the path exists; one that leads nowhere is refused.
-    let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(&path);
-    let mut real = existing.canonicalize().context(written)?;
-    real.extend(path.strip_prefix(existing).unwrap_or(Path::new("")));
-    let hidden = |part: Component| part.as_os_str().as_encoded_bytes().starts_with(b".");
-    match real.strip_prefix(&root).unwrap_or(&real).components().any(hidden) {
-        true => Err(Error::new(format!("`{written}` leads to a hidden file or folder, which no connector may reach"))),
-        false => Ok(real),
-    }
+    let (folder, name) = written.split_at(written.rfind('/').map_or(0, |slash| slash + 1));
+    files::check_name(name)?;
+    Folder::new(root, folder)?.path_of(name)
 }
 
 #[derive(Clone)]

@@ -11,7 +11,7 @@ use super::copy;
 use super::kind::{Field, Kind};
 use super::session::{Block, Database, Session, column_list, creating, literal, quote};
 use crate::connector::Shard;
-use crate::connector::service::{Failure, Retry, root_cause, wait};
+use crate::connector::service::{Failure, Retry, parse_url, root_cause, wait};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
 use crate::table::Stream;
@@ -48,14 +48,12 @@ impl Postgres {
     /// `address` is what follows `://`.
     pub fn new(connector: &str, address: &str, timeout: Duration, retry: Retry) -> Result<Postgres> {
         // The parser's message may quote the password.
-        let unreadable = |_| {
+        let unreadable = || {
             Error::new(format!("the `uri` of connector `{connector}` cannot be read"))
                 .hint("write postgres://user:password@host:5432/database, with `/`, `?` and `#` in a password as %2F, %3F and %23")
         };
-        let options: PgConnectOptions = format!("postgres://{address}").parse().map_err(unreadable)?;
-        if options.get_database().is_some_and(|name| name.contains('@')) {
-            return Err(unreadable(sqlx::Error::PoolClosed));
-        }
+        let url = parse_url(&format!("postgres://{address}")).ok_or_else(unreadable)?;
+        let options = PgConnectOptions::from_url(&url).map_err(|_| unreadable())?;
         let options = options.application_name("matchbook").disable_statement_logging();
         let label = format!("connector `{connector}` ({})", locate(&options));
         Ok(Postgres { options, timeout, retry, label })

@@ -55,10 +55,7 @@ impl SqlTable {
             return Err(Error::new("a table needs at least one column"));
         }
         schema.names().try_for_each(|name| self.check_name(name))?;
-        let rows = rows.map(schema.clone(), {
-            let schema = schema.clone();
-            move |batch| Ok(batch.select(&schema))
-        });
+        let rows = rows.select(schema.clone());
         let mut target = self.target(write)?;
         if let Some(fields) = target.kept_fields(&schema)? {
             if target.mode == WriteMode::Append && target.session.appends_unseen() {
@@ -93,9 +90,7 @@ impl SqlTable {
 
     /// The columns of the recipe's input, if that is in the same database.
     fn input_fields(&self, write: &Write) -> Result<Vec<Field>> {
-        let Some((input, read)) = &None::<(std::sync::Arc<dyn crate::connector::Table>, crate::connector::Read)>
-            .filter(|_| write.shard.is_none())
-        else {
+        let Some((input, read)) = &write.input else {
             return Ok(Vec::new());
         };
         let near = |input: &&SqlTable| input.database.location() == self.database.location() && input.mode == self.mode;

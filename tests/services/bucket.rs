@@ -1,0 +1,45 @@
+//! What a bucket does beyond the common suite.
+
+use matchbook::connector::Write;
+use matchbook::table::Stream;
+use serde_json::json;
+
+use crate::backend::*;
+
+#[test]
+fn every_format_comes_back() {
+    let backend = Backend::s3();
+    for name in ["a.csv", "a.csv.gz", "a.csv.zst", "a.json", "a.parquet", "a.xlsx", "a.msgpack", "dossier é/a b+c.csv"]
+    {
+        put(&backend.table(name), &numbered(0..300));
+        assert_holds(&backend.table(name), &numbered(0..300));
+    }
+}
+
+#[test]
+fn a_regex_reads_its_files_in_order() {
+    let backend = Backend::s3();
+    for (name, numbers) in [("part2.csv", 5..9), ("part1.csv", 0..5), ("other.csv", 20..30)] {
+        put(&backend.table(name), &numbered(numbers));
+    }
+    let parts = backend.open("parts", json!({"table": {"regex": backend.name("part\\d.csv")}})).unwrap();
+    assert_holds(&parts, &numbered(0..9));
+}
+
+#[test]
+fn a_large_file_goes_in_parts_and_appears_only_at_the_commit() {
+    let dataset = Backend::s3().table("large.csv");
+    let rows = table(&["n", "text"], (0..3500).map(|n| json!([n.to_string(), format!("{n:x>10000}")])).collect());
+    put(&dataset, &numbered(0..3));
+    let staged = dataset.write(Stream::from_table(rows.clone()), &Write::default()).unwrap();
+    assert_holds(&dataset, &numbered(0..3));
+    staged.commit().unwrap();
+    let found = get(&dataset).unwrap();
+    assert!(found.len() == rows.len() && (0..rows.len()).all(|row| found.row(row) == rows.row(row)));
+}
+
+#[test]
+fn a_missing_bucket_is_named() {
+    let backend = Backend::s3().with(json!({"bucket": "nowhere"}));
+    assert_fails(get(&backend.table("t")), &["nowhere"]);
+}

@@ -1,0 +1,118 @@
+//! What a cluster does beyond the common suite.
+
+use matchbook::config::WriteMode;
+use matchbook::connector::cluster::as_index;
+use matchbook::connector::{Read, Write};
+use matchbook::table::{Batch, Schema, Value};
+use serde_json::{Value as Json, json};
+
+use crate::backend::*;
+
+#[test]
+fn a_mapping_written_for_elasticsearch_5_is_translated() {
+    let backend = Backend::opensearch();
+    let body = json!({
+        "settings": {"index.refresh_interval": "30s", "index.number_of_replicas": 0, "index.number_of_shards": 3},
+        "mappings": {"people": {"_all": {"enabled": false}, "dynamic": false, "properties": {"name": {"type": "string"}, "unused": {"type": "keyword"}}}},
+    });
+    let dataset = backend.open("t", json!({"body": body, "doc_type": "people", "safe": false})).unwrap();
+    put(&dataset, &numbered(0..500));
+    assert_holds(&dataset, &numbered(0..500));
+    assert_eq!(dataset.warnings.len(), 2);
+    let tied = dataset.searcher().unwrap().search(&json!({"size": 3, "query": {"match": {"name": "person"}}})).unwrap();
+    let numbers: Vec<_> = (0..3).map(|hit| tied.documents.get("n").unwrap().text(hit)).collect();
+    assert_eq!((&tied.totals[..], numbers.concat()), (&[500][..], "012".to_owned()));
+}
+
+#[test]
+fn a_row_that_the_mapping_refuses_fails_the_write() {
+    let dataset = Backend::opensearch()
+        .open("t", json!({"body": {"mappings": {"properties": {"n": {"type": "integer"}}}}}))
+        .unwrap();
+    put(&dataset, &numbered(0..3));
+    assert_fails(
+        put_with(&dataset, &table(&["n"], json!([["1"], ["two"]])), &Write::default()),
+        &["row 2", "field [n]"],
+    );
+    assert_holds(&dataset, &numbered(0..3));
+}
+
+#[test]
+fn the_first_value_does_not_bind_the_rest() {
+    let dataset = Backend::opensearch().table("t");
+    put(
+        &dataset,
+        &table(&["born", "score", "id"], json!([["1950-03-02", 0, i64::MAX], ["1950-00-00", 0.5, i64::MAX - 1]])),
+    );
+    for query in [json!({"range": {"score": {"gt": 0.2}}}), json!({"term": {"id": i64::MAX}})] {
+        assert_eq!(dataset.searcher().unwrap().search(&json!({"query": query})).unwrap().totals, [1]);
+    }
+}
+
+#[test]
+fn of_rows_with_one_id_the_last_wins_with_a_warning() {
+    let (dataset, write) = (Backend::opensearch().open("t", json!({"chunk": 10})).unwrap(), Write::default());
+    put_with(&dataset, &table(&["_id", "n"], (0..500).map(|n| json!([format!("id{}", n % 2), n])).collect()), &write)
+        .unwrap();
+    assert_holds(&dataset, &table(&["_id", "n"], json!([["id0", 498], ["id1", 499]])));
+    assert!(write.journal.entries().iter().any(|entry| entry.message.ends_with("`_id`: 498")));
+}
+
+#[test]
+fn select_filters_and_random_view_samples() {
+    let backend = Backend::opensearch();
+    put(&backend.table("t"), &numbered(0..200));
+    assert_holds(&backend.open("t", json!({"select": {"query": {"match": {"n": "7 8"}}}})).unwrap(), &numbered(7..9));
+    assert_holds(&backend.open("t", json!({"select": {"query": {"match_all": ""}}})).unwrap(), &numbered(0..200));
+    let sample = |options| {
+        let rows = backend.open("t", options).unwrap().read(&Read { sample: Some(5), ..Read::default() });
+        cells(&rows.unwrap().collect().unwrap().select(&numbered(0..0).schema()))
+    };
+    assert_eq!(sample(json!({})), cells(&numbered(0..5)));
+    assert_ne!(sample(json!({"random_view": true})), cells(&numbered(0..5)));
+}
+
+#[test]
+fn an_index_made_by_someone_else_is_read_added_to_and_replaced() {
+    let backend = Backend::opensearch();
+    let (name, dataset) = (backend.name("t"), backend.table("t"));
+    ask("PUT", &name, json!({"mappings": {"dynamic": false}}));
+    ask("PUT", &format!("{name}/_doc/1?refresh"), json!({"n": "0", "name": "person number 0"}));
+    put_with(&dataset, &numbered(1..3), &mode(WriteMode::Append)).unwrap();
+    assert_holds(&dataset, &numbered(0..3));
+    put(&dataset, &numbered(5..9));
+    assert_holds(&dataset, &numbered(5..9));
+}
+
+#[test]
+fn an_index_behind_someone_elses_alias_is_kept() {
+    let backend = Backend::opensearch();
+    ask("PUT", &backend.name("theirs"), json!({"aliases": {backend.name("t"): {}}}));
+    put(&backend.table("t"), &numbered(0..3));
+    assert_eq!(ask("GET", &format!("{}/_count", backend.name("theirs")), Json::Null)["count"], 0);
+}
+
+#[test]
+fn decisions_are_set_and_removed_in_the_documents() {
+    let backend = Backend::opensearch();
+    let dataset = backend.table("t");
+    put(&dataset, &table(&["_id", "name"], json!([["a", "Ana"]])));
+    for decision in [json!(true), Json::Null] {
+        let fields = json!({"validation_decision": decision}).as_object().unwrap().clone();
+        as_index(&*dataset.table).unwrap().annotate(&[("a".into(), fields.clone()), ("gone".into(), fields)]).unwrap();
+        let document = ask("GET", &format!("{}/_source/a", backend.name("t")), Json::Null);
+        assert_eq!(document.get("validation_decision"), Some(&decision).filter(|decision| !decision.is_null()));
+    }
+}
+
+#[test]
+fn types_that_json_lacks_come_back() {
+    let day = jiff::civil::date(1950, 3, 2);
+    let amount: bigdecimal::BigDecimal = "0.10".parse().unwrap();
+    let row =
+        vec![day.into(), day.at(10, 30, 0, 0).into(), amount.into(), Value::Tuple([1.5.into(), 2.5.into()].into())];
+    let rows = Batch::from_rows(&Schema::new(["day", "moment", "amount", "point"]), &[row]);
+    let dataset = Backend::opensearch().table("t");
+    put(&dataset, &rows);
+    assert_holds(&dataset, &rows);
+}
