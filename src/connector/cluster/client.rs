@@ -7,7 +7,7 @@ use bytes::Bytes;
 use elasticsearch::auth::Credentials;
 use elasticsearch::cert::{Certificate, CertificateValidation};
 use elasticsearch::http::Method;
-use elasticsearch::http::headers::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use elasticsearch::http::headers::{ACCEPT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderValue};
 use elasticsearch::http::transport::{MultiNodeConnectionPool, Transport, TransportBuilder};
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -116,7 +116,8 @@ impl Client {
 
     /// One try, with a body of JSON lines or of plain JSON. A 404 is an error of kind `NotFound`.
     pub fn attempt(&self, method: Method, path: &str, body: Option<Bytes>) -> Result<Bytes, Failure> {
-        let mut headers = HeaderMap::new();
+        // Compressing its answers would cost the cluster more than it saves on a local network.
+        let mut headers = HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("identity"))]);
         if body.as_ref().is_some_and(|body| body.ends_with(b"\n")) {
             headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-ndjson"));
         }

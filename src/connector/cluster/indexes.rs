@@ -124,12 +124,22 @@ impl Cluster {
         let columns: Vec<_> = schema.names().collect();
         mappings["_meta"]["matchbook"] =
             json!({"format": FORMAT, "columns": columns, "declared": declared, "types": learnt.lost});
+        if self.is_opensearch_3() {
+            score_keywords(mappings);
+        }
         mappings["properties"][RANK] = json!({"type": "long"});
         match self.client.call(Method::Put, &in_path(index), &body) {
             // A try whose answer was lost has made it.
             Err(error) if error.message().contains("already exists") => Ok(()),
             created => created.map(drop),
         }
+    }
+
+    /// An account may not be allowed to ask.
+    fn is_opensearch_3(&self) -> bool {
+        let version = self.client.call(Method::Get, "", &Json::Null).unwrap_or_default()["version"].take();
+        let major = version["number"].as_str().and_then(|number| number.split('.').next()?.parse::<u32>().ok());
+        version["distribution"] == "opensearch" && major >= Some(3)
     }
 
     /// Makes what was written visible to searches.
@@ -205,4 +215,14 @@ impl Cluster {
         }
         Ok(())
     }
+}
+
+/// OpenSearch 3 gives 1 to any keyword that matches. Elasticsearch and the embedded index weigh its rarity.
+fn score_keywords(field: &mut Json) {
+    let Some(options) = field.as_object_mut() else { return };
+    if options.get("type").is_some_and(|kind| kind == "keyword") {
+        options.entry("use_similarity").or_insert(true.into());
+    }
+    let inner = options.iter_mut().filter(|(key, _)| ["properties", "fields"].contains(&key.as_str()));
+    inner.filter_map(|(_, fields)| fields.as_object_mut()).flatten().for_each(|(_, field)| score_keywords(field));
 }

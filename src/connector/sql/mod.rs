@@ -260,15 +260,11 @@ impl Table for SqlTable {
     }
 
     fn copy_from(&self, source: &dyn Table, read: &Read, write: &Write) -> Result<Option<(Box<dyn Staged>, u64)>> {
-        let near = |source: &&SqlTable| source.connector == self.connector && source.mode == Mode::Basic;
+        let near = |source: &&SqlTable| {
+            source.connector == self.connector && source.mode == Mode::Basic && read.shard.is_none()
+        };
         let Some(source) = as_sql(source).filter(near) else { return Ok(None) };
-        let copied = self.stage_query(write, |session| {
-            let mut query = source.query(session, read)?.ok_or_else(|| source.missing())?;
-            if let Some(shard) = read.shard {
-                query.sql = session.share(&query.sql, query.whole.as_deref(), shard)?;
-            }
-            Ok(query)
-        })?;
+        let copied = self.stage_query(write, |session| source.query(session, read)?.ok_or_else(|| source.missing()))?;
         Ok(copied.map(|(staged, rows)| (Box::new(staged) as Box<dyn Staged>, rows)))
     }
 }
