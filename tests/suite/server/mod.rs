@@ -1,0 +1,5 @@
+//! The server, through HTTP.
+
+mod client;
+
+pub use client::*;
