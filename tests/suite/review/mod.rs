@@ -1,6 +1,7 @@
 //! Review through the library, on workspaces that the binary has run recipes in.
 
 mod decisions;
+mod http;
 mod queues;
 mod settings;
 

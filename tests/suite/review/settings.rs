@@ -41,7 +41,7 @@ fn the_evidence_of_a_link_pairs_the_columns() {
         "day,year,hit_date,match_probability,match_evidence\n2,1950,x,0.7,\"{}\"\n",
         evidence.replace('"', "\"\"")
     );
-    let project = Project::on("connector: upload, table: pairs.json", &rows, "true");
+    let project = Project::new(&rows, "true");
     assert_eq!(screen(&project), ["born: day year / hit_date", "Score: match_probability / "]);
     assert_eq!(listed(&project.review(), json!({}))[0].evidence[0].weight, 7.5);
 }
