@@ -6,13 +6,7 @@ import { common } from '@/i18n/common'
 import type { components, paths } from './schema'
 
 export type Schemas = components['schemas']
-export interface Diagnostic {
-  severity: 'error' | 'warning'
-  message: string
-  hint?: string | null
-  file?: string | null
-  line?: number | null
-}
+export type Diagnostic = Schemas['Problem']
 
 export const prefix = document.querySelector<HTMLMetaElement>('meta[name=api-prefix]')?.content ?? ''
 export const api = createClient<paths>({ baseUrl: prefix })
@@ -30,8 +24,8 @@ export class ApiError extends Error {
     readonly status: number,
     body?: unknown,
   ) {
-    const problem = (body ?? {}) as { message?: string; diagnostics?: Diagnostic[] }
-    super(problem.message ?? (status === 0 ? common.offline : `${common.failed} (HTTP ${status})`))
+    const problem = (body ?? {}) as Partial<Schemas['Failure']>
+    super(problem.error ?? (status === 0 ? common.offline : `${common.failed} (HTTP ${status})`))
     this.diagnostics = problem.diagnostics ?? []
   }
 }

@@ -39,6 +39,6 @@ export function formatDuration(seconds: number): string {
   return seconds >= 60 ? formatUnit(seconds / 60, 'minute') : formatUnit(seconds, 'second')
 }
 
-export function formatDate(instant: string): string {
+export function formatDate(instant: number): string {
   return new Date(instant).toLocaleString(locale.value, { dateStyle: 'medium', timeStyle: 'short' })
 }

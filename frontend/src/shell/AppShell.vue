@@ -1,17 +1,89 @@
 <script setup lang="ts">
+import { useTemplateRef, watch } from 'vue'
+import { useRoute } from 'vue-router'
+
+import { reachable, signedOut } from '@/api/client'
+import { useResource } from '@/api/resource'
+import UploadProgress from '@/files/UploadProgress.vue'
+import ExpiredDialog from '@/session/ExpiredDialog.vue'
+import AppNotice from '@/ui/AppNotice.vue'
+import AsyncContent from '@/ui/AsyncContent.vue'
 import QuestionDialog from '@/ui/QuestionDialog.vue'
 import ToastStack from '@/ui/ToastStack.vue'
+import { refreshOverview } from '@/workspace/overview'
+
+import { t } from './messages'
+import SideBar from './SideBar.vue'
+
+const route = useRoute()
+const main = useTemplateRef('main')
+
+// Polling is how colleagues' work, edits on disk and a connection that came back appear.
+const workspace = useResource(refreshOverview, { poll: () => 4000 })
+
+watch(
+  () => route.path,
+  () => {
+    workspace.reload()
+    main.value?.scrollTo({ top: 0 })
+    main.value?.focus()
+  },
+)
 </script>
 
 <template>
-  <main><RouterView /></main>
-  <ToastStack />
-  <QuestionDialog />
+  <div class="shell">
+    <a class="skip" href="#content" @click.prevent="main?.focus()">{{ t.skip }}</a>
+    <SideBar />
+    <main id="content" ref="main" class="grow" tabindex="-1">
+      <RouterView v-if="workspace.data" :key="route.path" />
+      <AsyncContent v-else :resource="workspace" />
+    </main>
+    <div class="corner stack tight">
+      <AppNotice v-if="!reachable" tone="warning" class="offline">{{ t.reconnecting }}</AppNotice>
+      <UploadProgress />
+      <ToastStack />
+    </div>
+    <QuestionDialog />
+    <ExpiredDialog v-if="signedOut" />
+  </div>
 </template>
 
 <style scoped>
-main {
+.shell {
+  display: flex;
   height: 100dvh;
-  margin-left: 208px;
+}
+
+main {
+  position: relative;
+  overflow: auto;
+  outline: none;
+}
+
+.skip {
+  position: fixed;
+  top: var(--space-2);
+  left: var(--space-2);
+  z-index: 20;
+  padding: var(--space-2) var(--space-3);
+  border-radius: var(--radius);
+  background: var(--surface);
+}
+
+.skip:not(:focus) {
+  translate: 0 -200%;
+}
+
+.corner {
+  position: fixed;
+  right: var(--space-5);
+  bottom: var(--space-4);
+  z-index: 10;
+  width: min(380px, 80vw);
+}
+
+.offline {
+  box-shadow: var(--shadow-raised);
 }
 </style>

@@ -11,8 +11,8 @@ defineProps<{ diagnostic: Diagnostic }>()
   <span class="diagnostic">
     <RichText :text="diagnostic.message" />
     <RichText v-if="diagnostic.hint" class="muted" :text="diagnostic.hint" />
-    <span v-if="diagnostic.file && diagnostic.line" class="muted small">
-      {{ diagnostic.file }}, {{ common.line(diagnostic.line) }}
+    <span v-if="diagnostic.place" class="muted small">
+      {{ diagnostic.place.file }}, {{ common.line(diagnostic.place.line) }}
     </span>
   </span>
 </template>

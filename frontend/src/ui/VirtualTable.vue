@@ -14,8 +14,7 @@ const props = defineProps<{
   count: number
   /** Undefined while the row is on its way. */
   row: (index: number) => Row | undefined
-  /** The former value of a cell that changed. */
-  previous?: (row: number, column: number) => string | undefined
+  changed?: (row: number, column: number) => boolean
   sorted?: { column: string; descending: boolean }
 }>()
 const emit = defineEmits<{ range: [first: number, last: number] }>()
@@ -59,19 +58,21 @@ function order(column: number): 'ascending' | 'descending' | undefined {
   return props.sorted.descending ? 'descending' : 'ascending'
 }
 
-function tooltip(row: number, column: number): string | undefined {
-  const former = props.previous?.(row, column)
-  return former === undefined ? (props.row(row)?.[column] ?? undefined) : common.was(former)
-}
-
 const place = (cell: { start: number; size: number }): Record<string, string> => ({
   left: `${GUTTER + cell.start}px`,
   width: `${cell.size}px`,
 })
 
+/** Scrolls sideways as little as it takes to show a column. */
+function reveal(column: number): void {
+  const start = widths.value.slice(0, column).reduce((sum, width) => sum + width, 0)
+  const least = GUTTER + start + (widths.value[column] ?? 0) - (scroller.value?.clientWidth ?? 0)
+  scroller.value?.scrollTo({ left: Math.min(start, Math.max(least, scroller.value.scrollLeft)) })
+}
+
 defineExpose({
   scrollToTop: () => scroller.value?.scrollTo({ top: 0 }),
-  scrollToColumn: (index: number) => scroller.value?.scrollTo({ left: across.value.measurementsCache[index]?.start }),
+  reveal,
 })
 </script>
 
@@ -119,10 +120,11 @@ defineExpose({
         <div
           v-for="cell in cells"
           :key="cell.index"
-          :class="['cell truncate', { changed: previous?.(index, cell.index) !== undefined }]"
+          :class="['cell truncate', { changed: changed?.(index, cell.index) }]"
           role="cell"
           :aria-colindex="cell.index + 2"
-          :title="tooltip(index, cell.index)"
+          :title="row(index)?.[cell.index] ?? undefined"
+          :aria-description="changed?.(index, cell.index) ? common.changed : undefined"
           :style="place(cell)"
           v-text="row(index)?.[cell.index]"
         />

@@ -1,0 +1,26 @@
+<script setup lang="ts">
+import { ListChecks } from 'lucide-vue-next'
+
+import { formatDate } from '@/i18n'
+import LinkCard from '@/ui/LinkCard.vue'
+import { links } from '@/workspace/links'
+import { type Dataset, reviewable, writerOf } from '@/workspace/overview'
+
+function caption({ name, project }: Dataset): string {
+  const written = writerOf(name)?.last_run?.finished
+  return written ? `${project} · ${formatDate(written)}` : project
+}
+</script>
+
+<template>
+  <div class="cards">
+    <LinkCard
+      v-for="dataset in reviewable"
+      :key="dataset.name"
+      :to="links.review(dataset.name)"
+      :icon="ListChecks"
+      :title="dataset.name"
+      :text="caption(dataset)"
+    />
+  </div>
+</template>

@@ -1,0 +1,94 @@
+<script setup lang="ts">
+import { SearchX } from 'lucide-vue-next'
+import { computed, shallowRef, useTemplateRef, watch, watchEffect } from 'vue'
+
+import { api, call } from '@/api/client'
+import { useResource } from '@/api/resource'
+import { common } from '@/i18n/common'
+import EmptyState from '@/ui/EmptyState.vue'
+import ErrorState from '@/ui/ErrorState.vue'
+import JournalNotes from '@/ui/JournalNotes.vue'
+import LoadingState from '@/ui/LoadingState.vue'
+import VirtualTable from '@/ui/VirtualTable.vue'
+import type { ConfigFile } from '@/workspace/changes'
+
+import { t } from './messages'
+
+const props = defineProps<{
+  path: ConfigFile
+  yaml: string
+  recipe: string
+  /** How many to apply; all of them if undefined. */
+  steps?: number
+  /** Changes when a run may have changed the datasets. */
+  revision: string
+}>()
+
+const wanted = computed(() => ({
+  yaml: props.yaml,
+  recipe: props.recipe,
+  steps: props.steps,
+  revision: props.revision,
+}))
+const request = shallowRef(wanted.value)
+const sample = useResource((signal) => {
+  const { yaml, recipe, steps } = request.value
+  return call(
+    api.POST('/conf/{project}/{file}/sample', { params: { path: props.path }, body: { yaml, recipe, steps }, signal }),
+  )
+})
+// One request at a time: the server cannot drop a sample that it has begun, and some steps take seconds.
+watchEffect(() => {
+  if (!sample.loading) request.value = wanted.value
+})
+
+const changed = computed(() => new Set(sample.data?.changed.map((cell) => cell.join())))
+const table = useTemplateRef('table')
+const firstChanged = computed(() =>
+  sample.data?.changed.reduce((least, [, column = 0]) => Math.min(least, column), Infinity),
+)
+watch([firstChanged, table], ([column]) => table.value?.reveal(Number.isFinite(column) ? (column ?? 0) : 0), {
+  flush: 'post',
+})
+</script>
+
+<template>
+  <ErrorState v-if="sample.error" class="error" :error="sample.error" />
+  <template v-if="sample.data">
+    <VirtualTable
+      v-if="sample.data.rows.length"
+      ref="table"
+      :class="['grow', { stale: sample.error }]"
+      :label="t.sample"
+      :columns="sample.data.columns"
+      :count="sample.data.rows.length"
+      :row="(index) => sample.data?.rows[index]"
+      :changed="(row, column) => changed.has(`${row},${column}`)"
+      :aria-busy="sample.loading"
+    />
+    <EmptyState v-else class="card grow" :icon="SearchX" :title="t.noRows" :text="t.noRowsText" />
+    <JournalNotes :notes="sample.data.notes.filter(({ level }) => level === 'warning')" />
+    <p class="row muted small summary">
+      {{ common.rows(sample.data.rows.length) }} · {{ common.columns(sample.data.columns.length) }}
+      <span class="grow number">
+        {{ sample.loading ? common.loading : changed.size ? t.changed(changed.size) : '' }}
+      </span>
+    </p>
+  </template>
+  <LoadingState v-else-if="!sample.error" />
+</template>
+
+<style scoped>
+.error {
+  max-height: 30%;
+  overflow: auto;
+}
+
+.stale {
+  filter: grayscale(1);
+}
+
+.summary {
+  padding: var(--space-1);
+}
+</style>

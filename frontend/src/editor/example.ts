@@ -1,0 +1,19 @@
+import { stringify } from 'yaml'
+
+import { declaration } from '@/files/source'
+import type { ConfigFile } from '@/workspace/changes'
+import { overview, uploadFolder } from '@/workspace/overview'
+
+/** A recipe that runs as it is on the latest upload, for a file that is still empty. */
+export function example({ project, file }: ConfigFile): string {
+  const name = file.replace(/\.ya?ml$/, '')
+  const [input, output] = [`${name}_input`, `${name}_output`]
+  const latest = overview.value.uploads.toSorted((a, b) => b.modified - a.modified)[0]
+  return stringify({
+    datasets: {
+      [input]: declaration({ upload: latest?.name ?? 'people.csv' }),
+      [output]: declaration({ upload: `${uploadFolder(project)}results/${name}.csv` }),
+    },
+    recipes: { [name]: { input, output, steps: [{ eval: [{ row_id: 'sha1(row)' }] }] } },
+  })
+}

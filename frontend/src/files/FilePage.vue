@@ -1,0 +1,48 @@
+<script setup lang="ts">
+import { Plus } from 'lucide-vue-next'
+import { ref } from 'vue'
+import { useRouter } from 'vue-router'
+import { stringify } from 'yaml'
+
+import DataExplorer from '@/datasets/DataExplorer.vue'
+import { common } from '@/i18n/common'
+import AppButton from '@/ui/AppButton.vue'
+import AppPage from '@/ui/AppPage.vue'
+import FormDialog from '@/ui/FormDialog.vue'
+import NameInput from '@/ui/NameInput.vue'
+import { createFile } from '@/workspace/changes'
+import { links } from '@/workspace/links'
+import { defaultProject, isTaken } from '@/workspace/overview'
+import ProjectChoice from '@/workspace/ProjectChoice.vue'
+
+import { t } from './messages'
+import ReadingOptions from './ReadingOptions.vue'
+import { declaration, type FileSource, nameAfter } from './source'
+
+const props = defineProps<{ upload: string }>()
+const router = useRouter()
+
+const source = ref<FileSource>({ upload: props.upload })
+const declaring = ref(false)
+const name = ref(nameAfter(props.upload, isTaken))
+const project = ref(defaultProject())
+
+async function declare(): Promise<void> {
+  await createFile(project.value, name.value, stringify({ datasets: { [name.value]: declaration(source.value) } }))
+  await router.push(links.dataset(name.value))
+}
+</script>
+
+<template>
+  <AppPage :title="upload" :back="{ to: '/files', label: t.files }" fill>
+    <template #actions>
+      <AppButton :icon="Plus" @click="declaring = true">{{ t.declare }}</AppButton>
+    </template>
+    <ReadingOptions v-model="source"><DataExplorer :source :label="upload" /></ReadingOptions>
+    <FormDialog v-if="declaring" :title="t.declare" :action="common.create" :save="declare" @close="declaring = false">
+      <p class="muted">{{ t.declareText }}</p>
+      <NameInput v-model="name" />
+      <ProjectChoice v-model="project" />
+    </FormDialog>
+  </AppPage>
+</template>

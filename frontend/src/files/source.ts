@@ -1,0 +1,26 @@
+/** An uploaded file, with what the user corrected in the way it is read. */
+export interface FileSource {
+  upload: string
+  encoding?: string
+  sep?: string
+  sheet?: string
+}
+
+/** The entry under `datasets:` that reads the file in the same way. */
+export function declaration({ upload, ...reading }: FileSource): Record<string, string | undefined> {
+  return { connector: 'upload', table: upload, ...reading }
+}
+
+/** "Clients 2024 (é).csv.gz" gives "clients_2024_e", or else "clients_2024_e_2" if that is `taken`. */
+export function nameAfter(file: string, taken: (name: string) => boolean, suffix = ''): string {
+  const stem = file.replace(/^.*\//, '').replace(/(\.[a-z]\w*)+$/i, '')
+  const words = stem
+    .normalize('NFD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z\d]+/g) ?? ['data']
+  const base = words.join('_').slice(0, 40) + suffix
+  let name = base
+  for (let count = 2; taken(name); count++) name = `${base}_${count}`
+  return name
+}

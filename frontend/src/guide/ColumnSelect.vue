@@ -1,0 +1,35 @@
+<script setup lang="ts">
+// One column of a file, with its commonest values. Several columns read as one stay a choice.
+import { computed } from 'vue'
+
+import type { Schemas } from '@/api/client'
+
+const props = defineProps<{ label: string; columns: Schemas['ColumnProfile'][] }>()
+const chosen = defineModel<string[]>({ required: true })
+
+const choices = [...(chosen.value.length > 1 ? [[...chosen.value]] : []), ...props.columns.map(({ name }) => [name])]
+const examples = computed(() => {
+  const { commonest = [] } = props.columns.find(({ name }) => name === chosen.value[0]) ?? {}
+  return commonest
+    .slice(0, 3)
+    .map(({ value }) => value)
+    .join(' · ')
+})
+</script>
+
+<template>
+  <div class="column">
+    <select v-model="chosen" :aria-label="label">
+      <option v-for="(choice, index) in choices" :key="index" :value="choice">{{ choice.join(' + ') }}</option>
+    </select>
+    <span class="muted small truncate">{{ examples }}</span>
+  </div>
+</template>
+
+<style scoped>
+.column {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr);
+  gap: 2px;
+}
+</style>

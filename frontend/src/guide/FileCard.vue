@@ -1,0 +1,48 @@
+<script setup lang="ts">
+import { FileSpreadsheet, X } from 'lucide-vue-next'
+
+import DropZone from '@/files/DropZone.vue'
+import ReadingOptions from '@/files/ReadingOptions.vue'
+import type { FileSource } from '@/files/source'
+import type { Upload } from '@/files/uploads'
+import AppButton from '@/ui/AppButton.vue'
+import AppSection from '@/ui/AppSection.vue'
+import { overview } from '@/workspace/overview'
+
+import FilePreview from './FilePreview.vue'
+import { t } from './messages'
+
+defineProps<{ side: number; project: string }>()
+const source = defineModel<FileSource>()
+defineEmits<{ uploaded: [files: Upload[]]; columns: [columns?: string[]] }>()
+</script>
+
+<template>
+  <AppSection :title="t.sides[side] ?? ''" :text="t.sideTexts[side]">
+    <div v-if="source" :key="source.upload" class="card stack tight grow">
+      <div class="row">
+        <FileSpreadsheet class="muted" :size="18" aria-hidden="true" />
+        <strong class="grow truncate">{{ source.upload }}</strong>
+        <AppButton variant="ghost" small :icon="X" :label="t.remove(source.upload)" @click="source = undefined" />
+      </div>
+      <ReadingOptions v-model="source"><FilePreview :source @columns="$emit('columns', $event)" /></ReadingOptions>
+    </div>
+    <template v-else>
+      <DropZone class="grow zone" :project :title="t.drop[side]" @uploaded="$emit('uploaded', $event)" />
+      <select
+        v-if="overview.uploads.length"
+        :aria-label="t.existing"
+        @change="source = { upload: ($event.target as HTMLSelectElement).value }"
+      >
+        <option disabled selected>{{ t.existing }}</option>
+        <option v-for="{ name } in overview.uploads" :key="name" :value="name">{{ name }}</option>
+      </select>
+    </template>
+  </AppSection>
+</template>
+
+<style scoped>
+.zone {
+  min-height: 280px;
+}
+</style>

@@ -1,0 +1,185 @@
+<script setup lang="ts">
+import { ArrowLeftRight, Play } from 'lucide-vue-next'
+import { computed, reactive, ref, shallowRef, useTemplateRef, watch } from 'vue'
+import { useRoute, useRouter } from 'vue-router'
+
+import { api, call } from '@/api/client'
+import { useResource } from '@/api/resource'
+import { type FileSource, nameAfter } from '@/files/source'
+import type { Upload } from '@/files/uploads'
+import { startRun } from '@/runs/runs'
+import AppButton from '@/ui/AppButton.vue'
+import AppPage from '@/ui/AppPage.vue'
+import AsyncContent from '@/ui/AsyncContent.vue'
+import ErrorState from '@/ui/ErrorState.vue'
+import FormField from '@/ui/FormField.vue'
+import NameInput from '@/ui/NameInput.vue'
+import { toast, toastError, useAction } from '@/ui/toasts'
+import { createFile } from '@/workspace/changes'
+import { links } from '@/workspace/links'
+import { defaultProject, isTaken, overview, uploadFolder } from '@/workspace/overview'
+import ProjectChoice from '@/workspace/ProjectChoice.vue'
+
+import CleaningStage from './CleaningStage.vue'
+import FieldTable, { type Field } from './FieldTable.vue'
+import FileCard from './FileCard.vue'
+import { t } from './messages'
+import { type Choices, type Rule, type Side, writeRecipe } from './recipe'
+import { type Slot, useSlot } from './slot'
+import StageList from './StageList.vue'
+
+const [FILES, CLEANING, COLUMNS] = [0, 1, 2]
+
+const { query } = useRoute()
+const router = useRouter()
+const top = useTemplateRef('top')
+
+const stage = ref(FILES)
+const project = ref(typeof query.project === 'string' ? query.project : defaultProject())
+const slots = [useSlot(() => stage.value > FILES), useSlot(() => stage.value > FILES)] as const
+const [left, right] = slots
+const filled = computed(() => slots.filter(({ source }) => source))
+const readable = reactive([false, false])
+
+/** Of two files that come together, the larger is taken as the reference. */
+function place(files: Upload[], side = 0): void {
+  const [first, second] = files.toSorted((a, b) => a.bytes - b.bytes).map(({ name }) => ({ upload: name }))
+  if (second) [left.source, right.source] = [first, second]
+  else (side === 0 ? left : right).source = first
+  if (files.length > 2) toast(t.tooMany, 'warning')
+}
+place(overview.value.uploads.filter(({ name }) => [query.file].flat().includes(name)))
+
+function swap(): void {
+  ;[left.source, right.source] = [right.source, left.source]
+}
+
+const paired = shallowRef<{ left: FileSource; right?: FileSource }>()
+const pairing = useResource(
+  async (signal) => paired.value && call(api.POST('/pairing', { body: paired.value, signal })),
+)
+const fields = ref<Field[]>([])
+const name = ref('')
+const matches = ref<Choices['matches']>('best')
+
+watch(
+  () => pairing.data,
+  (found) => (fields.value = found?.fields.map((field) => ({ ...field, used: true })) ?? []),
+)
+watch(stage, () => {
+  top.value?.focus()
+  if (!left.source || (paired.value?.left === left.source && paired.value.right === right.source)) return
+  pairing.data = undefined
+  paired.value = { left: left.source, right: right.source }
+  name.value = nameAfter(left.source.upload, isTaken, right.source ? '_match' : '_duplicates')
+})
+
+const ready = computed(() => {
+  if (stage.value === FILES) return left.source && slots.every(({ source }, side) => !source || readable[side])
+  return stage.value === CLEANING
+    ? filled.value.every(({ profile }) => profile.data)
+    : fields.value.some(({ used }) => used)
+})
+
+function sideOf({ source, profile, cleanings }: Slot): Side | undefined {
+  const rules = cleanings
+    .filter(({ accepted }) => accepted)
+    .map(({ edited, proposal }) => edited ?? (proposal.rule as Rule))
+  return source && { source, rules, columns: profile.data?.columns.map((column) => column.name) ?? [] }
+}
+
+const {
+  run: advance,
+  busy,
+  error,
+} = useAction(async () => {
+  const ours = sideOf(left)
+  if (stage.value < COLUMNS || !ours) return stage.value++
+  const yaml = writeRecipe({
+    name: name.value,
+    folder: uploadFolder(project.value),
+    left: ours,
+    right: sideOf(right),
+    fields: fields.value.filter(({ used }) => used),
+    id: pairing.data?.id ?? {},
+    matches: matches.value,
+  })
+  await createFile(project.value, name.value, yaml)
+  // The recipe exists from here on, and its own page can start it again.
+  await startRun(name.value).catch(toastError)
+  await router.push(links.match(name.value))
+})
+</script>
+
+<template>
+  <AppPage :title="t.title">
+    <template #actions><StageList :current="stage" /></template>
+    <p ref="top" class="muted intro" tabindex="-1">{{ t.intros[stage] }}</p>
+    <div v-show="stage === FILES" class="files">
+      <FileCard
+        v-for="(slot, side) in slots"
+        :key="side"
+        v-model="slot.source"
+        :side
+        :project
+        @uploaded="place($event, side)"
+        @columns="readable[side] = $event !== undefined"
+      />
+    </div>
+    <CleaningStage v-if="stage === CLEANING" :slots="filled" />
+    <form id="choices" :class="['stack', { 'visually-hidden': stage !== COLUMNS }]" @submit.prevent="advance">
+      <AsyncContent v-if="stage === COLUMNS" :resource="pairing">
+        <FieldTable v-model="fields" :slots="filled" />
+        <div class="card cards">
+          <NameInput v-model="name" />
+          <ProjectChoice v-model="project" />
+          <FormField v-if="right.source" :label="t.matches">
+            <select v-model="matches">
+              <option v-for="(label, value) in t.matchChoices" :key="value" :value>{{ label }}</option>
+            </select>
+          </FormField>
+        </div>
+      </AsyncContent>
+    </form>
+    <ErrorState v-if="error" :error />
+    <footer class="row">
+      <AppButton v-if="stage > FILES" @click="stage--">{{ t.back }}</AppButton>
+      <AppButton
+        submit
+        form="choices"
+        variant="primary"
+        :icon="stage === COLUMNS ? Play : undefined"
+        :disabled="!ready"
+        :busy
+      >
+        {{ stage < COLUMNS ? t.next : right.source ? t.match : t.dedupe }}
+      </AppButton>
+      <AppButton v-if="stage === FILES && right.source" variant="ghost" :icon="ArrowLeftRight" @click="swap">
+        {{ t.swap }}
+      </AppButton>
+    </footer>
+  </AppPage>
+</template>
+
+<style scoped>
+.intro {
+  margin-top: -20px;
+  outline: none;
+  scroll-margin-top: 120px;
+}
+
+.files {
+  display: grid;
+  grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr));
+  gap: var(--space-4);
+}
+
+footer {
+  position: sticky;
+  bottom: 0;
+  z-index: 3;
+  margin-block: -12px -32px;
+  padding-block: var(--space-3);
+  background: var(--page);
+}
+</style>

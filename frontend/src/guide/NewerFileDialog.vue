@@ -1,0 +1,41 @@
+<script setup lang="ts">
+// Points one of a match's inputs at another file, keeping the rest of its YAML, and runs it again.
+import { computed } from 'vue'
+import { parseDocument } from 'yaml'
+
+import DropZone from '@/files/DropZone.vue'
+import type { Upload } from '@/files/uploads'
+import { t as runs } from '@/runs/messages'
+import { startRun } from '@/runs/runs'
+import FormDialog from '@/ui/FormDialog.vue'
+import { readFile, saveFile } from '@/workspace/changes'
+import { type Dataset, findDataset, type Recipe, refreshOverview, writerOf } from '@/workspace/overview'
+
+import { t } from './messages'
+
+const props = defineProps<{ recipe: Recipe }>()
+
+const inputs = computed(() =>
+  [...new Set(props.recipe.reads.flatMap((name) => writerOf(name)?.reads ?? name))]
+    .flatMap((name) => findDataset(name) ?? [])
+    .filter(({ name, connector }) => connector === 'upload' && !writerOf(name)),
+)
+
+async function replace({ name, project, file }: Dataset, [newer]: Upload[]): Promise<void> {
+  const { yaml, version } = await readFile({ project, file })
+  const document = parseDocument(yaml)
+  document.setIn(['datasets', name, 'table'], newer?.name)
+  await saveFile({ project, file }, document.toString({ lineWidth: 120, flowCollectionPadding: false }), version)
+  await refreshOverview()
+}
+</script>
+
+<template>
+  <FormDialog :title="t.newer" :action="runs.runAgain" :save="() => startRun(recipe.name)">
+    <p class="muted">{{ t.newerText }}</p>
+    <div v-for="input in inputs" :key="input.name" class="stack tight">
+      <strong role="status">{{ input.table }}</strong>
+      <DropZone single :project="recipe.project" :title="t.replace" @uploaded="replace(input, $event)" />
+    </div>
+  </FormDialog>
+</template>

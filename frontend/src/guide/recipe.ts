@@ -1,0 +1,96 @@
+import { Document, isScalar, visit } from 'yaml'
+
+import type { Schemas } from '@/api/client'
+import { declaration, type FileSource } from '@/files/source'
+
+import { t } from './messages'
+
+/** A scrub rule. One without a `field` is about whole rows. */
+export interface Rule {
+  field?: string
+  params?: Record<string, unknown>
+}
+
+export interface Side {
+  source: FileSource
+  columns: string[]
+  rules: Rule[]
+}
+
+export interface Choices {
+  name: string
+  /** What the names of the files that it writes start with. */
+  folder: string
+  left: Side
+  /** Without it, the recipe finds the duplicates of `left`. */
+  right?: Side
+  fields: Schemas['MatchField'][]
+  id: { left?: string | null; right?: string | null }
+  matches: 'best' | 'one_to_one'
+}
+
+/** Rules work on copies of their columns, so that the result still has the original values. */
+function cleaning({ columns, rules }: Side): { steps: object[]; copies: Map<string, string> } {
+  const copies = new Map<string, string>()
+  for (const { field } of rules) {
+    if (field === undefined) continue
+    let copy = `${field}_clean`
+    while (columns.includes(copy)) copy += '_clean'
+    copies.set(field, copy)
+  }
+  const map = Object.fromEntries([...copies].map(([column, copy]) => [copy, column]))
+  const scrub = {
+    rules: rules.map((rule) => (rule.field === undefined ? rule : { ...rule, field: copies.get(rule.field) })),
+  }
+  return { copies, steps: [...(copies.size ? [{ map }] : []), ...(rules.length ? [{ scrub }] : [])] }
+}
+
+function columnsOf(columns: string[], copies: Map<string, string>): string | string[] {
+  const cleaned = columns.map((column) => copies.get(column) ?? column)
+  return cleaned.length > 1 ? cleaned : cleaned.join()
+}
+
+/** The ordinary recipe file that carries out the user's choices. */
+export function writeRecipe({ name, folder, left, right, fields, id, matches }: Choices): string {
+  const written = (file: string): object => declaration({ upload: `${folder}results/${file}` })
+  const [input, reference, cleaned, review, output] = ['input', 'reference', 'cleaned', 'review', 'result'].map(
+    (part) => `${name}_${part}`,
+  ) as [string, string, string, string, string]
+  const ours = cleaning(left)
+  const theirs = right ? cleaning(right) : ours
+  const prepares = right !== undefined && theirs.steps.length > 0
+
+  const on = fields.map((field) => ({
+    label: field.label,
+    left: columnsOf(field.left, ours.copies),
+    right: right && columnsOf(field.right, theirs.copies),
+    role: field.role,
+  }))
+  const shared = { on, review, save_model: name }
+  const ids = id.left || id.right ? { left: id.left ?? undefined, right: id.right ?? undefined } : undefined
+  const matching = right
+    ? { link: { dataset: prepares ? cleaned : reference, id: ids, matches, ...shared } }
+    : { dedupe: { id: id.left ?? undefined, ...shared } }
+
+  const document = new Document(
+    {
+      datasets: {
+        [input]: declaration(left.source),
+        [reference]: right && declaration(right.source),
+        [cleaned]: prepares ? written(`${cleaned}.parquet`) : undefined,
+        [review]: { ...written(`${review}.parquet`), validation: true },
+        [output]: written(`${name}.parquet`),
+      },
+      recipes: {
+        [`${name}_clean`]: prepares ? { input: reference, output: cleaned, steps: theirs.steps } : undefined,
+        [name]: { before: prepares ? [`${name}_clean`] : undefined, input, output, steps: [...ours.steps, matching] },
+      },
+    },
+    { aliasDuplicateObjects: false, compat: 'yaml-1.1' },
+  )
+  document.commentBefore = ` ${t.recipeComment}`
+  visit(document, {
+    Map: (_, node) => void (node.flow = node.items.length > 1 && node.items.every(({ value }) => isScalar(value))),
+  })
+  return document.toString({ lineWidth: 120, flowCollectionPadding: false })
+}

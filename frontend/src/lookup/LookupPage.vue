@@ -1,0 +1,95 @@
+<script setup lang="ts">
+import { Search, SearchX, UserSearch } from 'lucide-vue-next'
+import { computed, ref, shallowRef, watch } from 'vue'
+
+import { api, call, type Schemas } from '@/api/client'
+import { useResource } from '@/api/resource'
+import { can } from '@/session/session'
+import { t as shell } from '@/shell/messages'
+import AppButton from '@/ui/AppButton.vue'
+import AppPage from '@/ui/AppPage.vue'
+import AsyncContent from '@/ui/AsyncContent.vue'
+import EmptyState from '@/ui/EmptyState.vue'
+import ErrorState from '@/ui/ErrorState.vue'
+import FormField from '@/ui/FormField.vue'
+import { useAction } from '@/ui/toasts'
+
+import HitCard from './HitCard.vue'
+import { t } from './messages'
+
+const models = useResource(async (signal) =>
+  (await call(api.GET('/models', { signal }))).filter(({ dataset }) => dataset),
+)
+const chosen = ref(0)
+const model = computed(() => models.data?.[chosen.value])
+const inputs = ref<{ column: string; label: string; value: string }[]>([])
+const hits = shallowRef<Schemas['MatchHit'][]>()
+
+watch(model, (now) => {
+  const labels = now?.fields.flatMap(({ label, left }) =>
+    left.map((column) => [column, left.length > 1 ? column : label] as const),
+  )
+  inputs.value = [...new Map(labels?.toReversed())]
+    .toReversed()
+    .map(([column, label]) => ({ column, label, value: '' }))
+  hits.value = undefined
+})
+
+const {
+  run: find,
+  busy,
+  error,
+} = useAction(async () => {
+  hits.value = undefined
+  const params = { path: { dataset: model.value?.dataset ?? '' } }
+  const record = Object.fromEntries(inputs.value.map(({ column, value }) => [column, value]))
+  const { results } = await call(
+    api.POST('/datasets/{dataset}/match', { params, body: { model: model.value?.name ?? '', record, limit: 5 } }),
+  )
+  hits.value = results[0]?.hits
+})
+</script>
+
+<template>
+  <AppPage :title="shell.lookup" :subtitle="t.subtitle">
+    <AsyncContent v-slot="{ data }" :resource="models">
+      <div v-if="data.length" class="panes">
+        <form class="card stack" @submit.prevent="find">
+          <FormField :label="t.where">
+            <select v-model="chosen">
+              <option v-for="({ name, dataset }, index) in data" :key="name" :value="index">
+                {{ dataset }} ({{ name }})
+              </option>
+            </select>
+          </FormField>
+          <FormField v-for="input in inputs" :key="input.column" :label="input.label">
+            <input v-model.trim="input.value" autocomplete="off" spellcheck="false" />
+          </FormField>
+          <AppButton submit variant="primary" :icon="Search" :busy :disabled="!inputs.some(({ value }) => value)">
+            {{ t.find }}
+          </AppButton>
+        </form>
+        <section :aria-label="t.results" aria-live="polite">
+          <ErrorState v-if="error" :error />
+          <ol v-else-if="hits?.length" class="stack">
+            <HitCard v-for="(hit, index) in hits" :key="index" :hit />
+          </ol>
+          <EmptyState v-else-if="hits" class="card" :icon="SearchX" :title="t.nobody" :text="t.nobodyText" />
+          <EmptyState v-else-if="!busy" class="card" :icon="UserSearch" :title="t.prompt" :text="t.promptText" />
+        </section>
+      </div>
+      <EmptyState v-else class="card" :icon="UserSearch" :title="t.none" :text="t.noneText">
+        <AppButton v-if="can('editor')" variant="primary" to="/match">{{ shell.match }}</AppButton>
+      </EmptyState>
+    </AsyncContent>
+  </AppPage>
+</template>
+
+<style scoped>
+.panes {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr) minmax(0, 2fr);
+  align-items: start;
+  gap: var(--space-4);
+}
+</style>

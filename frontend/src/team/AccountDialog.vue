@@ -1,0 +1,44 @@
+<script setup lang="ts">
+import { computed, ref } from 'vue'
+
+import { api, call, type Schemas } from '@/api/client'
+import { EVERY_PROJECT, type Role } from '@/session/session'
+import FormDialog from '@/ui/FormDialog.vue'
+import FormField from '@/ui/FormField.vue'
+import { overview } from '@/workspace/overview'
+
+import { t } from './messages'
+import RoleSelect from './RoleSelect.vue'
+
+const props = defineProps<{ account?: Schemas['Account']; taken: string[] }>()
+
+const user = ref(props.account?.name ?? '')
+const password = ref('')
+const roles = ref<Record<string, Role | undefined>>({ ...props.account?.roles })
+const projects = computed(() => [EVERY_PROJECT, ...overview.value.projects.map(({ name }) => name)])
+
+async function save(): Promise<void> {
+  // The same request creates and updates, and a new account must not take over an old one.
+  if (!props.account && props.taken.some((name) => name.toLowerCase() === user.value.toLowerCase()))
+    throw new Error(t.exists)
+  const held = Object.entries(roles.value).filter((entry): entry is [string, Role] => entry[1] !== undefined)
+  const body = { password: password.value || undefined, roles: Object.fromEntries(held) }
+  await call(api.PUT('/users/{user}', { params: { path: { user: user.value } }, body }))
+}
+</script>
+
+<template>
+  <FormDialog :title="account ? t.editAccount(account.name) : t.addAccount" :save>
+    <FormField v-if="!account" :label="t.user"><input v-model.trim="user" required autocomplete="off" /></FormField>
+    <FormField :label="t.password" :hint="account && t.keepPassword">
+      <input v-model="password" type="password" autocomplete="new-password" :required="!account" />
+    </FormField>
+    <div class="stack tight">
+      <h3>{{ t.access }}</h3>
+      <label v-for="project in projects" :key="project" class="row">
+        <span class="grow truncate">{{ project === EVERY_PROJECT ? t.everyProject : project }}</span>
+        <RoleSelect v-model="roles[project]" :none="t.noRole" />
+      </label>
+    </div>
+  </FormDialog>
+</template>

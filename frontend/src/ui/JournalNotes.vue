@@ -1,0 +1,36 @@
+<script setup lang="ts">
+import { Info, TriangleAlert } from 'lucide-vue-next'
+
+import type { Schemas } from '@/api/client'
+
+import RichText from './RichText.vue'
+
+defineProps<{ notes: Schemas['JournalEntry'][] }>()
+</script>
+
+<template>
+  <ul v-if="notes.length" class="small">
+    <li v-for="({ level, message }, index) in notes" :key="index" :class="level">
+      <component :is="level === 'warning' ? TriangleAlert : Info" :size="14" aria-hidden="true" />
+      <RichText :text="message" />
+    </li>
+  </ul>
+</template>
+
+<style scoped>
+li {
+  display: flex;
+  gap: var(--space-2);
+  padding-block: 2px;
+  color: var(--muted);
+  overflow-wrap: anywhere;
+}
+
+svg {
+  margin-top: 3px;
+}
+
+.warning {
+  color: var(--warning);
+}
+</style>

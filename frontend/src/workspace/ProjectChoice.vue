@@ -1,0 +1,17 @@
+<script setup lang="ts">
+// Where something new will go. With only one project to choose, it shows nothing.
+import { common } from '@/i18n/common'
+import FormField from '@/ui/FormField.vue'
+
+import { editableProjects } from './overview'
+
+const project = defineModel<string>({ required: true })
+</script>
+
+<template>
+  <FormField v-if="editableProjects.length > 1" :label="common.project">
+    <select v-model="project">
+      <option v-for="{ name } in editableProjects" :key="name">{{ name }}</option>
+    </select>
+  </FormField>
+</template>
