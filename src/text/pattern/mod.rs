@@ -1,14 +1,17 @@
 //! Regular expressions in Python's syntax, with Python's results.
 //!
-//! They run in linear time on `regex`; those that need look-around or back-references run on
+//! They run in linear time on the engine of `regex`; those that need look-around or back-references run on
 //! `fancy-regex`, where a search that backtracks too much is an error.
 
 mod template;
 mod translate;
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use regex_automata::util::pool::{Pool, PoolGuard};
+use regex_automata::util::primitives::NonMaxUsize;
+use regex_automata::{Input, PatternID, meta};
 use smallvec::SmallVec;
 pub use template::Template;
 use translate::translate;
@@ -44,14 +47,17 @@ pub struct Pattern {
     names: Vec<Option<String>>,
     has_dollar: bool,
     /// By anchor, then by whether the text ends in a newline: there, Python's `$` takes look-ahead.
-    engines: Box<[[OnceLock<Result<Engine>>; 2]; 3]>,
+    engines: Arc<[[OnceLock<Result<Engine>>; 2]; 3]>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 enum Engine {
-    Linear(regex::Regex),
+    /// With a pool of our own, from which a matcher takes a cache once rather than at each search.
+    Linear(meta::Regex, Box<Pool<meta::Cache, NewCache>>),
     Backtracking(fancy_regex::Regex),
 }
+
+type NewCache = Box<dyn Fn() -> meta::Cache + Send + Sync>;
 
 impl Pattern {
     pub fn new(source: &str) -> Result<Pattern> {
@@ -59,11 +65,13 @@ impl Pattern {
     }
 
     pub fn with_flags(source: &str, flags: u32) -> Result<Pattern> {
-        let (names, engines) = (Vec::new(), Box::default());
-        let mut pattern =
-            Pattern { source: source.to_owned(), flags, names, has_dollar: source.contains('$'), engines };
+        let translated = |final_newline| translate(source, flags, final_newline).map(|it| it.text);
+        let has_dollar = source.contains('$') && translated(false) != translated(true);
+        let mut pattern = Pattern { source: source.to_owned(), flags, names: Vec::new(), has_dollar, engines: Arc::default() };
         pattern.names = match pattern.engine(Anchor::Anywhere, "")? {
-            Engine::Linear(regex) => regex.capture_names().map(|name| name.map(str::to_owned)).collect(),
+            Engine::Linear(regex, _) => {
+                regex.group_info().pattern_names(PatternID::ZERO).map(|name| name.map(str::to_owned)).collect()
+            }
             Engine::Backtracking(regex) => regex.capture_names().map(|name| name.map(str::to_owned)).collect(),
         };
         Ok(pattern)
@@ -85,14 +93,15 @@ impl Pattern {
     /// Fails only where the search backtracks past the limit.
     pub fn is_match(&self, text: &str, anchor: Anchor) -> Result<bool> {
         match self.engine(anchor, text)? {
-            Engine::Linear(regex) => Ok(regex.is_match(text)),
+            Engine::Linear(regex, _) => Ok(regex.is_match(text)),
             Engine::Backtracking(regex) => regex.is_match(text).map_err(|_| self.too_costly()),
         }
     }
 
     /// Scratch space for finding groups. Make one for many texts.
     pub fn matcher(&self, anchor: Anchor) -> Matcher<'_> {
-        Matcher { pattern: self, anchor, locations: None, groups: SmallVec::new() }
+        let slots = smallvec::smallvec![None; 2 * self.names.len()];
+        Matcher { pattern: self, anchor, cache: None, slots, groups: smallvec::smallvec![None; self.names.len()] }
     }
 
     #[inline]
@@ -117,9 +126,13 @@ impl Pattern {
                 other => invalid(other.to_string()),
             });
         }
-        // The lines before the last quote the translation, which the user never wrote.
-        let reason = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
-        regex::Regex::new(&text).map(Engine::Linear).map_err(|error| invalid(reason(error)))
+        let regex = meta::Regex::new(&text).map_err(|error| {
+            // The lines before the last quote the translation, which the user never wrote.
+            let reason = error.syntax_error().map_or("it is too large".to_owned(), ToString::to_string);
+            invalid(reason.lines().last().unwrap_or_default().replace("error: ", ""))
+        })?;
+        let model = regex.clone();
+        Ok(Engine::Linear(regex, Box::new(Pool::new(Box::new(move || model.create_cache())))))
     }
 
     fn too_costly(&self) -> Error {
@@ -134,7 +147,8 @@ pub type Groups = [Option<Range<usize>>];
 pub struct Matcher<'a> {
     pattern: &'a Pattern,
     anchor: Anchor,
-    locations: Option<regex::CaptureLocations>,
+    cache: Option<PoolGuard<'a, meta::Cache, NewCache>>,
+    slots: SmallVec<[Option<NonMaxUsize>; 12]>,
     groups: SmallVec<[Option<Range<usize>>; 6]>,
 }
 
@@ -185,22 +199,25 @@ impl Matcher<'_> {
         Ok(())
     }
 
+    #[inline]
     fn search(&mut self, text: &str, from: usize, with_groups: bool) -> Result<Option<Range<usize>>> {
-        self.groups.clear();
         match self.pattern.engine(self.anchor, text)? {
-            Engine::Linear(regex) if with_groups && self.pattern.names.len() > 1 => {
-                let locations = self.locations.get_or_insert_with(|| regex.capture_locations());
-                if regex.captures_read_at(locations, text, from).is_some() {
-                    self.groups.extend((0..locations.len()).map(|at| locations.get(at).map(|(start, end)| start..end)));
+            Engine::Linear(regex, caches) => {
+                let wanted = if with_groups { self.slots.len() } else { 2 };
+                let (cache, slots) = (self.cache.get_or_insert_with(|| caches.get()), &mut self.slots[..wanted]);
+                if regex.search_slots_with(cache, &Input::new(text).range(from..), slots).is_none() {
+                    return Ok(None);
+                }
+                for (group, [start, end]) in self.groups.iter_mut().zip(slots.as_chunks::<2>().0) {
+                    *group = start.zip(*end).map(|(start, end)| start.get()..end.get());
                 }
             }
-            Engine::Linear(regex) => self.groups.extend(regex.find_at(text, from).map(|found| Some(found.range()))),
             Engine::Backtracking(regex) => {
-                if let Some(found) = regex.captures_from_pos(text, from).map_err(|_| self.pattern.too_costly())? {
-                    self.groups.extend(found.iter().map(|group| group.map(|group| group.range())));
-                }
+                let found = regex.captures_from_pos(text, from).map_err(|_| self.pattern.too_costly())?;
+                let Some(found) = found else { return Ok(None) };
+                self.groups.iter_mut().zip(found.iter()).for_each(|(group, it)| *group = it.map(|it| it.range()));
             }
         }
-        Ok(self.groups.first().cloned().flatten())
+        Ok(self.groups[0].clone())
     }
 }

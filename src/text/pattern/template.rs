@@ -1,3 +1,6 @@
+use compact_str::CompactString;
+use smallvec::SmallVec;
+
 use super::translate::{control_character, octal};
 use super::{Groups, Pattern};
 use crate::error::{Error, Result};
@@ -6,14 +9,14 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Template {
     /// Each group, after the text that precedes it.
-    parts: Vec<(String, usize)>,
-    tail: String,
+    parts: SmallVec<[(CompactString, usize); 4]>,
+    tail: CompactString,
 }
 
 impl Template {
     pub fn new(source: &str, pattern: &Pattern) -> Result<Template> {
         let invalid = |reason: String| Error::new(format!("invalid replacement: {reason}"));
-        let (mut parts, mut tail, mut rest) = (Vec::new(), String::new(), source);
+        let (mut parts, mut tail, mut rest) = (SmallVec::new(), CompactString::default(), source);
         while let Some((before, escape)) = rest.split_once('\\') {
             tail.push_str(before);
             let letter = escape.chars().next().ok_or_else(|| invalid("it ends with a backslash".into()))?;
