@@ -30,6 +30,7 @@ pub enum RecipeCommand {
 #[derive(Clone, clap::ValueEnum)]
 pub enum Page {
     Steps,
+    Functions,
     Schema,
 }
 
@@ -72,6 +73,7 @@ impl RecipeCommand {
             RecipeCommand::Run(command) => command.run(&workspace.catalog()?),
             RecipeCommand::Diff { recipe, output } => diff(&workspace.catalog()?, &recipe, output),
             RecipeCommand::Reference { page: Page::Steps } => print(reference::steps_page()),
+            RecipeCommand::Reference { page: Page::Functions } => print(reference::functions_page()),
             RecipeCommand::Reference { page: Page::Schema } => print(format_args!("{:#}\n", reference::json_schema())),
         }
     }

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use super::unfold::{Call, check_cycle, read_recipe, unfold};
-use crate::config::{Recipe, Spanned};
+use crate::config::{Recipe, Spanned, WriteMode};
+use crate::connector::decided::DECISION_COLUMNS;
 use crate::connector::{Catalog, Dataset, Read};
 use crate::error::{Diagnostic, Error, Result, Severity, Span};
 use crate::journal::Journal;
@@ -163,16 +164,17 @@ impl<'a> Planner<'a> {
             plan.columns[call.position] = schema.clone();
         }
         plan.columns.resize(unfolded.length + 1, schema.clone());
-        for (at, dataset) in plan.writes.iter().enumerate() {
-            let columns =
-                if at == 0 && plan.output.is_some() { schema.clone().with_open(true) } else { Schema::unknown() };
-            self.rewritten.borrow_mut().insert(dataset.location(), columns);
-        }
+        let written = plan.writes.iter().map(|dataset| (dataset.location(), Schema::unknown()));
+        let output = plan.output.iter().map(|output| (output.location(), plan.stored_columns()));
+        self.rewritten.borrow_mut().extend(written.chain(output));
         plan.after = keep(&mut errors, self.plan_each(&plan.recipe.after.0)).unwrap_or_default();
 
         plan.warnings.extend(plan.reads.iter().chain(&plan.writes).flat_map(|dataset| dataset.warnings.clone()));
         plan.warnings = in_file_order(plan.warnings);
-        Error::all(errors.into_iter().map(Err::<(), _>)).map(|_| plan)
+        match Error::all(errors.into_iter().map(Err::<(), _>)) {
+            Ok(_) => Ok(plan),
+            Err(error) => Err(Error { diagnostics: [error.diagnostics, plan.warnings].concat(), ..error }),
+        }
     }
 
     /// matchID runs a recipe whose name ends in `&` beside the others. One recipe already fills every core.
@@ -224,8 +226,9 @@ impl<'a> Planner<'a> {
 
     fn columns_of(&self, dataset: &Dataset, read: &Read) -> Result<Option<Schema>> {
         let location = dataset.location();
+        let selected = |columns: Schema| if read.select.is_some() { Schema::unknown() } else { columns };
         if let Some(columns) = self.rewritten.borrow().get(&location) {
-            return Ok(Some(columns.clone()));
+            return Ok(Some(selected(columns.clone())));
         }
         if let Some(columns) = dataset.schema(read)? {
             return Ok(Some(columns));
@@ -241,16 +244,23 @@ impl<'a> Planner<'a> {
         let Some((writer, _)) = config.section("recipes").find(writes_it) else { return Ok(None) };
         // The writer's own mistakes are reported when it is planned for itself.
         let aside = Planner { open: self.open.clone(), ..Planner::new(self.catalog) };
-        let columns = aside.plan(&writer.as_str().into()).ok().and_then(|mut plan| plan.columns.pop());
-        let adds_columns = dataset.validation.is_some() || dataset.place().is_none() || read.select.is_some();
-        Ok(Some(columns.map_or_else(Schema::unknown, |columns| {
-            match adds_columns {
-                true => columns
-                    .with(["_id", "validation_decision", "validation_done", "validation_indecision"])
-                    .with_open(read.select.is_some() || columns.is_open()),
-                false => columns,
-            }
-        })))
+        Ok(Some(
+            aside
+                .plan(&writer.as_str().into())
+                .map_or_else(|_| Schema::unknown(), |plan| selected(plan.stored_columns())),
+        ))
+    }
+}
+
+impl Plan {
+    /// The columns that reading the output will give once the recipe has run.
+    fn stored_columns(&self) -> Schema {
+        let columns = self.columns.last().cloned().unwrap_or_default();
+        let (Some(output), Some(declared)) = (&self.output, &self.recipe.output) else { return Schema::unknown() };
+        // Reading adds ids to an index and decisions to what is reviewed; appending keeps the older columns.
+        let id = output.place().is_none().then_some("_id");
+        let decisions = output.validation.iter().flat_map(|_| DECISION_COLUMNS);
+        columns.with(id.into_iter().chain(decisions)).with_open(columns.is_open() || declared.mode != WriteMode::Create)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The steps' declarations as documentation: for the editor, for the manual, and as a JSON Schema.
+//! The declarations of steps and functions as documentation: for the editor, for the manual, and as a JSON Schema.
 
 use std::fmt::Write;
 
@@ -70,6 +70,23 @@ pub fn steps_page() -> String {
                 .chain([("output", example.output)]);
             let tables: Vec<String> = tables.map(|(name, csv)| format!("# {name}\n{}\n", csv.trim_end())).collect();
             let _ = write!(page, "\n```yaml\n{}\n```\n\n```text\n{}```\n", example.steps.trim_end(), tables.join("\n"));
+        }
+    }
+    page
+}
+
+/// The manual's page of functions.
+pub fn functions_page() -> String {
+    let mut page =
+        "# Functions\n\nWritten by `make reference` from the functions' declarations. Every example runs as a test.\n"
+            .to_owned();
+    for (heading, functions) in crate::expr::LIBRARY {
+        let _ = write!(page, "\n## {heading}\n\n| Function | Meaning | Examples |\n| --- | --- | --- |\n");
+        for function in *functions {
+            let examples: Vec<String> =
+                function.examples.iter().map(|(source, value)| format!("`{source}` → `{value}`")).collect();
+            let cells = [&format!("`{}`", function.signature), function.doc, &examples.join("<br>")].map(table_cell);
+            let _ = writeln!(page, "| {} |", cells.join(" | "));
         }
     }
     page

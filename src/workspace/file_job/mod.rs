@@ -1,10 +1,13 @@
 //! The commands that take files need no workspace: each builds an ordinary recipe, and runs that.
 
+mod in_memory;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
+pub use self::in_memory::transform;
 use crate::config::{Config, Node};
 use crate::connector::folder::resolved;
 use crate::connector::{Catalog, Dataset};

@@ -1,0 +1,41 @@
+//! The whole `matchbook` command, with one more step for recipes to use: `- initials: {column: name}`.
+
+use matchbook::config::Spanned;
+use matchbook::step::{Example, Planned, Planning, Step};
+use matchbook::table::ColumnBuilder;
+
+/// Adds `initials`, the first letter of each word of a column.
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Initials {
+    /// The column to read.
+    column: Spanned<String>,
+}
+
+impl Step for Initials {
+    const NAME: &'static str = "initials";
+    const EXAMPLES: &'static [Example] = &[Example {
+        input: "name\nAna Roy\n",
+        steps: "- initials: {column: name}",
+        output: "name,initials\nAna Roy,AR\n",
+        datasets: &[],
+    }];
+
+    fn plan(self, planning: &mut Planning) -> matchbook::Result<Planned> {
+        let column = planning.column(&self.column)?;
+        Ok(Planned::row_wise(planning.schema.with(["initials"]), move |mut batch, _| {
+            let mut initials = ColumnBuilder::with_capacity(batch.len());
+            for cell in batch.column(&column)?.cells() {
+                initials.push_with(|text| {
+                    text.extend(cell.to_text().split_whitespace().filter_map(|word| word.chars().next()))
+                });
+            }
+            batch.set("initials", initials.finish());
+            Ok(batch)
+        }))
+    }
+}
+
+fn main() -> std::process::ExitCode {
+    matchbook::step::register::<Initials>();
+    matchbook::cli::main()
+}
