@@ -39,6 +39,10 @@ reference: $(DEBUG_BINARY) ## Rewrites what is generated from the code
 	$(DEBUG_BINARY) reference schema > docs/matchbook.schema.json
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run api
 
+stress: build ## The long versions of the crash and load tests
+	MATCHBOOK_KILLS=200 cargo test --locked --test suite server::crashes
+	python3 tests/stress/load.py $(BINARY) --seconds 600
+
 bench: build $(PYTHON)/ruff ## Rewrites the table and chart of docs/performance.md
 	$(PYTHON)/python bench/publish.py $(BINARY)
 

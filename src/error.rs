@@ -1,5 +1,6 @@
 //! One error type for the whole product: what went wrong, where, and what to try.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -75,16 +76,30 @@ impl Diagnostic {
     pub fn render(&self, colour: bool) -> String {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let mut group = annotate_snippets::Group::with_title(level.primary_title(&self.message));
-        if let Some(span) = self.span.as_ref().filter(|span| !span.file.text.is_empty()) {
-            // Only the first line is quoted: the lines below a connector's name may hold its password.
+        let text = self.span.as_ref().map(|span| without_secrets(&span.file.text)).unwrap_or_default();
+        if let Some(span) = self.span.as_ref().filter(|_| !text.is_empty()) {
             let end = span.range.start + span.text().lines().next().map_or(0, str::len);
             let mark = AnnotationKind::Primary.span(span.range.start..end).label(self.hint.as_deref());
-            group = group.element(Snippet::source(&span.file.text).path(&span.file.name).annotation(mark));
+            group = group.element(Snippet::source(&*text).path(&span.file.name).annotation(mark));
         } else if let Some(hint) = &self.hint {
             group = group.element(Level::HELP.message(hint));
         }
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
+}
+
+/// Stars out passwords, keys and salts, byte for byte, so that a quoted line is safe in a log.
+fn without_secrets(yaml: &str) -> Cow<'_, str> {
+    const SECRET: &str = r#"(?i-u:://[^/@\s:]*:|(?:password|secret|api_key|access_key|token|salt|random_string)["']?(?::[ \t]*|=))(?<value>"[^"\n]*"|'[^'\n]*'|[^,}\n]*@|[^,}\n]+)"#;
+    let Ok(secret) = regex::Regex::new(SECRET) else { return Cow::Borrowed("") };
+    secret.replace_all(yaml, |found: &regex::Captures| {
+        let (whole, value) = (&found[0], &found["value"]);
+        let is_port = whole.starts_with("://") && !value.ends_with('@');
+        match is_port || value.contains("${") {
+            true => whole.to_owned(),
+            false => whole[..whole.len() - value.len()].to_owned() + &"*".repeat(value.len()),
+        }
+    })
 }
 
 /// Decides the exit status and the HTTP status.

@@ -45,6 +45,16 @@ fn check_gives_every_mistake_at_once_and_writes_nothing() {
 }
 
 #[test]
+fn a_quoted_line_never_shows_a_secret() {
+    let yaml = "connectors:
+  a: {type: sql, uri: 'postgres://ana:hunter2@db:5432/x', foo: 1}
+  b: {type: s3, aws_secret_access_key: hunter2, foo: 1}
+datasets: {source: {connector: a}, result: {connector: b}}";
+    let said = workspace(yaml, "").exits(2, &["check"], &["postgres://ana:****", "db:5432"]).stderr;
+    assert!(!said.contains("hunter2"), "{said}");
+}
+
+#[test]
 fn a_dataset_not_yet_written_has_the_columns_of_its_recipe() {
     let recipes = "recipes:
   first: {input: source, output: middle, steps: [rename: {surname: name}]}
