@@ -1,0 +1,94 @@
+<script setup lang="ts">
+import { SearchX, Undo2, UserMinus } from 'lucide-vue-next'
+import { ref, watch } from 'vue'
+
+import { api, call, type Schemas } from '@/api/client'
+import { useResource } from '@/api/resource'
+import AppBadge from '@/ui/AppBadge.vue'
+import AppButton from '@/ui/AppButton.vue'
+import AppTable from '@/ui/AppTable.vue'
+import AsyncContent from '@/ui/AsyncContent.vue'
+import EmptyState from '@/ui/EmptyState.vue'
+import { toast, toastError } from '@/ui/toasts'
+
+import { useDesk } from './desk'
+import { differences, type Run } from './differences'
+import MarkedText from './MarkedText.vue'
+import { t } from './messages'
+import PageTurner from './PageTurner.vue'
+
+type Cluster = Schemas['ReviewCluster']
+type Member = Schemas['ClusterMember']
+
+const { params, selection, canDecide, refreshStatistics } = useDesk()
+
+const offset = ref(0)
+watch(selection, () => (offset.value = 0), { flush: 'sync' })
+
+const page = useResource((signal) => {
+  const body = { selection: selection.value, offset: offset.value }
+  return call(api.POST('/datasets/{dataset}/review/clusters', { params, body, signal }))
+})
+
+/** A value, with what sets it apart from the first member's. */
+function marked(cluster: Cluster, value: string, field: number): Run[] {
+  return differences(cluster.members[0]?.values[field] || value, value)[1]
+}
+
+async function toggle(cluster: Cluster, member: Member): Promise<void> {
+  const body = { cluster: cluster.id, member: member.values, undo: member.removed }
+  try {
+    await call(api.POST('/datasets/{dataset}/review/removals', { params, body }))
+    if (!member.removed) toast(t.removedText)
+    page.reload()
+    refreshStatistics()
+  } catch (error) {
+    toastError(error)
+  }
+}
+</script>
+
+<template>
+  <AsyncContent v-slot="{ data }" :resource="page">
+    <section v-for="cluster in data.clusters" :key="cluster.id" class="stack tight" :aria-label="t.cluster(cluster.id)">
+      <div class="row">
+        <h2 class="truncate">{{ t.cluster(cluster.id) }}</h2>
+        <AppBadge>{{ t.members(cluster.size) }}</AppBadge>
+      </div>
+      <AppTable :columns="data.fields" actions class="members small">
+        <tr v-for="(member, at) in cluster.members" :key="at" :class="{ removed: member.removed }">
+          <td v-for="(value, field) in member.values" :key="field" class="value">
+            <MarkedText :runs="marked(cluster, value, field)" />
+          </td>
+          <td class="action">
+            <div class="row end">
+              <AppBadge v-if="member.removed" tone="bad">{{ t.removed }}</AppBadge>
+              <AppButton
+                v-if="canDecide && cluster.size > 1"
+                variant="ghost"
+                small
+                :icon="member.removed ? Undo2 : UserMinus"
+                @click="toggle(cluster, member)"
+              >
+                {{ member.removed ? t.putBack : t.remove }}
+              </AppButton>
+            </div>
+          </td>
+        </tr>
+      </AppTable>
+    </section>
+    <PageTurner v-if="data.total" v-model="offset" :size="data.page_size" :total="data.total" />
+    <EmptyState v-else :icon="SearchX" :title="t.noClusters" />
+  </AsyncContent>
+</template>
+
+<style scoped>
+.removed .value {
+  color: var(--muted);
+  text-decoration: line-through;
+}
+
+.action {
+  width: 210px;
+}
+</style>

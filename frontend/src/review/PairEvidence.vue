@@ -1,0 +1,70 @@
+<script setup lang="ts">
+// A pair's score and what speaks for it: the model's weights, or else how alike each field is.
+import { computed } from 'vue'
+
+import { formatNumber, formatPercent } from '@/i18n'
+import AppBadge from '@/ui/AppBadge.vue'
+import type { Bar } from '@/ui/charts/bar'
+import BarChart from '@/ui/charts/BarChart.vue'
+
+import { proposal, scoreTone } from './cells'
+import { useDesk } from './desk'
+import { t } from './messages'
+import type { Pair } from './types'
+
+const props = defineProps<{ pair: Pair }>()
+const { settings } = useDesk()
+
+const proposed = computed(() => proposal(props.pair, settings))
+const weighed = computed(() => props.pair.evidence.length > 0)
+
+const weights = computed(() =>
+  props.pair.evidence.map(({ label, words, weight }): Bar => {
+    const text = `${weight > 0 ? '+' : ''}${formatNumber(weight, 1)}`
+    return { label: words ? `${label}: ${words}` : label, value: weight, text, tone: weight < 0 ? 'bad' : 'good' }
+  }),
+)
+
+const likenesses = computed(() =>
+  settings.columns.flatMap(({ label }, at): Bar[] => {
+    const { agreement, similarity: value } = props.pair.comparisons[at] ?? {}
+    if (value === undefined) return []
+    const text = agreement === 'missing' ? '–' : formatPercent(value, 0)
+    return [{ label, value, text, tone: value === 1 ? 'good' : agreement === 'different' ? 'bad' : 'warning' }]
+  }),
+)
+</script>
+
+<template>
+  <div class="stack">
+    <div v-if="proposed && pair.score != null" class="row wrap">
+      <div class="grow">
+        <h3 class="muted small">{{ t.score }}</h3>
+        <strong class="score" :data-tone="scoreTone(pair.score, settings)">{{ formatNumber(pair.score, 3) }}</strong>
+      </div>
+      <div class="stack tight proposal">
+        <AppBadge v-if="proposed.doubtful" tone="warning">{{ t.proposals.doubtful }}</AppBadge>
+        <span class="muted small">{{ proposed.same ? t.proposals.same : t.proposals.different }}</span>
+      </div>
+    </div>
+    <div v-if="weighed || likenesses.length" class="stack tight">
+      <h3>{{ weighed ? t.evidence : t.likeness }}</h3>
+      <BarChart :label="weighed ? t.evidence : t.likeness" :bars="weighed ? weights : likenesses" />
+      <p v-if="weighed" class="muted small">{{ t.evidenceText }}</p>
+    </div>
+  </div>
+</template>
+
+<style scoped>
+.score {
+  color: var(--tone);
+  font-size: 1.75rem;
+  font-variant-numeric: tabular-nums;
+  line-height: 1.2;
+}
+
+.stack.proposal {
+  align-items: flex-end;
+  gap: var(--space-1);
+}
+</style>
