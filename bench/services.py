@@ -21,6 +21,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import peer_opensearch
+import requests
 
 Seconds = dict[str, tuple[float, float]]
 """For each job, matchbook's time and the client's."""
@@ -63,10 +64,11 @@ def opensearch(binary: Path, workspace: Path) -> Seconds:
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         peer_opensearch.main()
     index, search = map(float, re.findall(r"\(([\d.]+) s\)", printed.getvalue()))
-    return {
-        "index": (timed(binary, "-C", workspace, "run", "index"), index),
-        "search": (timed(binary, "-C", workspace, "run", "search"), search),
-    }
+    our_index = timed(binary, "-C", workspace, "run", "index")
+    # matchbook merges segments in the background, and the peer off the clock: wait for it likewise.
+    for action in ("_forcemerge?max_num_segments=1", "_refresh"):
+        requests.post(f"{os.environ['ELASTICSEARCH_URL']}/register/{action}").raise_for_status()
+    return {"index": (our_index, index), "search": (timed(binary, "-C", workspace, "run", "search"), search)}
 
 
 def main() -> None:
