@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Table, builtin, cluster, decided, embedded, folder, s3, sql};
 use crate::config::{Config, Node, Spanned};
-use crate::error::{Diagnostic, Error, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::state::Home;
 
 type Open = fn(&Declared) -> Result<Arc<dyn Table>>;
@@ -34,6 +34,8 @@ pub struct Catalog {
     pub config: Arc<Config>,
     pub root: PathBuf,
     pub home: Home,
+    /// If set, [`Catalog::file`] opens only what is under these folders: those of an account's projects.
+    pub folders: Option<Arc<[String]>>,
 }
 
 #[derive(Clone)]
@@ -127,6 +129,12 @@ impl Catalog {
 
     /// A file on a connector, such as `upload`, read with the default options.
     pub fn file(&self, connector: &str, table: &str) -> Result<Dataset> {
+        if let Some(folders) = &self.folders
+            && !table.split_once('/').is_some_and(|(top, _)| folders.iter().any(|folder| folder == top))
+        {
+            return Err(Error::of(ErrorKind::Forbidden, format!("`{table}` is outside your projects"))
+                .hint("its name must start with a project's name and `/`"));
+        }
         self.open(table, &Node::from(&serde_json::json!({"connector": connector, "table": table})))
     }
 }

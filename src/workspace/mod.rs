@@ -80,6 +80,6 @@ impl Workspace {
         let mut parsed = lock(&self.parsed);
         parsed.take_if(|(known, _)| *known != files);
         let (_, config) = parsed.get_or_insert_with(|| (files.clone(), Arc::new(Config::from_files(&files))));
-        Ok(Catalog { config: config.clone(), root: self.root.clone(), home: self.home.clone() })
+        Ok(Catalog { config: config.clone(), root: self.root.clone(), home: self.home.clone(), folders: None })
     }
 }

@@ -81,7 +81,7 @@ impl Backend {
         let files =
             BTreeMap::from([("conf/a.yml".into(), json!({"connectors": {"there": self.connector}}).to_string())]);
         let (config, root) = (Arc::new(Config::from_files(&files)), self.sandbox.root());
-        let catalog = Catalog { config, root: root.into(), home: Home::of(root)? };
+        let catalog = Catalog { config, root: root.into(), home: Home::of(root)?, folders: None };
         catalog.open(name, &Node::from(&self.declaration(name, options)))
     }
 

@@ -28,7 +28,10 @@ impl FileJob {
     pub fn new(name: &str) -> Result<FileJob> {
         let home = Home::temporary()?;
         let root = home.path().parent().map(Path::to_owned).unwrap_or_default();
-        Ok(FileJob::within(name, Catalog { config: Arc::new(Config::from_files(&Default::default())), root, home }))
+        Ok(FileJob::within(
+            name,
+            Catalog { config: Arc::new(Config::from_files(&Default::default())), root, home, folders: None },
+        ))
     }
 
     /// A job that can also use a workspace's datasets.
