@@ -77,7 +77,7 @@ export function useWorkbench(prepare?: (server: Server) => unknown): Workbench {
     async open(path, { token = server.token, ...options } = {}) {
       const viewport = { width: 1280, height: 800 }
       const context = await browser.newContext({ baseURL: server.url, locale: 'en-GB', viewport, ...options })
-      context.setDefaultTimeout(30_000)
+      context.setDefaultTimeout(20_000)
       context.on('weberror', (error) => errors.push(String(error.error().stack)))
       context.on('console', (message) => {
         if (message.type() === 'error') errors.push(`${message.text()} at ${message.location().url}`)

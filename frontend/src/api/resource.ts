@@ -1,5 +1,9 @@
 import { ref, shallowReactive, watchEffect } from 'vue'
 
+import { hasStatus } from './client'
+
+const RETRY_MS = 2000
+
 export interface Resource<Data> {
   data: Data | undefined
   error: unknown
@@ -15,6 +19,7 @@ interface Options<Data> {
 /**
  * Loads now, and again whenever something that `load` read before its first `await` changes.
  * The previous data stays until the next arrives, and a late answer to an older request is dropped.
+ * A request that finds no server is tried again until one does.
  */
 export function useResource<Data>(
   load: (signal: AbortSignal) => Promise<Data>,
@@ -43,7 +48,7 @@ export function useResource<Data>(
     )
     if (request.signal.aborted) return
     Object.assign(resource, outcome, { loading: false })
-    const delay = resource.data !== undefined && poll?.(resource.data)
+    const delay = hasStatus(resource.error, 0) ? RETRY_MS : resource.data !== undefined && poll?.(resource.data)
     if (delay) timer = setTimeout(resource.reload, delay)
   })
 

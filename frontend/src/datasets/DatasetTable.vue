@@ -6,7 +6,7 @@ import AppBadge from '@/ui/AppBadge.vue'
 import AppButton from '@/ui/AppButton.vue'
 import AppTable from '@/ui/AppTable.vue'
 import { links } from '@/workspace/links'
-import type { Dataset } from '@/workspace/overview'
+import { type Dataset, projectLabel } from '@/workspace/overview'
 
 import DatasetMenu from './DatasetMenu.vue'
 import { t } from './messages'
@@ -23,7 +23,7 @@ defineProps<{ datasets: Dataset[] }>()
           <AppBadge v-if="dataset.written === false">{{ t.notWritten }}</AppBadge>
         </div>
       </th>
-      <td class="muted">{{ dataset.project }}</td>
+      <td class="muted">{{ projectLabel(dataset.project) }}</td>
       <td class="muted">{{ dataset.connector }} / {{ dataset.table }}</td>
       <td>
         <div class="row end">

@@ -4,11 +4,11 @@ import { ListChecks } from 'lucide-vue-next'
 import { formatDate } from '@/i18n'
 import LinkCard from '@/ui/LinkCard.vue'
 import { links } from '@/workspace/links'
-import { type Dataset, reviewable, writerOf } from '@/workspace/overview'
+import { type Dataset, reviewable, writerOf, projectLabel } from '@/workspace/overview'
 
 function caption({ name, project }: Dataset): string {
   const written = writerOf(name)?.last_run?.finished
-  return written ? `${project} · ${formatDate(written)}` : project
+  return written ? `${projectLabel(project)} · ${formatDate(written)}` : projectLabel(project)
 }
 </script>
 

@@ -25,6 +25,13 @@ const emit = defineEmits<{ line: [line: number] }>()
 const host = useTemplateRef('host')
 let view: EditorView
 
+/** Left to itself, Chromium types over several lines by adding inline styles, which our policy forbids. */
+function typeOver({ inputType, data }: InputEvent): boolean {
+  if (inputType !== 'insertText' || !data || view.state.selection.main.empty) return false
+  view.dispatch(view.state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true })
+  return true
+}
+
 onMounted(() => {
   // In a shadow root CodeMirror adopts its styles; in the page it would add a <style>, which our policy forbids.
   const root = host.value?.attachShadow({ mode: 'open' })
@@ -49,6 +56,7 @@ onMounted(() => {
         ...historyKeymap,
         ...searchKeymap,
       ]),
+      EditorView.domEventHandlers({ beforeinput: typeOver }),
       EditorState.phrases.of(t.phrases),
       EditorView.contentAttributes.of({ 'aria-label': t.editor, tabindex: '0' }),
       EditorView.updateListener.of(({ state, docChanged, selectionSet }) => {

@@ -4,7 +4,7 @@ import { Play, Table2 } from 'lucide-vue-next'
 import { computed, onScopeDispose, ref, shallowRef, useTemplateRef, watch } from 'vue'
 import { useRoute } from 'vue-router'
 
-import { api, call, type Schemas } from '@/api/client'
+import { api, call, reachable, type Schemas } from '@/api/client'
 import { useResource } from '@/api/resource'
 import { common } from '@/i18n/common'
 import { startRun } from '@/runs/runs'
@@ -20,7 +20,7 @@ import { useSettled } from '@/ui/settled'
 import { useAction } from '@/ui/toasts'
 import type { ConfigFile } from '@/workspace/changes'
 import { links } from '@/workspace/links'
-import { overview } from '@/workspace/overview'
+import { overview, projectLabel } from '@/workspace/overview'
 
 import CodeEditor from './CodeEditor.vue'
 import { complete } from './completion'
@@ -70,7 +70,7 @@ function show(name: unknown): void {
   if (found) editor.value?.goTo(found.line)
 }
 
-watch(line, () => (chosen.value = undefined))
+watch([line, () => draft.text], () => (chosen.value = undefined))
 watch(
   () => checked.data,
   (now, before) => {
@@ -106,7 +106,7 @@ onScopeDispose(() => removeEventListener('keydown', saveOnKey))
 </script>
 
 <template>
-  <AppPage :title="path.file" :back="{ to: links.project(path.project), label: path.project }" fill>
+  <AppPage :title="path.file" :back="{ to: links.project(path.project), label: projectLabel(path.project) }" fill>
     <template #status>
       <AppBadge role="status" :tone="draft.dirty ? 'warning' : 'neutral'">
         {{ draft.dirty ? t.unsaved : t.saved }}
@@ -142,8 +142,8 @@ onScopeDispose(() => removeEventListener('keydown', saveOnKey))
           :complete="suggestions"
           @line="line = $event"
         />
-        <ErrorState v-if="checked.error" :error="checked.error" :retry="checked.reload" />
-        <ProblemList v-else :diagnostics="checked.data?.diagnostics ?? []" @show="editor?.goTo" />
+        <ErrorState v-if="checked.error && reachable" :error="checked.error" :retry="checked.reload" />
+        <ProblemList v-else-if="checked.data" :diagnostics="checked.data.diagnostics" @show="editor?.goTo" />
       </div>
       <section v-if="recipe" class="stack tight" :aria-label="t.sample">
         <div class="row wrap">
@@ -157,7 +157,15 @@ onScopeDispose(() => removeEventListener('keydown', saveOnKey))
           </select>
           <SegmentedControl v-model="steps" :label="t.after" :options="stages" />
         </div>
-        <SamplePane :key="recipe.name" :path :yaml :recipe="recipe.name" :steps :revision />
+        <SamplePane
+          :key="recipe.name"
+          :path
+          :yaml
+          :recipe="recipe.name"
+          :steps
+          :revision
+          :problems="checked.data?.diagnostics ?? []"
+        />
       </section>
       <EmptyState v-else class="card" :icon="Table2" :title="t.noRecipe" :text="t.noRecipeText">
         <AppButton v-if="!draft.text.trim()" @click="draft.text = example(path)">{{ t.useExample }}</AppButton>

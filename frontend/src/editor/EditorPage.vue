@@ -4,6 +4,7 @@ import AppPage from '@/ui/AppPage.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import { readFile } from '@/workspace/changes'
 import { links } from '@/workspace/links'
+import { projectLabel } from '@/workspace/overview'
 
 import EditorDesk from './EditorDesk.vue'
 
@@ -15,7 +16,7 @@ const saved = useResource((signal) => readFile(path, signal), { poll: () => 3000
 <template>
   <!-- Once open, the editor stays whatever happens to the connection or to the file. -->
   <EditorDesk v-if="saved.data" :path :saved="saved.data" />
-  <AppPage v-else :title="file" :back="{ to: links.project(project), label: project }" fill>
+  <AppPage v-else :title="file" :back="{ to: links.project(project), label: projectLabel(project) }" fill>
     <AsyncContent :resource="saved" />
   </AppPage>
 </template>

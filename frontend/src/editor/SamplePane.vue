@@ -2,9 +2,10 @@
 import { SearchX } from 'lucide-vue-next'
 import { computed, shallowRef, useTemplateRef, watch, watchEffect } from 'vue'
 
-import { api, call } from '@/api/client'
+import { api, ApiError, call, type Diagnostic, reachable } from '@/api/client'
 import { useResource } from '@/api/resource'
 import { common } from '@/i18n/common'
+import AppNotice from '@/ui/AppNotice.vue'
 import EmptyState from '@/ui/EmptyState.vue'
 import ErrorState from '@/ui/ErrorState.vue'
 import JournalNotes from '@/ui/JournalNotes.vue'
@@ -22,6 +23,8 @@ const props = defineProps<{
   steps?: number
   /** Changes when a run may have changed the datasets. */
   revision: string
+  /** Those that are listed under the editor. */
+  problems: Diagnostic[]
 }>()
 
 const wanted = computed(() => ({
@@ -42,6 +45,10 @@ watchEffect(() => {
   if (!sample.loading) request.value = wanted.value
 })
 
+const isListed = computed(() => {
+  const message = sample.error instanceof ApiError && sample.error.diagnostics[0]?.message
+  return props.problems.some((problem) => problem.message === message)
+})
 const changed = computed(() => new Set(sample.data?.changed.map((cell) => cell.join())))
 const table = useTemplateRef('table')
 const firstChanged = computed(() =>
@@ -53,7 +60,8 @@ watch([firstChanged, table], ([column]) => table.value?.reveal(Number.isFinite(c
 </script>
 
 <template>
-  <ErrorState v-if="sample.error" class="error" :error="sample.error" />
+  <AppNotice v-if="isListed" tone="neutral">{{ t.paused }}</AppNotice>
+  <ErrorState v-else-if="sample.error && reachable" class="error" :error="sample.error" />
   <template v-if="sample.data">
     <VirtualTable
       v-if="sample.data.rows.length"

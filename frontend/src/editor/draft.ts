@@ -35,8 +35,8 @@ export function useDraft(path: ConfigFile, onServer: () => Saved): Draft {
   const draft: Draft = reactive<Draft>({
     text: kept?.text ?? state.base.yaml,
     get dirty() {
- return this.text !== state.base.yaml
- },
+      return this.text !== state.base.yaml
+    },
     restored: kept !== null,
     newer: undefined,
     async save(replacing = state.base) {

@@ -4,19 +4,19 @@ import { computed } from 'vue'
 
 import { api, ApiError, call } from '@/api/client'
 import { useResource } from '@/api/resource'
-import AppButton from '@/ui/AppButton.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
-import ErrorState from '@/ui/ErrorState.vue'
 import FormField from '@/ui/FormField.vue'
 
 import { t } from './messages'
+import ReadingError from './ReadingError.vue'
 import type { FileSource } from './source'
 
 const source = defineModel<FileSource>({ required: true })
 const reading = useResource((signal) => call(api.POST('/reading', { body: { source: source.value }, signal })))
 
 const menus = computed(() => {
-  const { encoding, sep, sheet, sheets = [] } = reading.data?.layout ?? {}
+  // A file that cannot be read has no layout, and is the one that most needs correcting.
+  const { encoding, sep, sheet, sheets } = reading.data?.layout ?? { encoding: '', sep: '', sheet: null, sheets: [] }
   const all = [
     { key: 'encoding', label: t.encoding, value: encoding?.toLowerCase(), choices: t.encodings },
     { key: 'sep', label: t.separator, value: sep, choices: t.separators },
@@ -24,16 +24,14 @@ const menus = computed(() => {
   ] as const
   return all.flatMap((menu) => {
     const value = source.value[menu.key] ?? menu.value
-    return value ? [{ ...menu, value, choices: { [value]: value, ...menu.choices } }] : []
+    if (value == null) return []
+    const choices = { '': t.automatic, ...menu.choices }
+    return { ...menu, value, choices: value in choices ? choices : { ...choices, [value]: value } }
   })
 })
 
-const badEncoding = computed(
-  () => /encoding|UTF-8/i.test(JSON.stringify(reading.data?.error)) && !source.value.encoding,
-)
-
-function correct(key: keyof FileSource, value: string): void {
-  source.value = { ...source.value, [key]: value }
+function correct(key: keyof FileSource, event: Event): void {
+  source.value = { ...source.value, [key]: (event.target as HTMLSelectElement).value || undefined }
 }
 </script>
 
@@ -41,14 +39,13 @@ function correct(key: keyof FileSource, value: string): void {
   <AsyncContent v-slot="{ data }" :resource="reading">
     <div v-if="menus.length" class="row wrap">
       <FormField v-for="{ key, label, value, choices } in menus" :key :label>
-        <select :value @change="correct(key, ($event.target as HTMLSelectElement).value)">
+        <select :value @change="correct(key, $event)">
           <option v-for="(text, choice) in choices" :key="choice" :value="choice">{{ text }}</option>
         </select>
       </FormField>
     </div>
-    <ErrorState v-if="data.error" :error="new ApiError(400, data.error)">
-      <AppButton v-if="badEncoding" small @click="correct('encoding', 'windows-1252')">{{ t.readAsWestern }}</AppButton>
-    </ErrorState>
+    <p v-if="data.layout?.skipped_lines" class="muted small">{{ t.skipped(data.layout.skipped_lines) }}</p>
+    <ReadingError v-if="data.error" v-model="source" :error="new ApiError(400, data.error)" />
     <slot v-else-if="!reading.loading" />
   </AsyncContent>
 </template>

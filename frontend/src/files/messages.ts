@@ -32,6 +32,10 @@ export const t = defineMessages(
       'windows-1251': 'Cyrillic (Windows)',
       'utf-16le': 'UTF-16',
     } as Record<string, string>,
+    automatic: 'Automatic',
+    skipped: (lines: number) => `${plural(lines, 'line')} above the column names left out.`,
+    notUnicode:
+      'The accented letters of this file cannot be read as UTF-8. Excel on Windows often saves them as Western European.',
     readAsWestern: 'Read as Western European',
   },
   {
@@ -65,6 +69,10 @@ export const t = defineMessages(
       'windows-1251': 'Cyrillique (Windows)',
       'utf-16le': 'UTF-16',
     },
+    automatic: 'Automatique',
+    skipped: (lines) => `${plural(lines, 'ligne ignorée', 'lignes ignorées')} au-dessus des noms de colonnes.`,
+    notUnicode:
+      'Les lettres accentuées de ce fichier ne sont pas en UTF-8. Excel sous Windows les enregistre souvent en « Europe de l’Ouest ».',
     readAsWestern: 'Lire en « Europe de l’Ouest »',
   },
 )

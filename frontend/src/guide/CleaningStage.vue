@@ -1,6 +1,8 @@
 <script setup lang="ts">
 import { t as datasets } from '@/datasets/messages'
 import ProfileCard from '@/datasets/ProfileCard.vue'
+import ReadingError from '@/files/ReadingError.vue'
+import type { FileSource } from '@/files/source'
 import { common } from '@/i18n/common'
 import AppNotice from '@/ui/AppNotice.vue'
 import AppSection from '@/ui/AppSection.vue'
@@ -11,6 +13,7 @@ import { t } from './messages'
 import type { Slot } from './slot'
 
 defineProps<{ slots: Slot[] }>()
+defineEmits<{ corrected: [side: number, source: FileSource] }>()
 </script>
 
 <template>
@@ -20,7 +23,14 @@ defineProps<{ slots: Slot[] }>()
     :title="source?.upload ?? ''"
     :text="profile.data ? common.rows(profile.data.rows) : undefined"
   >
-    <AsyncContent v-slot="{ data }" :resource="profile" :loading-text="datasets.profiling">
+    <ReadingError
+      v-if="source && profile.error"
+      :model-value="source"
+      :error="profile.error"
+      :retry="profile.reload"
+      @update:model-value="$emit('corrected', side, $event)"
+    />
+    <AsyncContent v-else v-slot="{ data }" :resource="profile" :loading-text="datasets.profiling">
       <ul v-if="cleanings.length" class="card flush">
         <CleaningItem
           v-for="(cleaning, index) in cleanings"

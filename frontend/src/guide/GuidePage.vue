@@ -38,6 +38,7 @@ const stage = ref(FILES)
 const project = ref(typeof query.project === 'string' ? query.project : defaultProject())
 const slots = [useSlot(() => stage.value > FILES), useSlot(() => stage.value > FILES)] as const
 const [left, right] = slots
+const slotAt = (side: number): Slot => (side === 0 ? left : right)
 const filled = computed(() => slots.filter(({ source }) => source))
 const readable = reactive([false, false])
 
@@ -45,7 +46,7 @@ const readable = reactive([false, false])
 function place(files: Upload[], side = 0): void {
   const [first, second] = files.toSorted((a, b) => a.bytes - b.bytes).map(({ name }) => ({ upload: name }))
   if (second) [left.source, right.source] = [first, second]
-  else (side === 0 ? left : right).source = first
+  else slotAt(side).source = first
   if (files.length > 2) toast(t.tooMany, 'warning')
 }
 place(overview.value.uploads.filter(({ name }) => [query.file].flat().includes(name)))
@@ -68,7 +69,12 @@ watch(
 )
 watch(stage, () => {
   top.value?.focus()
-  if (!left.source || (paired.value?.left === left.source && paired.value.right === right.source)) return
+  if (
+    stage.value !== COLUMNS ||
+    !left.source ||
+    (paired.value?.left === left.source && paired.value.right === right.source)
+  )
+    return
   pairing.data = undefined
   paired.value = { left: left.source, right: right.source }
   name.value = nameAfter(left.source.upload, isTaken, right.source ? '_match' : '_duplicates')
@@ -126,7 +132,11 @@ const {
         @columns="readable[side] = $event !== undefined"
       />
     </div>
-    <CleaningStage v-if="stage === CLEANING" :slots="filled" />
+    <CleaningStage
+      v-if="stage === CLEANING"
+      :slots="filled"
+      @corrected="(side, source) => (slotAt(side).source = source)"
+    />
     <form id="choices" :class="['stack', { 'visually-hidden': stage !== COLUMNS }]" @submit.prevent="advance">
       <AsyncContent v-if="stage === COLUMNS" :resource="pairing">
         <FieldTable v-model="fields" :slots="filled" />

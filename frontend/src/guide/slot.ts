@@ -27,7 +27,7 @@ export function useSlot(wanted: () => boolean): Slot {
   const profiled = ref<FileSource>()
   const cleanings = ref<Cleaning[]>([])
   const profile = useResource(async (signal) => (profiled.value ? loadProfile(profiled.value, signal) : null))
-  watch(wanted, (now) => now && (profiled.value = source.value))
+  watch([wanted, source], ([now]) => now && (profiled.value = source.value))
   watch(profiled, () => (profile.data = undefined), { flush: 'sync' })
   watch(
     () => profile.data,

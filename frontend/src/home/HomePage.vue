@@ -18,7 +18,7 @@ import DiagnosticText from '@/ui/DiagnosticText.vue'
 import EmptyState from '@/ui/EmptyState.vue'
 import LinkCard from '@/ui/LinkCard.vue'
 import { links } from '@/workspace/links'
-import { defaultProject, overview, reviewable, reviewOf } from '@/workspace/overview'
+import { defaultProject, overview, reviewable, reviewOf, projectLabel } from '@/workspace/overview'
 
 import { t } from './messages'
 
@@ -64,7 +64,7 @@ function start(files: Upload[]): Promise<unknown> {
           :to="links.match(name)"
           :icon="Blend"
           :title="name"
-          :text="last_run ? `${project} · ${formatDate(last_run.started)}` : project"
+          :text="last_run ? `${projectLabel(project)} · ${formatDate(last_run.started)}` : projectLabel(project)"
         />
       </div>
     </AppSection>
@@ -84,6 +84,14 @@ function start(files: Upload[]): Promise<unknown> {
   grid-template-columns: repeat(auto-fit, minmax(min(320px, 100%), 1fr));
   gap: var(--space-5);
   padding: var(--space-5);
+}
+
+.start:last-child {
+  min-height: 340px;
+}
+
+.start > .stack {
+  justify-content: center;
 }
 
 .start h2 {

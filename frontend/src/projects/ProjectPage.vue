@@ -17,7 +17,7 @@ import EmptyState from '@/ui/EmptyState.vue'
 import NameDialog, { type Naming } from '@/ui/NameDialog.vue'
 import { confirmDelete, createFile } from '@/workspace/changes'
 import { links } from '@/workspace/links'
-import { MAIN_PROJECT, overview, refreshOverview } from '@/workspace/overview'
+import { MAIN_PROJECT, overview, refreshOverview, projectLabel } from '@/workspace/overview'
 
 import FlowGraph from './FlowGraph.vue'
 import { t } from './messages'
@@ -73,7 +73,7 @@ function newFile(): void {
 </script>
 
 <template>
-  <AppPage v-if="files" :title="project" :back="{ to: '/projects', label: t.projects }">
+  <AppPage v-if="files" :title="projectLabel(project)" :back="{ to: '/projects', label: t.projects }">
     <template v-if="can('editor', project)" #actions>
       <AppButton :icon="Plus" @click="newFile">{{ t.newFile }}</AppButton>
       <ActionMenu

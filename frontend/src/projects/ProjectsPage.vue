@@ -11,7 +11,7 @@ import EmptyState from '@/ui/EmptyState.vue'
 import LinkCard from '@/ui/LinkCard.vue'
 import NameDialog from '@/ui/NameDialog.vue'
 import { links } from '@/workspace/links'
-import { overview, refreshOverview } from '@/workspace/overview'
+import { overview, refreshOverview, projectLabel } from '@/workspace/overview'
 
 import { t } from './messages'
 
@@ -41,7 +41,7 @@ async function create(project: string): Promise<void> {
         :key="name"
         :to="links.project(name)"
         :icon="FolderOpen"
-        :title="name"
+        :title="projectLabel(name)"
         :text="contents(name)"
       />
     </div>

@@ -5,7 +5,7 @@ import { api, call, type Schemas } from '@/api/client'
 import { EVERY_PROJECT, type Role } from '@/session/session'
 import FormDialog from '@/ui/FormDialog.vue'
 import FormField from '@/ui/FormField.vue'
-import { overview } from '@/workspace/overview'
+import { overview, projectLabel } from '@/workspace/overview'
 
 import { t } from './messages'
 import RoleSelect from './RoleSelect.vue'
@@ -36,7 +36,7 @@ async function save(): Promise<void> {
     <div class="stack tight">
       <h3>{{ t.access }}</h3>
       <label v-for="project in projects" :key="project" class="row">
-        <span class="grow truncate">{{ project === EVERY_PROJECT ? t.everyProject : project }}</span>
+        <span class="grow truncate">{{ project === EVERY_PROJECT ? t.everyProject : projectLabel(project) }}</span>
         <RoleSelect v-model="roles[project]" :none="t.noRole" />
       </label>
     </div>

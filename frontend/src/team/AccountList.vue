@@ -13,6 +13,7 @@ import AppSection from '@/ui/AppSection.vue'
 import AppTable from '@/ui/AppTable.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import { confirmDelete } from '@/workspace/changes'
+import { projectLabel } from '@/workspace/overview'
 
 import AccountDialog from './AccountDialog.vue'
 import { t } from './messages'
@@ -55,7 +56,7 @@ function close(): void {
                 :key="project"
                 :tone="role === 'admin' ? 'accent' : 'neutral'"
               >
-                {{ t.roles[role] }} · {{ project === EVERY_PROJECT ? t.everyProject : project }}
+                {{ t.roles[role] }} · {{ project === EVERY_PROJECT ? t.everyProject : projectLabel(project) }}
               </AppBadge>
               <span v-if="!Object.keys(account.roles).length" class="muted">{{ t.noAccess }}</span>
             </div>

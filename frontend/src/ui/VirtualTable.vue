@@ -1,7 +1,7 @@
 <script setup lang="ts">
 // A table that renders only the rows and columns in view. It fills the height that its parent gives it.
 import { useVirtualizer } from '@tanstack/vue-virtual'
-import { computed, useTemplateRef, watch } from 'vue'
+import { computed, onBeforeUnmount, onMounted, ref, useTemplateRef, watch } from 'vue'
 
 import { formatNumber } from '@/i18n'
 import { common } from '@/i18n/common'
@@ -23,12 +23,23 @@ const ROW_HEIGHT = 32
 const GUTTER = 64
 const scroller = useTemplateRef('scroller')
 
-const widths = computed(() => {
+const needed = computed(() => {
   const sample = Array.from({ length: Math.min(props.count, 50) }, (_, index) => props.row(index))
   return props.columns.map((name, column) => {
     const longest = Math.max(name.length + 3, ...sample.map((row) => row?.[column]?.length ?? 0))
     return Math.min(340, Math.max(96, Math.round(longest * 8.4) + 26))
   })
+})
+
+const room = ref(0)
+const observer = new ResizeObserver(([entry]) => (room.value = (entry?.contentRect.width ?? 0) - GUTTER))
+onMounted(() => scroller.value && observer.observe(scroller.value))
+onBeforeUnmount(() => observer.disconnect())
+
+/** A few columns share the room that is left over. */
+const widths = computed(() => {
+  const spare = Math.max(0, room.value - needed.value.reduce((sum, width) => sum + width, 0))
+  return needed.value.map((width) => width + Math.floor(spare / needed.value.length))
 })
 
 const getScrollElement = (): HTMLElement | null => scroller.value

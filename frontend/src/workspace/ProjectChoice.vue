@@ -3,7 +3,7 @@
 import { common } from '@/i18n/common'
 import FormField from '@/ui/FormField.vue'
 
-import { editableProjects } from './overview'
+import { editableProjects, projectLabel } from './overview'
 
 const project = defineModel<string>({ required: true })
 </script>
@@ -11,7 +11,7 @@ const project = defineModel<string>({ required: true })
 <template>
   <FormField v-if="editableProjects.length > 1" :label="common.project">
     <select v-model="project">
-      <option v-for="{ name } in editableProjects" :key="name">{{ name }}</option>
+      <option v-for="{ name } in editableProjects" :key="name" :value="name">{{ projectLabel(name) }}</option>
     </select>
   </FormField>
 </template>

@@ -1,6 +1,7 @@
 import { computed, shallowRef } from 'vue'
 
 import { api, call, type Schemas } from '@/api/client'
+import { common } from '@/i18n/common'
 import { can } from '@/session/session'
 
 export type Overview = Schemas['WorkspaceOverview']
@@ -45,6 +46,10 @@ export function writerOf(dataset: string): Recipe | undefined {
 /** The project in which something new goes unless the user chooses another. */
 export function defaultProject(): string {
   return editableProjects.value[0]?.name ?? MAIN_PROJECT
+}
+
+export function projectLabel(project: string): string {
+  return project === MAIN_PROJECT ? common.mainProject : project
 }
 
 export function isTaken(name: string): boolean {

@@ -1,0 +1,102 @@
+import type { Page } from 'playwright-core'
+import { expect, test } from 'vitest'
+
+import { answer, download, goTo, press, see } from './actions'
+import { checkScreen, useWorkbench } from './harness'
+import { csv, file, people, type Person } from './people'
+
+const DEAD = people(900)
+const LIVING = people(120, 7)
+
+/** The same person as another office would have typed them. */
+function retyped(person: Person, index: number): Person {
+  if (index % 5 === 0) return { ...person, surname: `${person.surname.slice(0, -1)}X` }
+  if (index % 5 === 1) return { ...person, town: 'N/A' }
+  return index % 5 === 2 ? { ...person, given: ` ${person.given} ` } : person
+}
+
+const clients = (count: number): Person[] => [...DEAD.slice(0, count).map(retyped), ...LIVING]
+const CLIENTS = 'nom prenom naissance ville'
+const workbench = useWorkbench()
+
+async function result(page: Page): Promise<Record<string, string | null>[]> {
+  await press(page, 'Other formats')
+  return JSON.parse((await download(page, 'JSON')).content.toString())
+}
+
+test('two files are matched without typing, and the match serves again next month and for look-up', async () => {
+  const page = await workbench.open('/')
+  await page
+    .getByLabel('Drop files here')
+    .setInputFiles([
+      file('deaths.csv', csv('last_name first_name birth_date birth_town', DEAD)),
+      file('clients.csv', csv(CLIENTS, clients(100), ';'), 'latin1'),
+    ])
+  await press(page, 'Read as Western European')
+  await see(page, '220 rows')
+  await checkScreen(page, 'guide-files')
+  await press(page, 'Continue')
+  await page.getByLabel('Remove stray spaces in prenom').check()
+  await page.getByLabel('Treat placeholders in ville as missing').check()
+  await checkScreen(page, 'guide-cleaning')
+  await press(page, 'Continue')
+  await page.getByLabel('Compare naissance').waitFor()
+  await checkScreen(page, 'guide-columns')
+  await press(page, 'Run the match')
+  await see(page, '220 rows')
+  await checkScreen(page, 'guide-result')
+  expect((await download(page, 'Download')).name).toMatch(/\.xlsx$/)
+
+  const rows = await result(page)
+  expect(rows.map(({ prenom, ville }) => [prenom, ville])).toEqual(clients(100).map(({ given, town }) => [given, town]))
+  expect(rows.slice(0, 100).map((row) => row.hit_last_name)).toEqual(DEAD.slice(0, 100).map(({ surname }) => surname))
+  expect(rows.slice(100).filter((row) => row.match_status === 'sure')).toEqual([])
+  expect(rows[0]).toMatchObject({ match_probability: expect.anything(), match_reason: expect.any(String) })
+
+  await press(page, 'Use a newer file')
+  await page
+    .getByLabel('Drop its replacement')
+    .first()
+    .setInputFiles(file('february.csv', csv(CLIENTS, clients(150), ';'), 'latin1'))
+  await see(page.getByRole('dialog'), 'february.csv')
+  await checkScreen(page, 'guide-newer')
+  await answer(page, 'Run again')
+  await see(page, '270 rows')
+  await press(page, 'Review pairs')
+  await page.waitForURL('**/review/clients_match_review')
+
+  await goTo(page, 'Look-up')
+  const { surname = '', given = '', born = '' } = DEAD[500] ?? {}
+  await page.getByRole('textbox', { name: /^nom/ }).fill(surname.toLowerCase())
+  await page.getByRole('textbox', { name: /^prenom/ }).fill(given)
+  await page.getByRole('textbox', { name: /^naissance/ }).fill(born)
+  await page.keyboard.press('Enter')
+  await see(page.getByRole('region', { name: 'Results' }).getByRole('listitem').first(), surname)
+  await checkScreen(page, 'lookup')
+  await goTo(page, 'Home')
+  await see(page, 'Recent runs')
+  await checkScreen(page, 'home')
+})
+
+test('one file is searched for duplicates, with a rule that the user edited', async () => {
+  const members = people(300, 3)
+  const again = members.slice(0, 40).map(retyped)
+  const page = await workbench.open('/match')
+  await page
+    .getByLabel('Drop one or two files')
+    .setInputFiles(file('members.csv', csv(CLIENTS, [...members, ...again])))
+  await press(page, 'Continue')
+  await press(page.getByRole('listitem').filter({ hasText: 'placeholders in ville' }), 'Edit')
+  await answer(page, 'Save', { Values: 'N/A\nGap' })
+  await press(page, 'Continue')
+  await press(page, 'Find duplicates')
+  await see(page, '340 rows')
+  await checkScreen(page, 'guide-duplicates')
+
+  const rows = await result(page)
+  const clusters = rows.map((row) => row.cluster_id)
+  expect(clusters.slice(300)).toEqual(clusters.slice(0, 40))
+  expect(new Set(rows.filter(({ ville }) => ville === 'Gap').map((row) => row.ville_clean || null))).toEqual(
+    new Set([null]),
+  )
+})
