@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
+use super::service::require_shards;
 use super::{Declared, Read, Shard, Staged, Table, Write};
 use crate::config::{Node, WriteMode};
 use crate::error::{Error, Result};
@@ -73,10 +74,9 @@ impl Table for Embedded {
 
     fn publish_shards(&self, count: usize, write: &Write) -> Result<()> {
         let shards: Vec<Index> = (0..count).map(|index| self.staging(Shard { index, count })).collect();
-        let parts = Error::all(shards.iter().enumerate().map(|(index, shard)| match shard.version()? {
-            Some(_) => shard.read(None, (0, 1), &write.journal.aside()),
-            None => Err(Error::new(format!("shard {} of {count} has not been written", index + 1))),
-        }))?;
+        let versions = Error::all(shards.iter().map(Index::version))?;
+        require_shards(&(0..count).filter(|index| versions[*index].is_none()).collect::<Vec<_>>(), count)?;
+        let parts = Error::all(shards.iter().map(|shard| shard.read(None, (0, 1), &write.journal.aside())))?;
         let schema = Schema::new(parts.iter().flat_map(|part| part.schema().names().cloned()));
         let rows = Stream::new(schema, parts.into_iter().flat_map(Stream::into_tasks));
         self.index().write(rows, self.definition.clone(), write.mode, 0, &write.journal)?.commit()?;

@@ -1,1 +1,182 @@
-//! End-to-end tests: steps.
+//! Joins in memory, and the steps that reshape a table.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use matchbook::format::sorted::{SortKey, Sorter};
+use matchbook::journal::Journal;
+use matchbook::state::Home;
+use matchbook::table::{Batch, Schema, Stream, Value};
+use matchbook::text::similarity::jaro_winkler;
+use proptest::prelude::*;
+
+use crate::support::{Sandbox, seeded};
+
+/// A recipe `main` from `in.csv` to `out.csv`, beside a dataset `other`.
+fn recipe(steps: &str, input: &str, other: &str) -> Sandbox {
+    let datasets = ["in", "other", "out"].map(|name| format!("  {name}: {{connector: upload, table: {name}.csv, sep: ','}}\n"));
+    let yaml = format!("datasets:\n{}recipes:\n  main: {{input: in, output: out, steps: [{steps}]}}\n", datasets.concat());
+    Sandbox::with(&[("conf/test.yml", &yaml), ("upload/in.csv", input), ("upload/other.csv", other)])
+}
+
+#[track_caller]
+fn output(steps: &str, input: &str, other: &str) -> String {
+    let sandbox = recipe(steps, input, other);
+    sandbox.succeeds(&["run", "main"]);
+    sandbox.read("upload/out.csv")
+}
+
+fn csv(header: &str, lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().fold(format!("{header}\n"), |text, line| text + &line + "\n")
+}
+
+fn values() -> impl Strategy<Value = Value> {
+    let scalar = prop_oneof![
+        Just(Value::Null),
+        prop_oneof![-3..3_i64, i64::MAX - 3..i64::MAX].prop_map(Value::Int),
+        (-6..6).prop_map(|halves| Value::Float(f64::from(halves) / 2.0)),
+        "(a long shared start of a text)?[a\0é]{0,2}".prop_map(Value::from),
+        (1..4_i8).prop_map(|day| jiff::civil::date(1950, 3, day).into()),
+    ];
+    prop_oneof![4 => scalar.clone(), 1 => prop::collection::vec(scalar, 0..3).prop_map(Value::from)]
+}
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn joins_agree_with_brute_force(
+        left in prop::collection::vec(("(abcdef)?[abé]{0,4}", "[12]"), 1..30),
+        right in prop::collection::vec(("(abcdef)?[abé]{0,4}", "[12]"), 1..30),
+        jellyfish in any::<bool>(),
+    ) {
+        let known: BTreeSet<&str> = right.iter().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty()).collect();
+        let mut expected = Vec::new();
+        for (name, key) in &left {
+            let mut near: Vec<_> = (known.iter().filter(|_| !name.is_empty()))
+                .map(|other| (if jellyfish { 1.0 - jaro_winkler(name, other) } else { strsim::levenshtein(name, other) as f64 }, *other))
+                .filter(|(distance, other)| if jellyfish { jaro_winkler(name, other) >= 0.95 } else { *distance <= 1.0 })
+                .collect();
+            near.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let found = near.first().map_or("", |(_, other)| other);
+            let rows = (0..right.len()).filter(|at| !found.is_empty() && right[*at] == (found.to_owned(), key.clone()));
+            let mut rows: Vec<_> = rows.map(|at| at.to_string()).collect();
+            rows.resize(rows.len().max(1), String::new());
+            expected.extend(rows.iter().map(|at| format!("{name},{key},{found},{at}")));
+        }
+        let method = if jellyfish { "jellyfish" } else { "automata" };
+        let join = format!("join: {{dataset: other, fuzzy: {{name: n}}, fuzzy_method: {method}, strict: {{key: k}}, select: {{at: at}}}}");
+        let input = csv("name,key", left.iter().map(|(name, key)| format!("{name},{key}")));
+        let other = csv("n,k,at", right.iter().enumerate().map(|(at, (name, key))| format!("{name},{key},{at}")));
+        prop_assert_eq!(output(&join, &input, &other), csv("name,key,name_match,at", expected));
+    }
+
+    #[test]
+    fn sorting_on_disk_agrees_with_sorting_in_memory(
+        rows in prop::collection::vec(prop::collection::vec(values(), 3), 0..200),
+        budget in 0..5000_usize,
+    ) {
+        let schema = Schema::new(["a", "b", "c"]);
+        let batches: Vec<_> = rows.chunks(7).map(|rows| Ok(Batch::from_rows(&schema, rows))).collect();
+        let keys = [("a", false), ("b", true)].map(|(name, descending)| SortKey { column: name.into(), descending, natural: false });
+        let stream = Stream::from_batches(schema, batches.into_iter());
+        let sorted = Sorter { keys: keys.into(), budget }.sort(stream, &Home::temporary().unwrap(), &Journal::default());
+        let sorted = sorted.unwrap().collect().unwrap();
+        let mut expected = rows;
+        expected.sort_by(|x, y| x[0].cmp(&y[0]).then(x[1].is_missing().cmp(&y[1].is_missing())).then(y[1].cmp(&x[1])));
+        prop_assert_eq!(format!("{:?}", (0..sorted.len()).map(|row| sorted.row(row)).collect::<Vec<_>>()), format!("{expected:?}"));
+    }
+}
+
+#[test]
+fn blank_keys_match_nothing_and_numbers_find_their_text() {
+    let steps = "to_float: {select: code}, join: {dataset: other, strict: {CODE: code}, select: {town: town}}";
+    let joined = output(steps, "id,code\na,7\nb,\n", "code,town\n7,Pau\n,Nowhere\n");
+    assert_eq!(joined, "id,code,town\na,7.0,Pau\nb,,\n");
+}
+
+#[test]
+fn every_group_function_gives_its_result() {
+    let functions = "count, size, sum, prod, mean, median, std, var, min, max, first, last, nunique, any, all, list";
+    let steps = format!("to_integer: {{select: v}}, groupby: {{select: k, agg: {{v: [{functions}]}}}}");
+    let grouped = output(&steps, "k,v\nb,\na,4\na,\na,0\na,2\n", "");
+    let expected = ["a,3,4,6,0,2.0,2.0,2.0,4.0,0,4,4,2,3,True,False,\"[4, None, 0, 2]\"", "b,0,1,0,1,,,,,,,,,0,False,True,[None]"];
+    assert_eq!(grouped.lines().skip(1).collect::<Vec<_>>(), expected);
+    let sum = recipe("groupby: {select: k, agg: {v: sum}}", "k,v\na,1\na,two\n", "");
+    sum.exits(2, &["run", "main"], &["in.csv, line 3", "`v` is 'two'"]);
+}
+
+#[test]
+fn groups_dealt_into_partitions_come_back_in_order() {
+    let rows = || (0..510_000_u64).map(|at| (at * 7919 % 1009, at % 3));
+    let mut counts = BTreeMap::<u64, u64>::new();
+    rows().for_each(|(key, _)| *counts.entry(key).or_default() += 1);
+    let input = csv("k,v", rows().map(|(key, value)| format!("{key},{value}")));
+    let expected = csv("k,v,v_size", rows().map(|(key, value)| format!("{key},{value},{}", counts[&key])));
+    assert!(output("groupby: {select: k, transform: {v: size}}", &input, "") == expected);
+}
+
+#[test]
+fn unfold_keeps_every_row_in_its_place() {
+    let steps = "eval: [a: list(a), b: list(b)], unfold: {select: [a, b], fill_na: '?'}";
+    assert_eq!(output(steps, "id,a,b\n1,xy,z\n2,,\n3,u,v\n", ""), "id,a,b\n1,x,z\n1,y,?\n2,?,?\n3,u,v\n");
+}
+
+#[test]
+fn shuffle_keeps_each_columns_cells_and_parts_the_columns() {
+    let input = csv("a,b", (0..50).map(|at| format!("{at},{at}")));
+    let shuffled = output("shuffle", &input, "");
+    let (a, b): (Vec<&str>, Vec<&str>) = shuffled.lines().skip(1).map(|line| line.split_once(',').unwrap()).unzip();
+    assert!(a.iter().zip(&b).filter(|(a, b)| a == b).count() < 10);
+    assert!([a, b].iter().all(|column| column.iter().collect::<BTreeSet<_>>().len() == 50));
+    assert_eq!(shuffled, output("shuffle", &input, ""));
+}
+
+#[test]
+fn graph_measures_are_those_of_networkx() {
+    let steps = "clique: {select: [from, to], compute: all, prefix: ''}";
+    let described = output(steps, "from,to\na,b\nb,c\nc,d\nd,a\na,c\ne,a\nx,y\nb,a\nz,\n,z\n", "");
+    let rows: Vec<Vec<&str>> = described.lines().map(|line| line.rsplit(',').take(7).collect()).collect();
+    let expected = [(1, [4.0, 0.33333, 2.0, 0.57143, 0.22716, 0.14286, 0.58254]), (2, [2.0, 1.0, 1.0, 0.38095, 0.11707, 0.5, 0.41192])];
+    for (row, numbers) in expected {
+        let found: Vec<f64> = rows[row].iter().rev().map(|cell| cell.parse().unwrap()).collect();
+        assert!(found.iter().zip(numbers).all(|(found, wanted)| (found - wanted).abs() < 1e-4), "{found:?}");
+    }
+    let ids: Vec<&str> = described.lines().skip(1).map(|line| line.split(',').nth(2).unwrap()).collect();
+    assert!(ids[0] == ids[5] && ids[0] != ids[6] && ids[8] != ids[6] && ids[9].is_empty());
+}
+
+#[test]
+fn a_model_is_judged_on_unseen_rows_and_applied_by_column_name() {
+    let row = |at: usize| {
+        let (likeness, town) = (at * 37 % 100, ["Pau", "Albi", "Sète"][at % 3]);
+        let answer = if at % 10 == 0 { "" } else if likeness > 50 && town != "Albi" { "True" } else { "False" };
+        format!("0.{likeness:02},{town},{answer}")
+    };
+    let train = "build_model: {numerical: score_, categorical: [town], target: same,
+                 model: {name: pairs, tries: 2, parameters: {n_estimators: 10}}}";
+    let sandbox = recipe(train, &csv("score_name,town,same", (0..300).map(row)), "town,SCORE_NAME\nPau,0.9\nAlbi,0.9\nPau,\n");
+    sandbox.write("conf/apply.yml", "recipes: {apply: {input: other, output: out, steps: [apply_model: {name: pairs, target: ml}]}}");
+    sandbox.exits(2, &["run", "apply"], &["there is no model"]);
+    sandbox.succeeds(&["run", "main", "--test"]);
+    assert!(!sandbox.path("models").exists());
+    sandbox.exits(0, &["run", "main"], &["precision", "recall", "AUC"]);
+    let held_out = &sandbox.json("models/pairs.json")["held_out"];
+    assert!(held_out["auc"].as_f64().unwrap() > 0.98 && held_out["rows"].as_u64().unwrap() < 95, "{held_out}");
+    sandbox.succeeds(&["run", "apply"]);
+    assert_eq!(sandbox.read("upload/out.csv"), "town,SCORE_NAME,ml\nPau,0.9,100\nAlbi,0.9,0\nPau,,0\n");
+}
+
+#[test]
+fn a_model_of_format_1_still_scores_and_a_bad_one_is_refused() {
+    let model = r#"{"format": 1, "numerical": ["x"], "categorical": {"town": ["Pau"]}, "held_out": null,
+        "trees": [[{"feature": 0, "at_most": 0.6, "then": 1, "else": 2}, 0.1, 0.9],
+                  [{"feature": 1, "at_most": 0.5, "then": 1, "else": 2}, 0.0, 1.0]]}"#;
+    let sandbox = recipe("apply_model: {name: m, target: ml}", "x,town\n0.7,Pau\n0.6,Albi\n", "");
+    sandbox.write("models/m.json", model);
+    sandbox.succeeds(&["run", "main"]);
+    assert_eq!(sandbox.read("upload/out.csv"), "x,town,ml\n0.7,Pau,95\n0.6,Albi,5\n");
+    for (from, to, message) in [("\"format\": 1", "\"format\": 2", "format 2"), ("\"then\": 1", "\"then\": 0", "damaged")] {
+        sandbox.write("models/m.json", model.replace(from, to));
+        sandbox.exits(2, &["run", "main"], &[message]);
+    }
+}

@@ -49,6 +49,7 @@ pub fn plan(join: Join, planning: &mut Planning) -> Result<Planned> {
     }
     let schema = layout.schema(planning.schema, &stored);
     Ok(Planned::new(schema.clone(), move |rows, context| {
+        context.journal().note(format!("searching {}", dataset.location()));
         let prepared = searcher.prepare(&template).map_err(|error| error.at(&join.dataset.span))?;
         prepared.warnings().iter().for_each(|warning| context.journal().warn(warning));
         let (asked, found) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
