@@ -51,7 +51,8 @@ impl Sorter {
         let (schema, keys) = (rows.schema().clone(), self.keys);
         let columns = schema.clone();
         let (mut run, mut runs, mut sources) = (Run::default(), Vec::<Records>::new(), Sources::default());
-        for encoded in rows.ordered(move |batch| Ok((batch.sources().clone(), encode(batch.select(&columns), &keys)?))) {
+        for encoded in rows.ordered(move |batch| Ok((batch.sources().clone(), encode(batch.select(&columns), &keys)?)))
+        {
             journal.check()?;
             let (named, block) = encoded?;
             sources = if sources.is_empty() { named } else { sources };
@@ -75,7 +76,9 @@ impl Sorter {
 /// Appends bytes that sort as the cell does. Those of several cells can follow each other.
 pub fn write_key(cell: Cell, natural: bool, key: &mut Vec<u8>) {
     match cell {
-        Cell::Text(text) if natural && let Some(number) = as_number(text) => write_key(Cell::Other(&number), false, key),
+        Cell::Text(text) if natural && let Some(number) = as_number(text) => {
+            write_key(Cell::Other(&number), false, key)
+        }
         Cell::Text("") if natural => key.push(u8::MAX),
         Cell::Null => key.push(u8::MAX),
         Cell::Text(text) => {
@@ -89,7 +92,9 @@ pub fn write_key(cell: Cell, natural: bool, key: &mut Vec<u8>) {
             // What the nearest float misses tells long integers and decimals apart.
             let rest = match value {
                 Value::Int(whole) => (i128::from(*whole) - number as i128) as f64,
-                Value::Decimal(exact) => BigDecimal::from_f64(number).and_then(|near| (&**exact - near).to_f64()).unwrap_or(0.0),
+                Value::Decimal(exact) => {
+                    BigDecimal::from_f64(number).and_then(|near| (&**exact - near).to_f64()).unwrap_or(0.0)
+                }
                 _ => 0.0,
             };
             key.push(0);
@@ -123,7 +128,8 @@ pub fn as_number(text: &str) -> Option<Value> {
 }
 
 fn encode(batch: Batch, keys: &[SortKey]) -> Result<Vec<u8>> {
-    let keys: Vec<(&SortKey, &Column)> = keys.iter().map(|key| Ok((key, batch.column(&key.column)?))).collect::<Result<_>>()?;
+    let keys: Vec<(&SortKey, &Column)> =
+        keys.iter().map(|key| Ok((key, batch.column(&key.column)?))).collect::<Result<_>>()?;
     let mut block = Vec::new();
     for (row, origin) in batch.origins().iter().enumerate() {
         let start = block.len();
@@ -171,7 +177,10 @@ fn decode(mut block: &[u8], schema: &Schema, sources: Sources) -> Option<Batch> 
             }
         }
     }
-    Some(Batch::new(sources, origins).with_columns(schema.names().cloned().zip(columns.into_iter().map(ColumnBuilder::finish))))
+    Some(
+        Batch::new(sources, origins)
+            .with_columns(schema.names().cloned().zip(columns.into_iter().map(ColumnBuilder::finish))),
+    )
 }
 
 fn length_at(bytes: &[u8], at: usize) -> usize {

@@ -217,11 +217,14 @@ pub fn guess<'a>(values: impl Iterator<Item = Cell<'a>> + Clone, detects_dates: 
     for format in ["strict_date_optional_time", "yyyy/MM/dd HH:mm:ss||yyyy/MM/dd"].into_iter().filter(|_| detects_dates)
     {
         let Ok(scale) = Scale::date(format) else { continue };
-        match values.clone().position(|cell| !cell.to_text().contains(['-', '/']) || scale.key(cell).is_none()) {
-            None => return json!({"type": "date", "format": format}),
-            // Dates with some like 1941-00-00 among them. As text, one would match another by its year alone.
-            Some(1..) => return json!({"type": "keyword"}),
-            Some(0) => {}
+        let is_date = |cell: &Cell| cell.to_text().contains(['-', '/']) && scale.key(*cell).is_some();
+        if values.clone().all(|cell| is_date(&cell)) {
+            return json!({"type": "date", "format": format});
+        }
+        // Dates with some like 1941-00-00 among them. As text, one would match another by its year alone.
+        let sample = values.clone().take(1000);
+        if 2 * sample.clone().filter(is_date).count() >= sample.count() {
+            return json!({"type": "keyword"});
         }
     }
     json!({"type": "text", "fields": {"keyword": {"type": "keyword", "ignore_above": 256}}})

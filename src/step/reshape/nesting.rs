@@ -50,7 +50,9 @@ impl Step for Unfold {
                 rows.resize(rows.len() + longest, row as u32);
             }
             context.added("further items", rows.len() - batch.len());
-            Ok(batch.take(&rows).with_columns(names.iter().cloned().zip(unfolded.into_iter().map(ColumnBuilder::finish))))
+            Ok(batch
+                .take(&rows)
+                .with_columns(names.iter().cloned().zip(unfolded.into_iter().map(ColumnBuilder::finish))))
         }))
     }
 }
@@ -90,26 +92,39 @@ impl Step for Unnest {
             let (maps, mut failures) = (columns(&batch, &names)?, Vec::new());
             let mut spread = IndexMap::<Value, Vec<Value>>::new();
             // A key that is already a column overwrites it only in the rows that have the key.
-            let start = |key: &Value| match batch.get(&format!("{}{key}", self.prefix)).filter(|_| kept.contains(&format!("{}{key}", self.prefix))) {
+            let start = |key: &Value| match batch
+                .get(&format!("{}{key}", self.prefix))
+                .filter(|_| kept.contains(&format!("{}{key}", self.prefix)))
+            {
                 Some(column) => column.cells().map(Cell::to_value).collect(),
                 None => vec![Value::Null; batch.len()],
             };
             for row in 0..batch.len() {
                 for (name, cell) in names.iter().zip(&maps).map(|(name, map)| (name, map.cell(row))) {
-                    let value = if let Cell::Text(json) = cell { serde_json::from_str(json).unwrap_or_default() } else { cell.to_value() };
+                    let value = if let Cell::Text(json) = cell {
+                        serde_json::from_str(json).unwrap_or_default()
+                    } else {
+                        cell.to_value()
+                    };
                     match value {
                         Value::Map(entries) => entries.iter().for_each(|(key, value)| {
                             spread.entry(key.clone()).or_insert_with_key(start)[row] = value.clone();
                         }),
                         _ if cell.is_blank() => {}
-                        _ => failures.push(RowFailure { row, error: Error::new(format!("`{name}` does not hold a map")) }),
+                        _ => failures
+                            .push(RowFailure { row, error: Error::new(format!("`{name}` does not hold a map")) }),
                     }
                 }
                 if spread.len() > crate::format::MOST_COLUMNS {
-                    return Err(Error::new(format!("the maps have more than {} distinct keys", crate::format::MOST_COLUMNS)));
+                    return Err(Error::new(format!(
+                        "the maps have more than {} distinct keys",
+                        crate::format::MOST_COLUMNS
+                    )));
                 }
             }
-            let spread = spread.into_iter().map(|(key, cells)| (format!("{}{key}", self.prefix).into(), cells.into_iter().collect()));
+            let spread = spread
+                .into_iter()
+                .map(|(key, cells)| (format!("{}{key}", self.prefix).into(), cells.into_iter().collect()));
             context.settle(batch.select(&kept).with_columns(spread), failures)
         }))
     }

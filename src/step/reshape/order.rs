@@ -40,12 +40,16 @@ impl Step for Sort {
             _ => self.select.resolve(planning.schema, &mut planning.warnings)?,
         };
         let descending = Error::all(self.descending.0.iter().map(|name| {
-            planning.column(name).map_err(|error| error.hint("`descending` names the columns that go from highest to lowest"))
+            planning
+                .column(name)
+                .map_err(|error| error.hint("`descending` names the columns that go from highest to lowest"))
         }))?;
         columns.extend(descending.iter().filter(|name| !columns.contains(name)).cloned().collect::<Vec<_>>());
         let key = |column: Name| SortKey { descending: descending.contains(&column), column, natural: true };
         let sorter = Sorter::new(columns.into_iter().map(key).collect());
-        let sort = move |rows, context: crate::step::StepContext| sorter.sort(rows, &context.catalog().home, context.journal());
+        let sort = move |rows, context: crate::step::StepContext| {
+            sorter.sort(rows, &context.catalog().home, context.journal())
+        };
         Ok(Planned::new(planning.schema.clone(), sort).needs_all_rows())
     }
 }
@@ -78,8 +82,11 @@ impl Step for Shuffle {
             let shuffled = names.par_iter().map(|name| {
                 let cells = table.column(name)?;
                 let mut content = std::io::BufWriter::new(blake3::Hasher::new());
-                let texts = [format!("{}{name}", self.seed).into()].into_iter().chain(cells.cells().map(|cell| cell.to_text()));
-                texts.into_iter().try_for_each(|text| std::io::Write::write_fmt(&mut content, format_args!("{text}\0")))?;
+                let texts =
+                    [format!("{}{name}", self.seed).into()].into_iter().chain(cells.cells().map(|cell| cell.to_text()));
+                texts
+                    .into_iter()
+                    .try_for_each(|text| std::io::Write::write_fmt(&mut content, format_args!("{text}\0")))?;
                 let seed = content.into_inner().map_err(Error::new)?.finalize();
                 let mut order: Vec<u32> = (0..table.len() as u32).collect();
                 order.shuffle(&mut ChaCha8Rng::from_seed(seed.into()));

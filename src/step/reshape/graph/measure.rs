@@ -130,7 +130,9 @@ impl Graph {
         };
         match measure {
             Measure::Pagerank => Ok(self.pagerank(journal)?.into_iter().map(Value::from).collect()),
-            Measure::EigenvectorCentralityNumpy => Ok(self.eigenvector(journal)?.into_iter().map(Value::from).collect()),
+            Measure::EigenvectorCentralityNumpy => {
+                Ok(self.eigenvector(journal)?.into_iter().map(Value::from).collect())
+            }
             _ => (0..self.len() as u32).into_par_iter().map(|node| journal.check().map(|()| of(node))).collect(),
         }
     }
@@ -164,10 +166,14 @@ impl Graph {
         // Each round divides the error by 1/0.85 at least.
         for _ in 0..100 {
             journal.check()?;
-            let stranded: f64 = (0..).zip(&ranks).filter(|(node, _)| self.around(*node).is_empty()).map(|(_, rank)| rank).sum();
+            let stranded: f64 =
+                (0..).zip(&ranks).filter(|(node, _)| self.around(*node).is_empty()).map(|(_, rank)| rank).sum();
             let given = |node: &u32| ranks[*node as usize] / self.around(*node).len() as f64;
             let received = |node| self.around(node).iter().map(given).sum::<f64>() + stranded / size;
-            ranks = (0..self.len() as u32).into_par_iter().map(|node| (1.0 - DAMPING) / size + DAMPING * received(node)).collect();
+            ranks = (0..self.len() as u32)
+                .into_par_iter()
+                .map(|node| (1.0 - DAMPING) / size + DAMPING * received(node))
+                .collect();
         }
         Ok(ranks)
     }
@@ -178,7 +184,8 @@ impl Graph {
             for _ in 0..1000 {
                 journal.check()?;
                 // Keeping each node's own weight stops the iteration from swinging on a graph with two sides.
-                let next = |node: &u32| [node].into_iter().chain(self.around(*node)).map(|node| weights[*node as usize]).sum();
+                let next =
+                    |node: &u32| [node].into_iter().chain(self.around(*node)).map(|node| weights[*node as usize]).sum();
                 let next: Vec<f64> = component.iter().map(next).collect();
                 let length = next.iter().map(|weight| weight * weight).sum::<f64>().sqrt();
                 let moves = component.iter().zip(next).map(|(node, weight)| {

@@ -42,8 +42,12 @@ impl Step for Clique {
         }
         let measures = if self.compute.0.contains(&Measure::All) { Measure::EACH.to_vec() } else { self.compute.0 };
         let members = (!measures.is_empty()).then_some("clique");
-        let names = ["clique_id", "clique_size"].into_iter().chain(members).chain(measures.iter().map(|measure| measure.name()));
-        let names: Vec<Name> = names.map(|name| format!("{}{name}", self.prefix.as_deref().unwrap_or("graph_")).into()).collect();
+        let names = ["clique_id", "clique_size"]
+            .into_iter()
+            .chain(members)
+            .chain(measures.iter().map(|measure| measure.name()));
+        let names: Vec<Name> =
+            names.map(|name| format!("{}{name}", self.prefix.as_deref().unwrap_or("graph_")).into()).collect();
         let schema = planning.schema.with(names.iter().cloned());
         let described = schema.clone();
         let work = move |rows: Stream, context: StepContext| {
@@ -81,10 +85,13 @@ fn describe<S>(graph: &Graph, nodes: &IndexSet<Value, S>, with_members: bool) ->
         let smallest = members(component).first().map(|smallest| smallest.repr()).unwrap_or_default();
         Value::from(&blake3::hash(smallest.as_bytes()).to_hex()[..24])
     };
-    let mut columns: Vec<Column> =
-        vec![graph.components().map(id).collect(), graph.components().map(|component| Value::from(component.len())).collect()];
+    let mut columns: Vec<Column> = vec![
+        graph.components().map(id).collect(),
+        graph.components().map(|component| Value::from(component.len())).collect(),
+    ];
     if with_members {
-        columns.push(graph.components().map(|component| Value::list(members(component).into_iter().cloned())).collect());
+        columns
+            .push(graph.components().map(|component| Value::list(members(component).into_iter().cloned())).collect());
     }
     columns.iter().map(|column| column.take(&graph.component_of)).collect()
 }

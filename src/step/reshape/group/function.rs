@@ -155,7 +155,11 @@ impl Function {
             (Function::Prod, Value::Int(a), Value::Int(b)) if let Some(product) = a.checked_mul(*b) => product.into(),
             (Function::Prod, ..) => (a * b).into(),
             (_, Value::Int(a), Value::Int(b)) if let Some(sum) = a.checked_add(*b) => sum.into(),
-            _ if let Some(more) = exact(more) && let Some(total) = exact(total) => (total + more).into(),
+            _ if let Some(more) = exact(more)
+                && let Some(total) = exact(total) =>
+            {
+                (total + more).into()
+            }
             _ => {
                 let sum = a + (b - *error);
                 *error = if sum.is_finite() { (sum - a) - (b - *error) } else { 0.0 };
@@ -182,7 +186,9 @@ impl Function {
                 .collect(),
             Progress::Picks(picks) => picks.into_iter().collect(),
             Progress::Extremes(extremes) => extremes.into_iter().map(|(_, value)| value).collect(),
-            Progress::Numbers(numbers) => numbers.into_iter().map(|numbers| Value::from(self.statistic(numbers))).collect(),
+            Progress::Numbers(numbers) => {
+                numbers.into_iter().map(|numbers| Value::from(self.statistic(numbers))).collect()
+            }
             Progress::Lists(lists) => lists.into_iter().map(Value::from).collect(),
             Progress::Distinct(values, by_row) => {
                 let (mut counts, mut ranks) = (vec![0_usize; groups], vec![0; values.len()]);

@@ -91,7 +91,8 @@ fn measures(
     Error::all(each.clone().map(|(name, function)| {
         let column = name.check(|name| schema.resolve(name))?;
         let alone = each.clone().filter(|(other, _)| other.value == name.value).count() == 1;
-        let name = if keeps_name(&column, alone) { column.clone() } else { format!("{column}_{}", function.name()).into() };
+        let name =
+            if keeps_name(&column, alone) { column.clone() } else { format!("{column}_{}", function.name()).into() };
         Ok(Measure { name, column, function })
     }))
 }

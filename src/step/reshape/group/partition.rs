@@ -89,21 +89,24 @@ impl Grouping {
                     let picks = if measure.function.is_by_row() { by_row } else { &groups.rows };
                     (measure.name.clone(), results.take(&picks[span.clone()]))
                 });
-                results.push(&Batch::new(Sources::default(), vec![Origin::default(); span.len()]).with_columns(columns))?;
+                results
+                    .push(&Batch::new(Sources::default(), vec![Origin::default(); span.len()]).with_columns(columns))?;
             }
             cursors.push((results.into_stream()?.into_tasks(), Batch::default(), 0));
         }
 
         // Each partition's results are in the order of its rows, so each row takes the next from its own.
         let schema = incoming.with(self.names());
-        let dealt = all.into_stream()?.ordered(move |batch| Ok((self.partitions_of(&batch, count)?, batch.select(&incoming))));
+        let dealt =
+            all.into_stream()?.ordered(move |batch| Ok((self.partitions_of(&batch, count)?, batch.select(&incoming))));
         let joined = dealt.map(move |dealt| {
             let (partitions, batch) = dealt?;
             let mut columns: Vec<_> = added.names().map(|_| ColumnBuilder::with_capacity(batch.len())).collect();
             for partition in partitions {
                 let (tasks, results, row) = &mut cursors[partition];
                 if *row == results.len() {
-                    (*results, *row) = (tasks.next().ok_or_else(|| Error::new("a group's results are missing"))??()?, 0);
+                    (*results, *row) =
+                        (tasks.next().ok_or_else(|| Error::new("a group's results are missing"))??()?, 0);
                 }
                 columns.iter_mut().zip(results.columns()).for_each(|(to, (_, from))| to.push_cell(from.cell(*row)));
                 *row += 1;
@@ -127,12 +130,20 @@ impl Grouping {
                     Cell::Text(text) if let Some(number) = as_number(text) => number,
                     _ if cell.is_blank() => Value::Null,
                     _ => {
-                        let message = format!("`{}` needs numbers, and `{column}` is {}", function.name(), cell.to_value().repr());
+                        let message = format!(
+                            "`{}` needs numbers, and `{column}` is {}",
+                            function.name(),
+                            cell.to_value().repr()
+                        );
                         failures.push(RowFailure { row, error: Error::new(message) });
                         Value::Null
                     }
                 };
-                let input = if function.needs_numbers() { cells.cells().enumerate().map(number).collect() } else { cells.clone() };
+                let input = if function.needs_numbers() {
+                    cells.cells().enumerate().map(number).collect()
+                } else {
+                    cells.clone()
+                };
                 batch.set(input_of(at), input);
             }
             context.settle(batch, failures)
@@ -195,7 +206,8 @@ impl Grouping {
             }
             firsts.push(Batch::concat(&keys, &[batch.select(&keys).take(&new)]));
         }
-        let results = self.measures.iter().zip(progress).map(|(measure, done)| measure.function.finish(done, numbers.len()));
+        let results =
+            self.measures.iter().zip(progress).map(|(measure, done)| measure.function.finish(done, numbers.len()));
         Ok(Groups { keys: Batch::concat(&keys, &firsts), rows, results: results.collect() })
     }
 }

@@ -117,7 +117,10 @@ impl Model {
         let mut first = self.numerical.len();
         for (name, values) in &self.categorical {
             for (row, cell) in batch.column(name)?.cells().enumerate() {
-                values.get_index_of(&*cell.to_text()).into_iter().for_each(|value| features[row * width + first + value] = 1.0);
+                values
+                    .get_index_of(&*cell.to_text())
+                    .into_iter()
+                    .for_each(|value| features[row * width + first + value] = 1.0);
             }
             first += values.len();
         }

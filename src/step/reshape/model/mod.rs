@@ -50,7 +50,10 @@ impl Step for BuildModel {
 
     fn plan(self, planning: &mut Planning) -> Result<Planned> {
         let target = self.target.resolve(planning.schema, &mut planning.warnings)?;
-        let mut features = |selection| features(selection, planning).map(|names| names.into_iter().filter(|name| !target.contains(name)).collect::<Vec<_>>());
+        let mut features = |selection| {
+            features(selection, planning)
+                .map(|names| names.into_iter().filter(|name| !target.contains(name)).collect::<Vec<_>>())
+        };
         let (numerical, categorical) = (features(self.numerical)?, features(self.categorical)?);
         if !planning.schema.is_open() && (target.len() != 1 || numerical.len() + categorical.len() == 0) {
             return Err(Error::new("a model needs one `target` column, and some `numerical` or `categorical` ones"));
@@ -137,7 +140,9 @@ impl Step for ApplyModel {
 fn features(selection: Option<Selection>, planning: &mut Planning) -> Result<Vec<Name>> {
     let selection = match selection {
         None => return Ok(Vec::new()),
-        Some(Selection::Pattern(Spanned { value, span })) => Selection::Pattern(Spanned { value: format!("(?:{value}).*"), span }),
+        Some(Selection::Pattern(Spanned { value, span })) => {
+            Selection::Pattern(Spanned { value: format!("(?:{value}).*"), span })
+        }
         Some(names) => names,
     };
     let mut names = selection.resolve(planning.schema, &mut planning.warnings)?;
@@ -157,7 +162,9 @@ fn load(store: &dyn Store, file: &str, schema: &Schema, context: &StepContext) -
     }
     let (location, mut bytes) = (store.location(file), Vec::new());
     if store.stat(file)?.is_none() {
-        return Err(Error::new(format!("there is no model at {location}")).hint("run the recipe with its `build_model`"));
+        return Err(
+            Error::new(format!("there is no model at {location}")).hint("run the recipe with its `build_model`")
+        );
     }
     store.open(file)?.read_to_end(&mut bytes).context(&location)?;
     Model::read(&bytes, schema).map_err(|error| error.context(location))

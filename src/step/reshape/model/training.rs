@@ -62,26 +62,36 @@ impl Training {
     pub fn check(&self) -> Result<()> {
         match self.settings() {
             (1..=100, share, 1..=10_000) if 0.0 < share && share < 1.0 => Ok(()),
-            _ => Err(Error::new("`tries` is from 1 to 100, `n_estimators` from 1 to 10000, and `test_size` between 0 and 1")),
+            _ => Err(Error::new(
+                "`tries` is from 1 to 100, `n_estimators` from 1 to 10000, and `test_size` between 0 and 1",
+            )),
         }
     }
 
     pub fn train(&self, blank: Model, table: &Batch, target: &str, context: &StepContext) -> Result<Model> {
         let labels: Vec<Option<bool>> = table.column(target)?.cells().map(truth).collect();
         let unjudged = (!labels.contains(&Some(false))).then_some(false);
-        let class = |wanted| (0..labels.len()).filter(|row| labels[*row].or(unjudged) == Some(wanted)).collect::<Vec<_>>();
+        let class =
+            |wanted| (0..labels.len()).filter(|row| labels[*row].or(unjudged) == Some(wanted)).collect::<Vec<_>>();
         let classes = [class(false), class(true)];
         let [no, yes] = [0, 1].map(|class| classes[class].len());
         if no.min(yes) < 2 {
-            let message = format!("`{target}` is true in {yes} rows and false in {no}: a model needs two of each at least");
+            let message =
+                format!("`{target}` is true in {yes} rows and false in {no}: a model needs two of each at least");
             return Err(Error::new(message));
         }
         let (features, _) = blank.features(table)?;
         let attempt = |number: usize| {
             context.journal().check()?;
-            self.attempt(blank.clone(), &features, classes.clone(), u64::from(self.parameters.random_state) * 1000 + number as u64)
+            self.attempt(
+                blank.clone(),
+                &features,
+                classes.clone(),
+                u64::from(self.parameters.random_state) * 1000 + number as u64,
+            )
         };
-        let mut tries: Vec<(Model, Quality)> = (0..self.settings().0).into_par_iter().map(attempt).collect::<Result<_>>()?;
+        let mut tries: Vec<(Model, Quality)> =
+            (0..self.settings().0).into_par_iter().map(attempt).collect::<Result<_>>()?;
 
         let qualities: Vec<Quality> = tries.iter().map(|(_, quality)| *quality).collect();
         let best = (0..tries.len()).fold(0, |best, at| if qualities[at].auc > qualities[best].auc { at } else { best });
@@ -90,16 +100,20 @@ impl Training {
         let (precision, recall, auc) = (mean(|of| of.precision), mean(|of| of.recall), mean(|of| of.auc));
         let held_out = Quality { precision, recall, auc, ..qualities[best] };
         let name = &self.name.value;
-        context.journal().note(format!("model `{name}`, on held-out rows: precision {precision:.3}, recall {recall:.3}, AUC {auc:.3}"));
+        context.journal().note(format!(
+            "model `{name}`, on held-out rows: precision {precision:.3}, recall {recall:.3}, AUC {auc:.3}"
+        ));
         let mut report = Report::new(format!("Model {name}"));
         let shown = |figure: f64| format!("{figure:.3}");
-        report.figures([("Precision", shown(precision)), ("Recall", shown(recall)), ("AUC", shown(auc))]).paragraph(format!(
-            "Means over {} tries, each judged on {} held-out rows with a score above 50 taken as true. \
+        report.figures([("Precision", shown(precision)), ("Recall", shown(recall)), ("AUC", shown(auc))]).paragraph(
+            format!(
+                "Means over {} tries, each judged on {} held-out rows with a score above 50 taken as true. \
              {yes} rows are true and {no} false. Try {} was kept.",
-            tries.len(),
-            held_out.rows,
-            best + 1
-        ));
+                tries.len(),
+                held_out.rows,
+                best + 1
+            ),
+        );
         context.report(report, serde_json::json!({"held_out": held_out, "tries": qualities}));
         let (mut model, _) = tries.swap_remove(best);
         model.held_out = Some(held_out);
@@ -107,7 +121,13 @@ impl Training {
     }
 
     /// `classes` are the false rows and the true ones. The same share of each is held out.
-    fn attempt(&self, mut model: Model, features: &[f64], classes: [Vec<usize>; 2], seed: u64) -> Result<(Model, Quality)> {
+    fn attempt(
+        &self,
+        mut model: Model,
+        features: &[f64],
+        classes: [Vec<usize>; 2],
+        seed: u64,
+    ) -> Result<(Model, Quality)> {
         let ((_, share, trees), width, mut random) = (self.settings(), model.width(), ChaCha8Rng::seed_from_u64(seed));
         let [mut tested, mut trained] = [(); 2].map(|()| (Vec::new(), Vec::new()));
         for (label, mut rows) in [0.0, 1.0].into_iter().zip(classes) {
@@ -129,11 +149,14 @@ impl Training {
             seed,
         };
         let inputs = DenseMatrix::new(trained.1.len(), width, trained.0, false).context("training")?;
-        let forest = RandomForestRegressor::<f64, f64, _, Vec<f64>>::fit(&inputs, &trained.1, parameters).context("training")?;
+        let forest =
+            RandomForestRegressor::<f64, f64, _, Vec<f64>>::fit(&inputs, &trained.1, parameters).context("training")?;
         model.trees = trees_of(&forest)?;
 
         let (labels, scores) = (tested.1, model.predict(&tested.0));
-        let count = |test: fn(bool, bool) -> bool| labels.iter().zip(&scores).filter(|(label, score)| test(**label > 0.5, **score > 0.5)).count() as f64;
+        let count = |test: fn(bool, bool) -> bool| {
+            labels.iter().zip(&scores).filter(|(label, score)| test(**label > 0.5, **score > 0.5)).count() as f64
+        };
         let right = count(|is, said| is && said);
         let quality = Quality {
             rows: labels.len(),
@@ -167,9 +190,12 @@ fn trees_of(forest: &impl serde::Serialize) -> Result<Vec<Vec<TreeNode>>> {
         true_child: Option<usize>,
         false_child: Option<usize>,
     }
-    let regressor: Regressor = serde_json::to_vec(forest).and_then(|json| serde_json::from_slice(&json)).context("training")?;
+    let regressor: Regressor =
+        serde_json::to_vec(forest).and_then(|json| serde_json::from_slice(&json)).context("training")?;
     let node = |node: Fitted| match (node.split_value, node.true_child, node.false_child) {
-        (Some(at_most), Some(then), Some(otherwise)) => TreeNode::Split { feature: node.split_feature, at_most, then, otherwise },
+        (Some(at_most), Some(then), Some(otherwise)) => {
+            TreeNode::Split { feature: node.split_feature, at_most, then, otherwise }
+        }
         _ => TreeNode::Leaf(node.output),
     };
     Ok(regressor.forest_regressor.trees.into_iter().map(|tree| tree.nodes.into_iter().map(node).collect()).collect())
