@@ -192,6 +192,26 @@ proptest! {
         }
     }
 
+    /// With `min_score`, every candidate is scored; without, a long list of them is tallied.
+    #[test]
+    fn tallying_gives_what_scoring_every_candidate_gives(
+        documents in prop::collection::vec(["[ab]{1,3}( [abc]{1,3}){0,2}", "[ab]{1,2}"], 900),
+        models in prop::collection::vec(models(), 12),
+    ) {
+        let scratch = Scratch::new(json!({"mappings": {"properties": {"a": {"type": "text"}}}}));
+        let rows: Vec<Vec<Value>> = documents.into_iter().map(|row| row.map(Value::from).into()).collect();
+        scratch.write(WriteMode::Create, &FIELDS, &rows).unwrap();
+        for model in models {
+            let common = json!({"multi_match": {"query": "a b", "fields": ["a", "b.keyword^3", "b"], "tie_breaker": 0.3}});
+            let query = json!({"bool": {"should": [model.json(), common, {"terms": {"b": ["ab", "b"]}}]}});
+            let [a, b] = [0.0, 1e-9].map(|least| scratch.index.search(&json!({"query": query, "min_score": least})).unwrap());
+            prop_assert!(a.documents.column("_id").unwrap().cells().eq(b.documents.column("_id").unwrap().cells()));
+            prop_assert!(a.scores == b.scores && a.totals >= b.totals);
+            let all = scratch.index.read(Some(&Template::literal(&(&json!({"query": query})).into()).unwrap()), (0, 1), &Journal::default());
+            prop_assert_eq!(a.totals[0] as usize, all.unwrap().collect().unwrap().len());
+        }
+    }
+
     #[test]
     fn the_sieve_finds_what_measuring_every_word_finds(
         known in prop::collection::btree_set(prop_oneof![9 => "[abcAé]{1,7}", 1 => "a{18,26}[abc]{4}"], 1..1500),

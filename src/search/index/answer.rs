@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::compile::{Compiler, Target};
 use super::field::Field;
-use super::matcher::Matcher;
 use super::part::Place;
+use super::ranking::{Buffers, Ranking};
 use super::snapshot::Snapshot;
 use crate::error::{Error, Result};
 use crate::search::analysis::{Analyzer, Scratch};
@@ -15,9 +15,6 @@ use crate::search::mapping::Kind;
 use crate::search::query::{FieldUse, Search};
 use crate::search::{Answers, ID, Prepared, Template};
 use crate::table::{Batch, Column, Name, Origin, RowFailure, Schema, Sources};
-
-/// Scoring this many candidates in each part costs about what expanding a fuzzy word does.
-const FEW_CANDIDATES: u64 = 256;
 
 pub struct Bound {
     index: Arc<Snapshot>,
@@ -64,44 +61,11 @@ impl Bound {
         Compiler { search: &self.search, targets: &self.targets, columns, row: 0, scratch: Scratch::default() }
     }
 
-    fn score(&self, matcher: &Matcher, place: Place) -> Option<f32> {
-        matcher.score(place).filter(|score| *score >= self.search.min_score)
-    }
-
     /// Keeps the rows that match a template with no columns.
     pub fn retain(&self, places: &mut Vec<Place>) -> Result<()> {
         let matcher = self.compiler(Vec::new()).compile()?;
-        places.retain(|place| self.score(&matcher, *place).is_some());
+        places.retain(|place| matcher.score(*place).is_some_and(|score| score >= self.search.min_score));
         Ok(())
-    }
-
-    /// The number of matches, and the best of them in order.
-    fn run(&self, matcher: &Matcher, rows: &mut Vec<u32>) -> Result<(u64, Vec<(f32, Place)>)> {
-        let mut candidates = matcher.candidates(false);
-        if candidates.count > FEW_CANDIDATES * self.index.parts.len() as u64 {
-            candidates = matcher.candidates(true);
-        }
-        let scans = candidates.count > self.index.rows() as u64 / 2;
-        let (wanted, mut total) = (self.search.from + self.search.size, 0);
-        let mut best: Vec<(f32, Place)> = Vec::new();
-        for (part, stored) in (0..).zip(&self.index.parts) {
-            rows.clear();
-            if scans {
-                rows.extend(0..stored.rows() as u32);
-            } else {
-                candidates.gather(part, rows)?;
-            }
-            for place in rows.iter().map(|row| Place { part, row: *row }) {
-                let Some(score) = self.score(matcher, place) else { continue };
-                total += 1;
-                // Among equal scores, the earlier row wins.
-                if best.len() < wanted || best.last().is_some_and(|(worst, _)| score > *worst) {
-                    best.insert(best.partition_point(|(better, _)| *better >= score), (score, place));
-                    best.truncate(wanted);
-                }
-            }
-        }
-        Ok((total, best))
     }
 }
 
@@ -128,19 +92,20 @@ fn kind_of<'a>(index: &'a Snapshot, name: &str) -> Result<Option<&'a Kind>> {
 impl Prepared for Bound {
     fn answer(&self, rows: &Batch) -> Result<Answers> {
         let columns: Vec<&Column> = self.columns.iter().map(|name| rows.column(name)).collect::<Result<_>>()?;
-        let buffers = || (self.compiler(columns.clone()), Vec::new());
-        let answer = |(compiler, candidates): &mut (Compiler<'_>, _), row| {
+        let buffers = || (self.compiler(columns.clone()), Buffers::default());
+        let Search { from, size, min_score, .. } = self.search;
+        let answer = |(compiler, buffers): &mut (Compiler<'_>, _), row| {
             compiler.row = row;
-            compiler.compile().map(|matcher| self.run(&matcher, candidates))
+            compiler.compile().map(|matcher| Ranking::of(&matcher, &self.index.parts, from + size, min_score, buffers))
         };
         let outcomes: Vec<_> = (0..rows.len()).into_par_iter().with_max_len(256).map_init(buffers, answer).collect();
         let (mut answers, mut places) = (Answers::default(), Vec::new());
         for (row, outcome) in outcomes.into_iter().enumerate() {
-            let (total, best) = outcome.unwrap_or_else(|error| {
+            let Ranking { total, best, .. } = outcome.unwrap_or_else(|error| {
                 answers.failures.push(RowFailure { row, error });
                 Ok(Default::default())
             })?;
-            for (score, place) in best.into_iter().skip(self.search.from) {
+            for (score, place) in best.into_iter().skip(from) {
                 answers.scores.push(score);
                 places.push(place);
             }

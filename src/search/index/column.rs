@@ -79,7 +79,16 @@ impl Encoded {
 }
 
 /// What a cell holds at `path`, through any lists, and without blanks.
-pub fn leaves<'a>(cell: Cell<'a>, path: &str) -> smallvec::SmallVec<[Cell<'a>; 1]> {
+#[inline]
+pub fn leaves<'a>(cell: Cell<'a>, path: &str) -> impl Iterator<Item = Cell<'a>> + Clone + use<'a> {
+    let (plain, nested) = match cell {
+        Cell::Other(Value::List(_) | Value::Tuple(_) | Value::Map(_)) => (None, nested_leaves(cell, path)),
+        _ => (Some(cell).filter(|cell| path.is_empty() && !cell.is_blank()), Vec::new()),
+    };
+    plain.into_iter().chain(nested)
+}
+
+fn nested_leaves<'a>(cell: Cell<'a>, path: &str) -> Vec<Cell<'a>> {
     match cell {
         Cell::Other(Value::List(items) | Value::Tuple(items)) => {
             items.iter().flat_map(|item| leaves(item.into(), path)).collect()
@@ -88,8 +97,7 @@ pub fn leaves<'a>(cell: Cell<'a>, path: &str) -> smallvec::SmallVec<[Cell<'a>; 1
             let below = |key: &Value| path.strip_prefix('.')?.strip_prefix(&*Cell::from(key).to_text());
             entries.iter().filter_map(|(key, inner)| Some(leaves(inner.into(), below(key)?))).flatten().collect()
         }
-        _ if path.is_empty() && !cell.is_blank() => smallvec::smallvec![cell],
-        _ => smallvec::SmallVec::new(),
+        _ => Vec::new(),
     }
 }
 

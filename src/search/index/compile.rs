@@ -1,11 +1,10 @@
 //! From a query and one row's cells to a [`Matcher`].
 
-use std::cell::OnceCell;
 use std::ops::Bound;
 use std::sync::Arc;
 
 use super::field::Field;
-use super::matcher::Matcher;
+use super::matcher::{FuzzyWord, Matcher};
 use crate::error::{Error, Result};
 use crate::search::analysis::{Analyzer, Scratch};
 use crate::search::mapping::{Kind, as_text, boolean_term};
@@ -186,7 +185,7 @@ impl<'a> Compiler<'a> {
 fn fuzzy<'a>(field: &'a Field, word: &str, fuzziness: Fuzziness) -> Matcher<'a> {
     match fuzziness.edits(word) {
         0 => Matcher::Terms(field, field.exact([word])),
-        _ => Matcher::Fuzzy { field, word: word.to_owned(), fuzziness, terms: OnceCell::new() },
+        _ => Matcher::Fuzzy(FuzzyWord::new(field, word, fuzziness)),
     }
 }
 

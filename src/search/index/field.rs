@@ -188,6 +188,11 @@ impl Field {
         weight - weight / (1.0 + count as f32 * self.inverse_norms[usize::from(norm)])
     }
 
+    /// The most that a term can add to a score. Only text can hold it more than once.
+    pub fn ceiling(&self, weight: f32) -> f32 {
+        if matches!(self.kind, Kind::Text { .. }) { weight } else { weight - weight / (1.0 + self.inverse_norms[0]) }
+    }
+
     /// These very terms, all with the weight of the commonest.
     pub fn exact<T: AsRef<[u8]>>(&self, wanted: impl IntoIterator<Item = T>) -> Terms {
         let (mut terms, mut commonest) = (Terms::default(), 0);

@@ -69,7 +69,7 @@ impl Analysed {
                 self.norms.push(FieldNormReader::fieldnorm_to_id(length as u32));
             }
             Kind::Keyword(normalizer) => {
-                for text in leaves(value, path).into_iter().map(as_text) {
+                for text in leaves(value, path).map(as_text) {
                     if text.len() <= field.ignore_above || text.chars().count() <= field.ignore_above {
                         normalizer
                             .analyse(&text, scratch)?

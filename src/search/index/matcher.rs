@@ -27,16 +27,28 @@ pub enum Matcher<'a> {
     Terms(&'a Field, Terms),
     /// The same, before a position.
     Early(&'a Field, Terms, u32),
-    /// Expanded only once a candidate needs it, or nothing else can name candidates.
-    Fuzzy {
-        field: &'a Field,
-        word: String,
-        fuzziness: Fuzziness,
-        terms: OnceCell<Arc<Terms>>,
-    },
+    Fuzzy(FuzzyWord<'a>),
     /// Terms, each at its distance from the first.
     Phrase(&'a Field, Vec<(u32, Terms)>),
     Interval(&'a Field, Interval),
+}
+
+/// Expanded only once a candidate needs it, or nothing else can name candidates.
+pub struct FuzzyWord<'a> {
+    pub field: &'a Field,
+    text: String,
+    fuzziness: Fuzziness,
+    terms: OnceCell<Arc<Terms>>,
+}
+
+impl<'a> FuzzyWord<'a> {
+    pub fn new(field: &'a Field, text: &str, fuzziness: Fuzziness) -> Self {
+        FuzzyWord { field, text: text.to_owned(), fuzziness, terms: OnceCell::new() }
+    }
+
+    pub fn terms(&self) -> &Terms {
+        self.terms.get_or_init(|| self.field.fuzzy(&self.text, self.fuzziness))
+    }
 }
 
 /// Lists of rows that hold every match, and how long they are together.
@@ -113,10 +125,8 @@ impl Matcher<'_> {
             }
             Matcher::Constant(_, inner) | Matcher::Boost(_, inner) => inner.candidates(expand),
             Matcher::Terms(field, terms) | Matcher::Early(field, terms, _) => Candidates::of(field, terms),
-            Matcher::Fuzzy { field, word, fuzziness, terms } if expand => {
-                Candidates::of(field, terms.get_or_init(|| field.fuzzy(word, *fuzziness)))
-            }
-            Matcher::Fuzzy { .. } => Candidates::EVERY,
+            Matcher::Fuzzy(word) if expand => Candidates::of(word.field, word.terms()),
+            Matcher::Fuzzy(_) => Candidates::EVERY,
             Matcher::Phrase(field, words) => {
                 let rarest = words.iter().map(|(_, terms)| terms).min_by_key(|terms| terms.frequency());
                 Candidates::union(rarest.map(|terms| Candidates::of(field, terms)))
@@ -133,7 +143,7 @@ impl Matcher<'_> {
             Matcher::Bool { must, should, .. } => must.iter().chain(should).map(Matcher::effort).sum(),
             Matcher::Best { matchers, .. } => matchers.iter().map(Matcher::effort).sum(),
             Matcher::Constant(_, inner) | Matcher::Boost(_, inner) => inner.effort(),
-            Matcher::Fuzzy { field, .. } => field.vocabulary(),
+            Matcher::Fuzzy(word) => word.field.vocabulary(),
             _ => 0,
         }
     }
@@ -173,8 +183,8 @@ impl Matcher<'_> {
                 let mut found = early.filter_map(|(rank, _)| terms.find(part, rank));
                 Some(field.score(&document, found.next()?.weight, 1 + found.count()))
             }
-            Matcher::Fuzzy { field, word, fuzziness, terms } => {
-                let (document, terms) = (field.document(place)?, terms.get_or_init(|| field.fuzzy(word, *fuzziness)));
+            Matcher::Fuzzy(word @ FuzzyWord { field, .. }) => {
+                let (document, terms) = (field.document(place)?, word.terms());
                 let mut sum = None;
                 for (at, rank) in document.terms().enumerate() {
                     if let Some(term) = terms.find(part, rank)

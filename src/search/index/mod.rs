@@ -14,9 +14,11 @@ mod invert;
 mod manifest;
 mod matcher;
 mod part;
+mod ranking;
 mod replace;
 mod segment;
 mod snapshot;
+mod tally;
 mod write;
 
 use std::path::{Path, PathBuf};

@@ -88,7 +88,7 @@ impl Parser<'_> {
             }
             "dis_max" => {
                 let options = Options::of(body, &["queries", "tie_breaker"])?;
-                let tie = options.setting("tie_breaker")?.unwrap_or(0.0);
+                let tie = tie_breaker(&options, 0.0)?;
                 (Query::Best { queries: self.queries(options.list("queries"))?, tie }, options)
             }
             "multi_match" => {
@@ -183,7 +183,7 @@ impl Parser<'_> {
                 queries.push(Query::Boost(boost, query.into()));
             }
         }
-        Ok(Query::Best { queries, tie: options.setting("tie_breaker")?.unwrap_or(tie) })
+        Ok(Query::Best { queries, tie: tie_breaker(options, tie)? })
     }
 }
 
@@ -240,6 +240,13 @@ fn matching(options: &Options) -> Result<Test> {
         },
         all_if_empty: is("zero_terms_query", "none", "all")?,
     })
+}
+
+fn tie_breaker(options: &Options, default: f32) -> Result<f32> {
+    match options.setting::<Spanned<f32>>("tie_breaker")? {
+        Some(tie) if !(0.0..=1.0).contains(&tie.value) => Err(Error::new("`tie_breaker` is from 0 to 1").at(&tie.span)),
+        tie => Ok(tie.map_or(default, |tie| tie.value)),
+    }
 }
 
 fn boosted(query: Query, options: &Options) -> Result<Query> {

@@ -69,9 +69,9 @@ pub struct Shuffle {
 impl Step for Shuffle {
     const NAME: &'static str = "shuffle";
     const EXAMPLES: &'static [Example] = &[Example {
-        input: "name,town\nAna,Albi\nLuc,Pau\nZoé,Sète\n",
+        input: "name,town\nAna,Albi\nLuc,Pau\nZoé,Sète\nMax,Lyon\n",
         steps: "- shuffle: {select: town}",
-        output: "name,town\nAna,Albi\nLuc,Pau\nZoé,Sète\n",
+        output: "name,town\nAna,Albi\nLuc,Sète\nZoé,Pau\nMax,Lyon\n",
         datasets: &[],
     }];
 
