@@ -90,7 +90,7 @@ impl Diagnostic {
 
 /// Stars out passwords, keys and salts, byte for byte, so that a quoted line is safe in a log.
 fn without_secrets(yaml: &str) -> Cow<'_, str> {
-    const SECRET: &str = r#"(?i-u:://[^/@\s:]*:|(?:password|secret|api_key|access_key|token|salt|random_string)["']?(?::[ \t]*|=))(?<value>"[^"\n]*"|'[^'\n]*'|[^,}\n]*@|[^,}\n]+)"#;
+    const SECRET: &str = r#"(?i:://[^/@\s:]*:|(?:password|secret|api_key|access_key|token|salt|random_string)["']?(?::[ \t]*|=))(?<value>"[^"\n]*"|'[^'\n]*'|[^,}\n]*@|[^,}\n]+)"#;
     let Ok(secret) = regex::Regex::new(SECRET) else { return Cow::Borrowed("") };
     secret.replace_all(yaml, |found: &regex::Captures| {
         let (whole, value) = (&found[0], &found["value"]);
@@ -116,6 +116,8 @@ pub enum ErrorKind {
     Forbidden,
     /// Past a stated limit.
     TooLarge,
+    /// A disk or a service failed; the same request may work later.
+    Unavailable,
     /// The user stopped the run.
     Stopped,
 }
@@ -203,7 +205,12 @@ impl std::error::Error for Error {}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        let kind = if error.kind() == std::io::ErrorKind::NotFound { ErrorKind::NotFound } else { ErrorKind::Invalid };
+        use std::io::ErrorKind::{FileTooLarge, NotFound, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        let kind = match error.kind() {
+            NotFound => ErrorKind::NotFound,
+            StorageFull | QuotaExceeded | FileTooLarge | ReadOnlyFilesystem => ErrorKind::Unavailable,
+            _ => ErrorKind::Invalid,
+        };
         error.downcast::<Error>().unwrap_or_else(|error| Error::of(kind, error))
     }
 }
