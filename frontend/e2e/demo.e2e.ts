@@ -10,6 +10,8 @@ const workbench = useWorkbench()
 
 test('the demo, from upload to a decision that survives a rerun and a restart', async () => {
   const { server } = workbench
+  // The recipe has no sample until the index that it searches has been written.
+  workbench.allow(/400.*\/sample/)
   const demo = new Server()
   onTestFinished(() => demo.remove())
   demo.command('init')
@@ -24,9 +26,10 @@ test('the demo, from upload to a decision that survives a rerun and a restart', 
   await press(page, 'New recipe file')
   await answer(page, 'Create', { Name: 'demo' })
   await paste(page, demo.read('conf/demo.yml'))
-  await see(page.getByRole('table'), 'confiance')
+  await see(page, 'has not been written yet')
   await press(page, 'Run demo')
   await see(page, 'demo is done')
+  await see(page.getByRole('table'), 'client_id')
   await checkScreen(page, 'editor')
 
   await press(page, 'Main project')
@@ -54,6 +57,7 @@ test('the demo, from upload to a decision that survives a rerun and a restart', 
 
   const later = await workbench.open('/runs')
   await press(later, 'demo')
+  await later.waitForURL('**/runs/*')
   const first = later.url()
   await press(later, 'Run again')
   await later.waitForURL((url) => url.href !== first)

@@ -51,12 +51,16 @@ const isListed = computed(() => {
 })
 const changed = computed(() => new Set(sample.data?.changed.map((cell) => cell.join())))
 const table = useTemplateRef('table')
-const firstChanged = computed(() =>
-  sample.data?.changed.reduce((least, [, column = 0]) => Math.min(least, column), Infinity),
+const changedColumns = computed(() => [...new Set(sample.data?.changed.map(([, column = 0]) => column))])
+watch(
+  [() => changedColumns.value.join(), table],
+  () => {
+    if (!changedColumns.value.length) return
+    table.value?.reveal(Math.max(...changedColumns.value))
+    table.value?.reveal(Math.min(...changedColumns.value))
+  },
+  { flush: 'post' },
 )
-watch([firstChanged, table], ([column]) => table.value?.reveal(Number.isFinite(column) ? (column ?? 0) : 0), {
-  flush: 'post',
-})
 </script>
 
 <template>

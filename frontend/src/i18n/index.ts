@@ -40,5 +40,7 @@ export function formatDuration(seconds: number): string {
 }
 
 export function formatDate(instant: number): string {
-  return new Date(instant).toLocaleString(locale.value, { dateStyle: 'medium', timeStyle: 'short' })
+  // Dates are written differently from one country of a language to the next.
+  const regional = navigator.languages.find((tag) => tag.startsWith(locale.value))
+  return new Date(instant).toLocaleString(regional ?? locale.value, { dateStyle: 'medium', timeStyle: 'short' })
 }

@@ -31,3 +31,9 @@ defineProps<{ steps: Schemas['StepReport'][] }>()
     </tr>
   </AppTable>
 </template>
+
+<style scoped>
+td:last-child {
+  width: 40%;
+}
+</style>

@@ -29,10 +29,16 @@ watch(
     main.value?.focus()
   },
 )
+
+/** A file dropped beside a drop zone would make the browser open it in place of the page. */
+function keepPage(event: DragEvent): void {
+  const isZone = event.target instanceof HTMLInputElement && event.target.type === 'file'
+  if (!isZone && event.dataTransfer?.types.includes('Files')) event.preventDefault()
+}
 </script>
 
 <template>
-  <div class="shell">
+  <div class="shell" @dragover="keepPage" @drop="keepPage">
     <a class="skip" href="#content" @click.prevent="main?.focus()">{{ t.skip }}</a>
     <SideBar />
     <main id="content" ref="main" class="grow" tabindex="-1">
