@@ -1,24 +1,30 @@
 <script setup lang="ts">
 import { ChevronDown, Download } from 'lucide-vue-next'
-import { computed } from 'vue'
+import { ref } from 'vue'
 
 import { common } from '@/i18n/common'
 import ActionMenu from '@/ui/ActionMenu.vue'
 import AppButton from '@/ui/AppButton.vue'
 
+import { download, type Format, FORMATS } from './download'
 import { t } from './messages'
-import { downloadAddress, type Source, type View } from './rows'
+import type { Source, View } from './rows'
 
 const props = defineProps<{ source: Source; view?: View; variant?: 'primary' }>()
 
-const FORMATS = { xlsx: 'Excel', csv: 'CSV', json: 'JSON', parquet: 'Parquet' }
-const address = (format: string): string => downloadAddress(props.source, format, props.view)
-const formats = computed(() => Object.entries(FORMATS).map(([format, label]) => ({ label, href: address(format) })))
+const busy = ref(false)
+
+function save(format: Format): Promise<void> {
+  busy.value = true
+  return download(props.source, props.view ?? {}, format).finally(() => (busy.value = false))
+}
+
+const formats = Object.entries(FORMATS).map(([format, label]) => ({ label, run: () => save(format as Format) }))
 </script>
 
 <template>
   <div class="split">
-    <AppButton :variant :icon="Download" :href="address('xlsx')">{{ common.download }}</AppButton>
+    <AppButton :variant :icon="Download" :busy @click="save('xlsx')">{{ common.download }}</AppButton>
     <ActionMenu :variant="variant ?? 'plain'" :icon="ChevronDown" :label="t.otherFormats" :items="formats" />
   </div>
 </template>

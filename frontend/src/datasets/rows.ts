@@ -1,6 +1,6 @@
 import { computed, type ComputedRef, shallowReactive, shallowRef } from 'vue'
 
-import { api, call, isAborted, prefix, type Schemas } from '@/api/client'
+import { api, call, isAborted, type Schemas } from '@/api/client'
 import { type Resource, useResource } from '@/api/resource'
 
 export type Source = Schemas['RowSource']
@@ -9,11 +9,6 @@ type Page = Schemas['RowPage']
 type Row = Page['rows'][number]
 
 const PAGE = 200
-
-export function downloadAddress(source: Source, format: string, view: View = {}): string {
-  const query = new URLSearchParams({ source: JSON.stringify(source), view: JSON.stringify(view), format })
-  return `${prefix}/download?${query}`
-}
 
 interface Rows {
   first: Resource<{ columns: string[]; notes: Page['notes'] }>
