@@ -17,7 +17,8 @@ use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
 use crate::state::Home;
 use crate::table::{Batch, Cell, Column, ColumnBuilder, Name, Origin, Schema, Sources, Stream, Task, Value};
-use crate::text::number::Number;
+use crate::text::number::{DecimalMark, Number};
+use crate::text::votes::Vote;
 
 const SPILL: &str = "rows set aside on disk";
 
@@ -117,14 +118,32 @@ fn write_items<'a>(items: impl Iterator<Item = &'a Value>, key: &mut Vec<u8>) {
     key.push(0);
 }
 
-/// The value of a text such as `12` or `-0.5`.
+/// The value of a text such as `12`, `-0.5` or `1 234,5`. `None` for `1,234`, which has two.
 pub fn as_number(text: &str) -> Option<Value> {
-    let whole = text.trim().parse::<i64>().ok().map(Value::Int);
-    whole.or_else(|| {
-        let number = Number::parse(text)?;
-        // Up to 15 digits, distinct texts are distinct floats.
-        Some(if text.len() <= 15 || number.decimals() > 0 { number.to_f64().into() } else { number.to_big().into() })
+    let text = text.trim();
+    if !text.starts_with(|first: char| first.is_ascii_digit() || "+-.,".contains(first)) {
+        return None;
+    }
+    let number = Number::parse(text).or_else(|| match DecimalMark::vote(text) {
+        Vote::Ambiguous => None,
+        Vote::Second => DecimalMark::Comma.parse(text),
+        _ => DecimalMark::Point.parse(text),
+    })?;
+    Some(match text.contains(['.', ',', 'e', 'E']) {
+        true => number.to_f64().into(),
+        false => number.to_i64().map_or_else(|| number.to_big().into(), Value::Int),
     })
+}
+
+/// Fails on a cell that cannot be put in order, because its comma may mark decimals or thousands.
+pub fn check_comma(cell: Cell, column: &str) -> Result<()> {
+    match cell {
+        Cell::Text(text) if text.contains(',') && DecimalMark::vote(text) == Vote::Ambiguous => {
+            Err(Error::new(format!("`{column}` is '{text}', whose comma may mark decimals or thousands"))
+                .hint("convert the column first, with `to_float` and its `decimal` option"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn encode(batch: Batch, keys: &[SortKey]) -> Result<Vec<u8>> {

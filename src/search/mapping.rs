@@ -8,7 +8,7 @@ use super::analysis::{Analysis, Analyzer, unsupported};
 use super::scale::{DEFAULT_DATE_FORMAT, Scale};
 use crate::config::Node;
 use crate::error::{Error, Result};
-use crate::table::{Cell, Value};
+use crate::table::{Cell, Schema, Value};
 
 /// Options that change how a cluster stores a field, and nothing of what matches.
 const TUNING: &[&str] = &[
@@ -176,6 +176,12 @@ impl Mapping {
         self.fields
             .insert(name.to_owned(), FieldType { source: source.to_owned(), kind, ignore_above, ignore_malformed });
         options.fields.iter().try_for_each(|(sub, field)| self.add_field(&format!("{name}.{sub}"), source, field))
+    }
+
+    /// The field that `name` means: that very one, or the only one that differs by case or outer spaces.
+    pub fn find(&self, name: &str) -> Option<(&String, &FieldType)> {
+        let exact = self.fields.get_key_value(name);
+        exact.or_else(|| self.fields.get_key_value(&**Schema::new(self.fields.keys().map(String::as_str)).find(name)?))
     }
 
     /// Gives a type to the values at `path`, if they have none.

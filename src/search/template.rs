@@ -32,6 +32,20 @@ const SETTINGS: &[&str] = &[
     "_source",
 ];
 
+/// Clauses whose keys are the names of fields, even if these are `type` or `order`.
+const BY_FIELD: &[&str] = &[
+    "fuzzy",
+    "match",
+    "match_phrase",
+    "match_phrase_prefix",
+    "prefix",
+    "regexp",
+    "span_term",
+    "term",
+    "terms",
+    "wildcard",
+];
+
 #[derive(Clone, Debug)]
 pub struct Template {
     pub body: Spanned<Part>,
@@ -51,7 +65,7 @@ impl Template {
     /// Every text value that names a column of `schema` stands for that column's cell.
     pub fn bind(body: &Node, schema: &Schema) -> Result<Template> {
         let mut binder = Binder { schema, columns: IndexSet::new(), parts: 0 };
-        let body = binder.part(body, false, 0)?;
+        let body = binder.part(body, "", false, 0)?;
         Ok(Template { body, columns: binder.columns.into_iter().collect() })
     }
 
@@ -88,7 +102,8 @@ struct Binder<'a> {
 }
 
 impl Binder<'_> {
-    fn part(&mut self, node: &Node, setting: bool, depth: usize) -> Result<Spanned<Part>> {
+    /// `under` is the key above `node`.
+    fn part(&mut self, node: &Node, under: &str, setting: bool, depth: usize) -> Result<Spanned<Part>> {
         self.parts += 1;
         if self.parts > MOST_PARTS || depth > MOST_DEPTH {
             let limits = format!("a query may have {MOST_PARTS} values, nested {MOST_DEPTH} deep, and no more");
@@ -97,11 +112,12 @@ impl Binder<'_> {
         let value = match (&node.kind, node.get("literal")) {
             (NodeKind::Map(entries), Some(literal)) if entries.len() == 1 => Part::Literal(literal.read()?),
             (NodeKind::Map(entries), _) => Part::Map(Error::all(entries.iter().map(|(key, entry)| {
-                let value = self.part(&entry.value, SETTINGS.contains(&key.as_str()), depth + 1)?;
+                let setting = SETTINGS.contains(&key.as_str()) && !BY_FIELD.contains(&under);
+                let value = self.part(&entry.value, key, setting, depth + 1)?;
                 Ok((Spanned { value: key.clone(), span: entry.key_span.clone() }, value))
             }))?),
             (NodeKind::List(items), _) => {
-                Part::List(Error::all(items.iter().map(|item| self.part(item, setting, depth + 1)))?)
+                Part::List(Error::all(items.iter().map(|item| self.part(item, under, setting, depth + 1)))?)
             }
             _ => match node.read()? {
                 Value::Text(text) => self.text(&text, setting, &node.span)?,

@@ -377,9 +377,30 @@ fn what_is_not_supported_is_refused_by_name() {
     let scratch = Scratch::new(json!({}));
     scratch.write(WriteMode::Create, &["surname"], &cells(json!([["Roy"]]))).unwrap();
     scratch.refuses(json!({"bool": {"should": [{"wildcard": {"surname": "R*"}}]}}), "clause `wildcard`");
-    scratch.refuses(json!({"match_phrase": {"surname": {"query": "Roy", "slop": 1}}}), "option `slop`");
+    scratch.refuses(json!({"match_phrase": {"surname": {"query": "Roy", "rewrite": 1}}}), "option `rewrite`");
     scratch.refuses(json!({"match": {"surnme": "Roy"}}), "did you mean `surname`?");
     scratch.refuses((0..60).fold(json!({"match_all": {}}), |inner, _| json!({"bool": {"must": inner}})), "nested 100 deep");
+}
+
+#[test]
+fn slop_lets_the_words_of_a_phrase_move() {
+    let scratch = Scratch::of(json!({"type": "text"}), json!({}), json!(["Paul Jean", "Jean Marie Paul", "Jean Paul", "Jean"]));
+    let phrase = |text: &str, slop: u32| scratch.finds(json!({"match_phrase": {"v": {"query": text, "slop": slop}}}));
+    assert_eq!(phrase("jean paul", 1), json!(["Jean Paul", "Jean Marie Paul"]));
+    assert_eq!(phrase("jean paul", 2), json!(["Jean Paul", "Jean Marie Paul", "Paul Jean"]));
+    assert_eq!(phrase("jean jean", 5), json!([]));
+}
+
+#[test]
+fn headers_in_another_case_mean_the_same_fields() {
+    let scratch = Scratch::new(json!({"mappings": {"properties": {"type": {"type": "keyword"}}}}));
+    scratch.write(WriteMode::Create, &["TYPE", "Name"], &cells(json!([["a b", "Roy"]]))).unwrap();
+    scratch.write(WriteMode::Append, &["name", "Type"], &cells(json!([["Roy", "a"]]))).unwrap();
+    assert_eq!(scratch.read().names().map(|name| &**name).collect::<Vec<_>>(), ["_id", "TYPE", "Name"]);
+    let rows = Batch::from_rows(&Schema::new(["kind"]), &cells(json!([["a b"], ["b"]])));
+    let body = json!({"query": {"bool": {"must": [{"match": {"type": "kind"}}, {"match": {"NAME": "roy"}}]}}});
+    let prepared = scratch.index.prepare(&Template::bind(&(&body).into(), &rows.schema()).unwrap()).unwrap();
+    assert_eq!(prepared.answer(&rows).unwrap().totals, [1, 0]);
 }
 
 const DATASETS: &str = "

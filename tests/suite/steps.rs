@@ -180,3 +180,14 @@ fn a_model_of_format_1_still_scores_and_a_bad_one_is_refused() {
         sandbox.exits(2, &["run", "main"], &[message]);
     }
 }
+
+#[test]
+fn decimal_commas_sort_and_add_as_numbers_or_are_refused() {
+    let input = "k,v\na,\"10,5\"\na,\"9,25\"\na,1 200\n";
+    assert_eq!(output("sort: {select: v}", input, ""), "k,v\na,\"9,25\"\na,\"10,5\"\na,1 200\n");
+    assert_eq!(output("groupby: {select: k, agg: {v: [sum, max]}}", input, ""), "k,v_sum,v_max\na,1219.75,1 200\n");
+    for step in ["sort: {select: v}", "groupby: {select: k, rank: v}", "groupby: {select: k, agg: {v: mean}}"] {
+        recipe(step, "k,v\na,\"1,500\"\n", "").exits(2, &["run", "main"], &["line 2", "decimals or thousands"]);
+    }
+    assert_eq!(output("sort: {select: v, as_text: v}", "k,v\na,2A\nb,30\nc,19\n", ""), "k,v\nc,19\na,2A\nb,30\n");
+}

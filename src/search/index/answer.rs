@@ -11,7 +11,7 @@ use super::ranking::{Buffers, Ranking};
 use super::snapshot::Snapshot;
 use crate::error::{Error, Result};
 use crate::search::analysis::{Analyzer, Scratch};
-use crate::search::mapping::Kind;
+use crate::search::mapping::{FieldType, Kind};
 use crate::search::query::{FieldUse, Search};
 use crate::search::{Answers, ID, Prepared, Template};
 use crate::table::{Batch, Column, Name, Origin, RowFailure, Schema, Sources};
@@ -31,7 +31,11 @@ impl Bound {
         let search = Search::parse(template, &searchable.map(|(name, _)| name.as_str()).collect::<Vec<_>>())?;
         let (mut opened, mut warnings) = (foldhash::HashMap::<&str, Arc<Field>>::default(), Vec::new());
         let targets = Error::all(search.fields.iter().map(|FieldUse { name, analyzer, .. }| {
-            let Some(kind) = kind_of(&index, name).map_err(|error| error.at(&name.span))? else {
+            let found = find_field(&index, name).map_err(|error| error.at(&name.span))?;
+            let is_filled = |name: &String| {
+                index.parts.iter().any(|part| part.header.fields.get(name).is_some_and(|field| field.documents > 0))
+            };
+            let Some((name, FieldType { kind, .. })) = found.filter(|(name, _)| is_filled(name)) else {
                 warnings.push(format!(
                     "no row of the index has a searchable `{}`, so that clause never matches",
                     name.value
@@ -70,16 +74,16 @@ impl Bound {
 }
 
 /// `None` for a field that has no terms, as on a cluster; but a misspelt one is an error.
-fn kind_of<'a>(index: &'a Snapshot, name: &str) -> Result<Option<&'a Kind>> {
+fn find_field<'a>(index: &'a Snapshot, name: &str) -> Result<Option<(&'a String, &'a FieldType)>> {
     let alike =
         |known: &&String| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase()) <= 2.min(name.len() / 3);
-    match index.mapping.fields.get(name).map(|field| &field.kind) {
+    match index.mapping.find(name) {
         _ if name == ID => Err(Error::new("the embedded index cannot search `_id`").hint("copy it to another column")),
-        Some(Kind::Unindexed) => {
+        Some((_, FieldType { kind: Kind::Unindexed, .. })) => {
             Err(Error::new(format!("the field `{name}` has `index: false`, and cannot be searched")))
         }
-        Some(kind) => Ok(Some(kind)),
-        None if index.schema.contains(name.strip_suffix(".keyword").unwrap_or(name)) => Ok(None),
+        Some(found) => Ok(Some(found)),
+        None if index.schema.find(name.strip_suffix(".keyword").unwrap_or(name)).is_some() => Ok(None),
         None => match index.mapping.fields.keys().find(alike) {
             Some(near) => {
                 Err(Error::new(format!("the index has no field `{name}`")).hint(format!("did you mean `{near}`?")))

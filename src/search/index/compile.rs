@@ -88,7 +88,7 @@ impl<'a> Compiler<'a> {
             _ if matches!(field.kind, Kind::Point) => return Err(Error::new("a `geo_point` answers only `exists`")),
             Test::Terms(operands) => return self.any_of(field, operands),
             Test::Range { low, high, format } => return self.range(field, low, high, format.as_ref()),
-            Test::Match { text: operand, .. } | Test::Phrase(operand) | Test::Term(operand) => operand,
+            Test::Match { text: operand, .. } | Test::Phrase(operand, _) | Test::Term(operand) => operand,
             Test::Fuzzy(operand, _) | Test::Prefix(operand) | Test::Early(operand, _) => operand,
         };
         let when_empty =
@@ -108,11 +108,14 @@ impl<'a> Compiler<'a> {
                     }
                 })
             }
-            Test::Phrase(_) if is_text => {
+            Test::Phrase(_, slop) if is_text => {
                 let mut first = None;
-                let words =
+                let mut words =
                     self.words(target, cell, |at, terms| (at - *first.get_or_insert(at), field.exact(terms)))?;
-                Ok(Matcher::Phrase(field, words))
+                Ok(match words.len() {
+                    0 | 1 => words.pop().map_or(Matcher::Nothing, |(_, terms)| Matcher::Terms(field, terms)),
+                    _ => Matcher::Phrase(field, words, *slop),
+                })
             }
             Test::Early(_, end) if is_text => Ok(Matcher::Early(field, field.exact([&*as_text(cell)]), *end)),
             Test::Early(..) => Err(Error::new("only a `text` field has positions")),

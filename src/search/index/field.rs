@@ -183,9 +183,9 @@ impl Field {
 
     /// The score of a document that holds a term `count` times.
     #[inline]
-    pub fn score(&self, document: &Document, weight: f32, count: usize) -> f32 {
+    pub fn score(&self, document: &Document, weight: f32, count: f32) -> f32 {
         let norm = document.part.norms.get(document.code as usize).copied().unwrap_or_default();
-        weight - weight / (1.0 + count as f32 * self.inverse_norms[usize::from(norm)])
+        weight - weight / (1.0 + count * self.inverse_norms[usize::from(norm)])
     }
 
     /// The most that a term can add to a score. Only text can hold it more than once.

@@ -3,8 +3,11 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::field::{Field, Interval, Terms};
 use super::part::Place;
+use super::phrase::{self, Word};
 use crate::error::Result;
 use crate::search::query::Fuzziness;
 
@@ -28,8 +31,8 @@ pub enum Matcher<'a> {
     /// The same, before a position.
     Early(&'a Field, Terms, u32),
     Fuzzy(FuzzyWord<'a>),
-    /// Terms, each at its distance from the first.
-    Phrase(&'a Field, Vec<(u32, Terms)>),
+    /// Terms, each at its distance from the first, and how far they may stray.
+    Phrase(&'a Field, Vec<(u32, Terms)>, u32),
     Interval(&'a Field, Interval),
 }
 
@@ -127,7 +130,7 @@ impl Matcher<'_> {
             Matcher::Terms(field, terms) | Matcher::Early(field, terms, _) => Candidates::of(field, terms),
             Matcher::Fuzzy(word) if expand => Candidates::of(word.field, word.terms()),
             Matcher::Fuzzy(_) => Candidates::EVERY,
-            Matcher::Phrase(field, words) => {
+            Matcher::Phrase(field, words, _) => {
                 let rarest = words.iter().map(|(_, terms)| terms).min_by_key(|terms| terms.frequency());
                 Candidates::union(rarest.map(|terms| Candidates::of(field, terms)))
             }
@@ -175,13 +178,13 @@ impl Matcher<'_> {
             Matcher::Terms(field, terms) => {
                 let document = field.document(place)?;
                 let mut found = document.terms().filter_map(|rank| terms.find(part, rank));
-                Some(field.score(&document, found.next()?.weight, 1 + found.count()))
+                Some(field.score(&document, found.next()?.weight, 1.0 + found.count() as f32))
             }
             Matcher::Early(field, terms, end) => {
                 let document = field.document(place)?;
                 let early = document.terms().zip(document.positions()).take_while(|(_, position)| position < end);
                 let mut found = early.filter_map(|(rank, _)| terms.find(part, rank));
-                Some(field.score(&document, found.next()?.weight, 1 + found.count()))
+                Some(field.score(&document, found.next()?.weight, 1.0 + found.count() as f32))
             }
             Matcher::Fuzzy(word @ FuzzyWord { field, .. }) => {
                 let (document, terms) = (field.document(place)?, word.terms());
@@ -191,23 +194,28 @@ impl Matcher<'_> {
                         && document.terms().take(at).all(|earlier| earlier != rank)
                     {
                         let count = document.terms().filter(|other| *other == rank).count();
-                        *sum.get_or_insert(0.0) += f64::from(field.score(&document, term.weight, count));
+                        *sum.get_or_insert(0.0) += f64::from(field.score(&document, term.weight, count as f32));
                     }
                 }
                 sum.map(|sum| sum as f32)
             }
-            Matcher::Phrase(field, words) => {
+            Matcher::Phrase(field, words, slop) => {
                 let document = field.document(place)?;
-                let placed = document.terms().zip(document.positions());
-                let holds = |terms: &Terms, wanted| {
-                    placed.clone().any(|(rank, at)| at == wanted && terms.find(part, rank).is_some())
+                let positions = |terms: &Terms| {
+                    let placed = document.terms().zip(document.positions());
+                    let found = placed.filter(|(rank, _)| terms.find(part, *rank).is_some()).map(|(_, at)| at);
+                    Some(found.collect::<SmallVec<[u32; 4]>>()).filter(|found| !found.is_empty())
                 };
-                let ((_, first), rest) = words.split_first()?;
-                let starts = placed.clone().filter(|(rank, _)| first.find(part, *rank).is_some());
-                let count =
-                    starts.filter(|(_, start)| rest.iter().all(|(gap, terms)| holds(terms, start + gap))).count();
-                let weight = || words.iter().filter_map(|(_, terms)| terms.0.first()).map(|term| term.weight).sum();
-                (count > 0).then(|| field.score(&document, weight(), count))
+                let positions: SmallVec<[_; 4]> =
+                    words.iter().map(|(_, terms)| positions(terms)).collect::<Option<_>>()?;
+                let mut placed: SmallVec<[_; 4]> = words
+                    .iter()
+                    .zip(&positions)
+                    .map(|((offset, _), positions)| Word { offset: *offset, positions })
+                    .collect();
+                let count = phrase::frequency(&mut placed, *slop);
+                let weight = words.iter().filter_map(|(_, terms)| terms.0.first()).map(|term| term.weight).sum();
+                (count > 0.0).then(|| field.score(&document, weight, count))
             }
             Matcher::Interval(field, interval) => {
                 field.document(place)?.terms().any(|rank| interval.ranks[part as usize].contains(&rank)).then_some(1.0)

@@ -14,6 +14,7 @@ mod invert;
 mod manifest;
 mod matcher;
 mod part;
+mod phrase;
 mod ranking;
 mod replace;
 mod segment;

@@ -14,11 +14,11 @@ use super::part::{FieldHeader, Header, Part, PartWriter, Place};
 use super::replace::Versions;
 use super::snapshot::Snapshot;
 use crate::config::WriteMode;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::journal::{EntryLevel, Journal, lock};
 use crate::search::mapping::{FieldType, Mapping};
 use crate::search::{ID, with_ids};
-use crate::table::{Batch, Cell, Column, Origin, RowFailure, Schema, Sources, Stream};
+use crate::table::{Batch, Cell, Column, Name, Origin, RowFailure, Schema, Sources, Stream};
 
 /// A part ends at the first of these, which bound the memory that a write needs.
 const PART_ROWS: usize = 1 << 20;
@@ -51,6 +51,7 @@ impl Index {
             Some(earlier) => earlier,
             None => Snapshot { mapping: Mapping::read(definition)?, schema: Schema::new([ID]), parts: Vec::new() },
         };
+        let rows = respelt(rows, &index.schema);
         let ids_may_repeat = rows.schema().contains(ID) || !index.parts.is_empty();
         let mut pending = Pending { folder: self.folder.clone(), index, created: Vec::new(), journal: journal.clone() };
         pending.index.schema = pending.index.schema.with(rows.schema().names().cloned());
@@ -71,6 +72,12 @@ impl Pending {
             columns: self.index.schema.names().skip(1).map(ToString::to_string).collect(),
             parts: self.index.parts.iter().map(|part| part.name.clone()).collect(),
         };
+        if manifest.parts.iter().any(|part| !self.folder.join(part).exists()) {
+            return Err(Error::of(
+                ErrorKind::Conflict,
+                "another write changed the index meanwhile; this one was dropped",
+            ));
+        }
         // A failure from here on may come after the swap, so the files are left for the next commit to judge.
         self.created.clear();
         manifest.publish(&self.folder).context(self.folder.display())
@@ -134,9 +141,14 @@ impl Pending {
 
         // Where the values of each path are: in which column, and where inside its cells.
         let mut sources = IndexMap::new();
+        let declared = Schema::new(self.index.mapping.fields.values().map(|field| field.source.as_str()));
         for (number, (name, column)) in names.iter().zip(&columns).enumerate().skip(1) {
             for path in column.paths() {
                 let source = format!("{name}{path}");
+                let source = match declared.find(&source) {
+                    Some(field) if !self.index.schema.contains(field) => field.to_string(),
+                    _ => source,
+                };
                 self.index.mapping.learn(&source, column.values().flat_map(|value| leaves(value, &path)))?;
                 if sources.insert(source.clone(), (number, path)).is_some() {
                     return Err(Error::new(format!("`{source}` is both a column and a key inside another")));
@@ -171,6 +183,19 @@ impl Drop for Pending {
             let _ = std::fs::remove_file(self.folder.join(name));
         }
     }
+}
+
+/// The same rows, with the names that are stored where theirs differ only by case or outer spaces.
+fn respelt(rows: Stream, stored: &Schema) -> Stream {
+    let incoming = rows.schema().clone();
+    let spelling =
+        |name: &Name| stored.find(name).filter(|stored| incoming.find(stored) == Some(name)).unwrap_or(name).clone();
+    let names = Schema::new(incoming.names().map(spelling));
+    rows.map(names.clone(), move |batch| {
+        let batch = batch.select(&incoming);
+        let columns = batch.columns().map(|(_, cells)| cells.clone());
+        Ok(batch.without_columns().with_columns(names.names().cloned().zip(columns)))
+    })
 }
 
 /// A field to make out of a column.

@@ -66,7 +66,8 @@ pub enum Test {
         least: Share,
         all_if_empty: bool,
     },
-    Phrase(Operand),
+    /// With how many moves its words may be out of place.
+    Phrase(Operand, u32),
     Term(Operand),
     Terms(Vec<Operand>),
     Fuzzy(Operand, Fuzziness),

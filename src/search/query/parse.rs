@@ -92,7 +92,7 @@ impl Parser<'_> {
                 (Query::Best { queries: self.queries(options.list("queries"))?, tie }, options)
             }
             "multi_match" => {
-                let options = Options::of(body, &[MATCH_OPTIONS, &["fields", "type", "tie_breaker"]].concat())?;
+                let options = Options::of(body, &[MATCH_OPTIONS, &["fields", "type", "tie_breaker", "slop"]].concat())?;
                 (self.multi_match(&options)?, options)
             }
             "exists" => {
@@ -162,7 +162,7 @@ impl Parser<'_> {
         let (test, tie) = match kind.as_str() {
             "best_fields" => (matching(options)?, 0.0),
             "most_fields" => (matching(options)?, 1.0),
-            "phrase" => (Test::Phrase(options.operand("query")?), 0.0),
+            "phrase" => (Test::Phrase(options.operand("query")?, options.setting("slop")?.unwrap_or(0)), 0.0),
             other => return Err(unsupported("type", other, &["best_fields", "most_fields", "phrase"]).at(&kind.span)),
         };
         let mut patterns: Vec<Spanned<String>> = Error::all(options.list("fields").iter().map(setting))?;
@@ -191,7 +191,7 @@ impl Parser<'_> {
 fn test<'a>(clause: &str, body: &'a Written) -> Result<(Test, Options<'a>)> {
     let keys: &[&str] = match clause {
         "match" => MATCH_OPTIONS,
-        "match_phrase" => &["query", "analyzer"],
+        "match_phrase" => &["query", "analyzer", "slop"],
         "fuzzy" => &["value", "fuzziness", "prefix_length", "max_expansions", "transpositions"],
         "range" => &["gte", "gt", "lte", "lt", "format"],
         _ => &["value"],
@@ -208,7 +208,7 @@ fn test<'a>(clause: &str, body: &'a Written) -> Result<(Test, Options<'a>)> {
     };
     let test = match clause {
         "match" => matching(&options)?,
-        "match_phrase" => Test::Phrase(options.operand("query")?),
+        "match_phrase" => Test::Phrase(options.operand("query")?, options.setting("slop")?.unwrap_or(0)),
         "fuzzy" => Test::Fuzzy(options.operand("value")?, options.fuzziness()?),
         "prefix" => Test::Prefix(options.operand("value")?),
         "span_term" => Test::Early(options.operand("value")?, u32::MAX),

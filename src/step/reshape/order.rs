@@ -9,9 +9,9 @@ use serde::Deserialize;
 
 use crate::config::{OneOrMany, Spanned};
 use crate::error::{Error, Result};
-use crate::format::sorted::{SortKey, Sorter};
-use crate::step::{Example, Planned, Planning, Selection, Step};
-use crate::table::{Name, Stream};
+use crate::format::sorted::{SortKey, Sorter, check_comma};
+use crate::step::{Example, Planned, Planning, Selection, Step, StepContext};
+use crate::table::{Name, RowFailure, Stream};
 
 /// Sorts the rows. Numbers come first, by value even when they are text, then other text by code point, and
 /// blank cells last. Equal rows keep their order. Rows that do not fit in memory wait on disk.
@@ -23,6 +23,9 @@ pub struct Sort {
     /// Those of them that go from highest to lowest.
     #[serde(default)]
     descending: OneOrMany<Spanned<String>>,
+    /// Those of them that hold codes, which go by code point even where they look like numbers.
+    #[serde(default)]
+    as_text: OneOrMany<Spanned<String>>,
 }
 
 impl Step for Sort {
@@ -45,10 +48,24 @@ impl Step for Sort {
                 .map_err(|error| error.hint("`descending` names the columns that go from highest to lowest"))
         }))?;
         columns.extend(descending.iter().filter(|name| !columns.contains(name)).cloned().collect::<Vec<_>>());
-        let key = |column: Name| SortKey { descending: descending.contains(&column), column, natural: true };
-        let sorter = Sorter::new(columns.into_iter().map(key).collect());
-        let sort = move |rows, context: crate::step::StepContext| {
-            sorter.sort(rows, &context.catalog().home, context.journal())
+        let as_text = Error::all(self.as_text.0.iter().map(|name| planning.column(name)))?;
+        let key = |column: Name| SortKey {
+            descending: descending.contains(&column),
+            natural: !as_text.contains(&column),
+            column,
+        };
+        let keys: Vec<SortKey> = columns.into_iter().map(key).collect();
+        let sort = move |rows: Stream, context: StepContext| {
+            let (schema, sorter, step) = (rows.schema().clone(), Sorter::new(keys.clone()), context.clone());
+            let checked = rows.map(schema, move |batch| {
+                let mut failures = Vec::new();
+                for SortKey { column, .. } in keys.iter().filter(|key| key.natural) {
+                    let failure = |(row, cell)| Some(RowFailure { row, error: check_comma(cell, column).err()? });
+                    failures.extend(batch.column(column)?.cells().enumerate().filter_map(failure));
+                }
+                step.settle(batch, failures)
+            });
+            sorter.sort(checked, &context.catalog().home, context.journal())
         };
         Ok(Planned::new(planning.schema.clone(), sort).needs_all_rows())
     }

@@ -6,7 +6,8 @@ use rayon::slice::ParallelSliceMut;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::format::sorted::write_key;
+use crate::error::{Error, Result};
+use crate::format::sorted::{as_number, write_key};
 use crate::table::{Cell, Column, Value};
 
 /// Missing cells are passed over, except by `size` and `list`. Text that is a number counts as that number.
@@ -59,6 +60,26 @@ impl Function {
     pub fn needs_numbers(self) -> bool {
         use Function::{Mean, Median, Prod, Std, Sum, Var};
         matches!(self, Sum | Prod | Mean | Median | Std | Var)
+    }
+
+    pub fn compares(self) -> bool {
+        matches!(self, Function::Min | Function::Max) || self.is_by_row()
+    }
+
+    /// A cell of `column`, as a number if the function needs one.
+    pub fn operand(self, cell: Cell, column: &str) -> Result<Value> {
+        match cell {
+            _ if cell.is_blank() => Ok(Value::Null),
+            _ if !self.needs_numbers() => Ok(cell.to_value()),
+            Cell::Other(Value::Bool(flag)) => Ok(Value::Int(i64::from(*flag))),
+            Cell::Other(number) if number.as_f64().is_some() => Ok(number.clone()),
+            Cell::Text(text) if let Some(number) = as_number(text) => Ok(number),
+            _ => Err(Error::new(format!(
+                "`{}` needs numbers, and `{column}` is {}",
+                self.name(),
+                cell.to_value().repr()
+            ))),
+        }
     }
 
     pub fn is_by_row(self) -> bool {

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::function::{Function, Key};
 use crate::error::{Error, Result};
 use crate::format::Spool;
-use crate::format::sorted::{SortKey, Sorter, as_number, write_key};
+use crate::format::sorted::{SortKey, Sorter, check_comma, write_key};
 use crate::step::StepContext;
-use crate::table::{Batch, Cell, Column, ColumnBuilder, Name, Origin, RowFailure, Schema, Sources, Stream, Value};
+use crate::table::{Batch, Column, ColumnBuilder, Name, Origin, RowFailure, Schema, Sources, Stream};
 
 const PARTITION_ROWS: u64 = 500_000;
 const MOST_PARTITIONS: u64 = 200;
@@ -124,26 +124,14 @@ impl Grouping {
             let mut failures = Vec::new();
             for (at, Measure { column, function, .. }) in measures.iter().enumerate() {
                 let cells = batch.column(column)?;
-                let number = |(row, cell): (usize, Cell)| match cell {
-                    Cell::Other(Value::Bool(flag)) => Value::Int(i64::from(*flag)),
-                    Cell::Other(number) if number.as_f64().is_some() => number.clone(),
-                    Cell::Text(text) if let Some(number) = as_number(text) => number,
-                    _ if cell.is_blank() => Value::Null,
-                    _ => {
-                        let message = format!(
-                            "`{}` needs numbers, and `{column}` is {}",
-                            function.name(),
-                            cell.to_value().repr()
-                        );
-                        failures.push(RowFailure { row, error: Error::new(message) });
-                        Value::Null
-                    }
-                };
-                let input = if function.needs_numbers() {
-                    cells.cells().enumerate().map(number).collect()
-                } else {
-                    cells.clone()
-                };
+                let mut input = cells.clone();
+                if function.needs_numbers() || function.compares() {
+                    let read = |(row, cell)| {
+                        let value = check_comma(cell, column).and_then(|()| function.operand(cell, column));
+                        value.map_err(|error| failures.push(RowFailure { row, error })).unwrap_or_default()
+                    };
+                    input = cells.cells().enumerate().map(read).collect();
+                }
                 batch.set(input_of(at), input);
             }
             context.settle(batch, failures)
