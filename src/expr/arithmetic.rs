@@ -161,7 +161,8 @@ fn floats<'a>(operator: Operator, a: f64, b: f64) -> Outcome<'a> {
         Operator::Modulo => remainder(),
         Operator::FloorDivide => {
             let quotient = (a - a % b) / b - if a % b != 0.0 && (a % b < 0.0) != (b < 0.0) { 1.0 } else { 0.0 };
-            if quotient == 0.0 { quotient.copysign(a / b) } else { quotient.round() }
+            let nearest = quotient.floor() + if quotient - quotient.floor() > 0.5 { 1.0 } else { 0.0 };
+            if quotient == 0.0 { quotient.copysign(a / b) } else { nearest }
         }
         Operator::Power if a == 0.0 && b < 0.0 => return Err(division_by_zero()),
         Operator::Power => real(a.powf(b), &[a, b])?,

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use super::exception::Kind;
 use super::machine::Machine;
 use super::object::Object;
+use super::quick::{Test, Text};
 use super::tree::{Comparison, Node, Op, Until};
 use super::{Bound, Expr, mistake, span_of};
 use crate::config::Spanned;
@@ -88,7 +89,16 @@ pub fn bind(expr: &Expr, schema: &Schema) -> Result<Bound> {
     binder.program(&mut tree);
     let Binder { columns, locals, constants, errors, warnings, .. } = binder;
     Error::all(errors)?;
-    Ok(Bound { source: expr.source.clone(), tree, columns: columns.into_iter().collect(), locals, constants, warnings })
+    Ok(Bound {
+        source: expr.source.clone(),
+        quick_text: Text::of(&tree),
+        quick_test: Test::of(&tree),
+        tree,
+        columns: columns.into_iter().collect(),
+        locals,
+        constants,
+        warnings,
+    })
 }
 
 impl Binder<'_> {
@@ -347,7 +357,7 @@ impl Binder<'_> {
     /// Computes now what is the same in every row. What fails is left to fail if a row gets there.
     fn fold(&mut self, node: &mut Node) {
         let pure = match &node.op {
-            Op::Invoke(invocation) => !invocation.callable.name.starts_with("source_"),
+            Op::Invoke(invocation) => !matches!(invocation.callable.name, "source_file" | "source_line" | "type"),
             Op::Binary(_) | Op::Negate | Op::Plus | Op::Invert | Op::Not | Op::Compare(_) | Op::Method(_) => true,
             Op::List | Op::Tuple | Op::Set | Op::Dict | Op::Index | Op::Slice | Op::Format(_) | Op::Concatenate => true,
             _ => false,

@@ -5,6 +5,7 @@ use bumpalo::Bump;
 use super::exception::{Exception, Kind, Raised};
 use super::machine::Machine;
 use super::object::Object;
+use super::quick::{Test, Text};
 use super::tree::{Node, Op};
 use crate::config::Spanned;
 use crate::error::{Diagnostic, Error, Result};
@@ -21,6 +22,9 @@ pub struct Bound {
     pub(super) columns: Vec<Name>,
     pub(super) locals: usize,
     pub(super) constants: usize,
+    /// The same expression, where it is one of the common ones on text.
+    pub(super) quick_text: Option<Text>,
+    pub(super) quick_test: Option<Test>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -71,6 +75,8 @@ impl Bound {
     ) -> Result<Vec<RowFailure>> {
         let columns = self.columns.iter().map(|name| batch.column(name)).collect::<Result<Vec<_>>>()?;
         let (mut arena, mut failures, mut row) = (Bump::new(), Vec::new(), 0);
+        // `a + b` may well add numbers, so the quick way is given up if it seldom answers.
+        let mut misses = 0;
         while row < batch.len() {
             arena.reset();
             let machine = Machine::new(&arena, batch, &columns, self.locals, self.constants);
@@ -78,7 +84,22 @@ impl Bound {
             let mut room = None;
             while row < batch.len() && room != Some(0) {
                 machine.start_row(row);
-                if let Err(exception) = machine.evaluate(&self.tree).and_then(|result| emit(&machine, result)) {
+                let quick = misses < 16 + row / 16;
+                let emitted = if let Some(text) =
+                    self.quick_text.as_ref().filter(|_| quick).and_then(|it| it.get(&machine))
+                {
+                    emit(&machine, Object::Str(text))
+                } else if let Some(truth) = self.quick_test.as_ref().filter(|_| quick).and_then(|it| it.holds(&machine))
+                {
+                    emit(&machine, Object::Bool(truth))
+                } else {
+                    if quick {
+                        misses += 1;
+                        machine.start_row(row);
+                    }
+                    machine.evaluate(&self.tree).and_then(|result| emit(&machine, result))
+                };
+                if let Err(exception) = emitted {
                     let error = self.describe(&exception, batch, row);
                     if exception.kind == Kind::Limit {
                         return Err(error.context(batch.place(row)));

@@ -10,7 +10,7 @@ use crate::table::Value;
 
 impl<'a> Machine<'a> {
     /// Most nodes are leaves, which are worth no call.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, node: &'a Node) -> Outcome<'a> {
         match &node.op {
             Op::Column(at) => self.column(*at),
@@ -23,7 +23,7 @@ impl<'a> Machine<'a> {
 
     fn branch(&self, node: &'a Node) -> Outcome<'a> {
         self.spend(1)?;
-        let result = match (&node.op, node.args.as_slice()) {
+        let mut result = match (&node.op, node.args.as_slice()) {
             (Op::Invoke(invocation), arguments) => self.invoke(invocation, None, arguments),
             (Op::Method(invocations), [receiver, arguments @ ..]) => self.method(invocations, receiver, arguments),
             (Op::Binary(operator), [left, right]) => {
@@ -42,10 +42,10 @@ impl<'a> Machine<'a> {
             (Op::Constant(at), [value]) => self.constant(*at, value),
             _ => self.seldom(node),
         };
-        result.map_err(|mut exception| {
+        if let Err(exception) = &mut result {
             exception.range.get_or_insert_with(|| node.range.clone());
-            exception
-        })
+        }
+        result
     }
 
     #[inline(never)]

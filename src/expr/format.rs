@@ -18,6 +18,8 @@ struct Specification {
     grouping: Option<char>,
     precision: Option<usize>,
     kind: Option<char>,
+    /// The least digits of an integer, as in `%.3d`.
+    digits: usize,
 }
 
 fn take(text: &mut &str, choices: &str) -> Option<char> {
@@ -55,6 +57,7 @@ impl Specification {
             grouping: take(text, ",_"),
             precision: take(text, ".").map(|_| take_number(text)?.ok_or_else(|| invalid(written))).transpose()?,
             kind: take(text, "sdnbcoxXeEfFgG%"),
+            digits: 0,
         };
         if text.is_empty() { Ok(specification) } else { Err(invalid(written)) }
     }
@@ -71,6 +74,7 @@ impl Specification {
                 let (number, size) = (value.int()?, value.int()?.unsigned_abs());
                 let (prefix, digits) = match self.kind {
                     _ if self.precision.is_some() => return Err(unfit()),
+                    Some('b' | 'c' | 'o' | 'x' | 'X') if self.grouping == Some(',') => return Err(unfit()),
                     Some('b') => ("0b", format!("{size:b}")),
                     Some('o') => ("0o", format!("{size:o}")),
                     Some('x') => ("0x", format!("{size:x}")),
@@ -78,7 +82,7 @@ impl Specification {
                     Some('c') => {
                         ("", u32::try_from(number).ok().and_then(char::from_u32).ok_or_else(unfit)?.to_string())
                     }
-                    _ => ("", size.to_string()),
+                    _ => ("", format!("{size:00$}", self.digits)),
                 };
                 self.number(number < 0, prefix, &digits, out);
             }
@@ -290,9 +294,7 @@ impl<'a> Machine<'a> {
             'd' | 'i' | 'u' => {
                 value.float()?;
                 let number = self.to_int(value)?;
-                if let Some(digits) = it.precision.take().filter(|digits| *digits >= it.width) {
-                    (it.zero, it.align, it.width) = (true, None, digits + usize::from(number < 0 || it.sign.is_some()));
-                }
+                it.digits = it.precision.take().unwrap_or(0);
                 it.kind = None;
                 Object::Int(number)
             }

@@ -202,12 +202,19 @@ impl<'a> Machine<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn column(&self, at: usize) -> Outcome<'a> {
-        self.cell(self.columns[at])
+        self.column_text(at).map_or_else(|| self.cell(self.columns[at]), |text| Ok(Object::Str(text)))
     }
 
     #[inline]
+    pub fn column_text(&self, at: usize) -> Option<&'a str> {
+        match self.columns[at] {
+            Column::Text(text) => text.get(self.row.get()),
+            Column::Values(values) => values[self.row.get()].as_str(),
+        }
+    }
+
     pub fn cell(&self, column: &'a Column) -> Outcome<'a> {
         match column.cell(self.row.get()) {
             table::Cell::Text(text) => Ok(Object::Str(text)),

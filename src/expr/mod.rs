@@ -18,6 +18,7 @@ mod library;
 mod machine;
 mod object;
 mod parse;
+mod quick;
 mod resolve;
 mod statement;
 mod subscript;

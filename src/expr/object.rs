@@ -14,6 +14,7 @@ use crate::text::pattern::Pattern;
 pub type Outcome<'a> = Raised<Object<'a>>;
 
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub enum Object<'a> {
     /// An argument that was left out, or a variable not yet assigned.
     Unset,

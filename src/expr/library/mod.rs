@@ -7,7 +7,7 @@ mod encoding;
 mod matching;
 pub mod numbers;
 mod regex;
-mod text;
+pub mod text;
 
 use std::cell::RefCell;
 use std::rc::Rc;

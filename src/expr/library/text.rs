@@ -12,12 +12,10 @@ use crate::expr::subscript::{characters, clamp};
 
 pub const FUNCTIONS: &[Function] = &[
     declare("str.upper(self)", "In upper case.", &[("'été'.upper()", "'ÉTÉ'")], |m, a| {
-        recased(m, a[0].str()?, str::make_ascii_uppercase, |text, out| {
-            out.extend(text.chars().flat_map(char::to_uppercase))
-        })
+        upper(m, a[0].str()?).map(Object::Str)
     }),
     declare("str.lower(self)", "In lower case.", &[("'ÉTÉ'.lower()", "'été'")], |m, a| {
-        recased(m, a[0].str()?, str::make_ascii_lowercase, |text, out| out.push_str(&text.to_lowercase()))
+        lower(m, a[0].str()?).map(Object::Str)
     }),
     declare("str.casefold(self)", "With no distinction of case.", &[("'Weiß'.casefold()", "'weiss'")], |m, a| {
         let folded = a[0].str()?.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
@@ -273,13 +271,23 @@ fn among<'a>(letters: Object<'a>) -> Raised<impl Fn(char) -> bool + 'a> {
 }
 
 #[inline]
-fn recased<'a>(m: &Machine<'a>, text: &str, ascii: impl Fn(&mut str), any: impl Fn(&str, &mut String)) -> Outcome<'a> {
+pub fn upper<'a>(m: &Machine<'a>, text: &str) -> Raised<&'a str> {
+    recased(m, text, str::make_ascii_uppercase, str::to_uppercase)
+}
+
+#[inline]
+pub fn lower<'a>(m: &Machine<'a>, text: &str) -> Raised<&'a str> {
+    recased(m, text, str::make_ascii_lowercase, str::to_lowercase)
+}
+
+#[inline]
+fn recased<'a>(m: &Machine<'a>, text: &str, ascii: impl Fn(&mut str), any: impl Fn(&str) -> String) -> Raised<&'a str> {
     if !text.is_ascii() {
-        return m.text(|out| any(text, out));
+        return Ok(m.copy_str(&any(text))?);
     }
     let copy = m.copy_str(text)?;
     ascii(copy);
-    Ok(Object::Str(copy))
+    Ok(copy)
 }
 
 fn capitals<'a>(m: &Machine<'a>, text: &str, starts_word: impl Fn(Option<char>) -> bool) -> Outcome<'a> {

@@ -67,7 +67,8 @@ impl Pattern {
     pub fn with_flags(source: &str, flags: u32) -> Result<Pattern> {
         let translated = |final_newline| translate(source, flags, final_newline).map(|it| it.text);
         let has_dollar = source.contains('$') && translated(false) != translated(true);
-        let mut pattern = Pattern { source: source.to_owned(), flags, names: Vec::new(), has_dollar, engines: Arc::default() };
+        let mut pattern =
+            Pattern { source: source.to_owned(), flags, names: Vec::new(), has_dollar, engines: Arc::default() };
         pattern.names = match pattern.engine(Anchor::Anywhere, "")? {
             Engine::Linear(regex, _) => {
                 regex.group_info().pattern_names(PatternID::ZERO).map(|name| name.map(str::to_owned)).collect()
