@@ -29,10 +29,12 @@ ROWS = [
 # {S} stands for any expression of kind S. Doubled braces are the expression's own.
 GRAMMAR = {
     "S": [
-        "({S} + {S})", "({S} * {k})", "{S}[{k}]", "{S}[{k}:]", "{S}[:{k}]", "{S}[{k}:{k}]", "{S}[{k}:{k}:{k}]", "{S}[::-1]",
+        "({S} + {S})", "({S} * {k})", "{S}[{k}]", "{S}[{k}:]", "{S}[:{k}]", "{S}[{k}:{k}]", "{S}[{k}:{k}:{k}]",
+        "{S}[::-1]",
         "{S}.upper()", "{S}.lower()", "{S}.title()", "{S}.capitalize()", "{S}.swapcase()", "{S}.casefold()",
         "{S}.strip()", "{S}.lstrip({s})", "{S}.rstrip({s})", "{S}.strip({s})", "{S}.removeprefix({s})",
-        "{S}.removesuffix({s})", "{S}.replace({s}, {s})", "{S}.replace({s}, {s}, {k})", "{s}.join({L})", "{S}.zfill({w})",
+        "{S}.removesuffix({s})", "{S}.replace({s}, {s})", "{S}.replace({s}, {s}, {k})", "{s}.join({L})",
+        "{S}.zfill({w})",
         "{S}.ljust({w})", "{S}.rjust({w}, '*')", "{S}.center({w}, '.')", "str({X})", "repr({X})", "{L}[{k}]",
         "({S} if {B} else {S})", "({S} or {S})", "({S} and {S})", "format({I}, {i})", "format({F}, {f})",
         "format({S}, {t})", "'<{{}}|{{!r:>9}}|{{k[0]}}>'.format({X}, {S}, k={L})", "f'{{a:{{len(n)}}.2}}{{n!r}}{{x=}}'",
@@ -57,7 +59,8 @@ GRAMMAR = {
         "math.log({F})", "min({F}, {F})", "({D} - {D}).total_seconds()",
     ],
     "B": [
-        "({X} == {X})", "({X} != {X})", "({X} < {X})", "({I} <= {F})", "({I} < {I} <= {I})", "({S} >= {S})", "({L} < {L})",
+        "({X} == {X})", "({X} != {X})", "({X} < {X})", "({I} <= {F})", "({I} < {I} <= {I})", "({S} >= {S})",
+        "({L} < {L})",
         "({s} in {S})", "({S} not in {L})", "({I} in {N})", "({s} in {M})", "(not {X})", "({B} and {B})", "({B} | {B})",
         "bool({X})", "{S}.startswith({s})", "{S}.endswith(({s}, {s}))", "{S}.startswith({s}, {k})", "{S}.isdigit()",
         "{S}.isalpha()", "{S}.isalnum()", "{S}.isupper()", "{S}.islower()", "{S}.istitle()", "{S}.isspace()",
@@ -67,9 +70,11 @@ GRAMMAR = {
     ],
     "L": [
         "{S}.split()", "{S}.split({s})", "{S}.split({s}, {k})", "{S}.split(None, {k})", "{S}.rsplit({s}, {k})",
-        "{S}.rsplit(None, {k})", "{S}.splitlines()", "list({S})", "list({S}.partition({s}))", "list({S}.rpartition({s}))",
+        "{S}.rsplit(None, {k})", "{S}.splitlines()", "list({S})", "list({S}.partition({s}))",
+        "list({S}.rpartition({s}))",
         "[{S}, *{L}]", "({L} + {L})", "({L} * {k})", "{L}[{k}:{k}]", "{L}[{k}::{k}]", "sorted({L})",
-        "sorted({L}, key=len, reverse={B})", "sorted({L}, key=str.lower)", "list(reversed({L}))", "sorted(set({L}) ^ set({L}))",
+        "sorted({L}, key=len, reverse={B})", "sorted({L}, key=str.lower)", "list(reversed({L}))",
+        "sorted(set({L}) ^ set({L}))",
         "[w + {s} for w in {L} if w != {s}]", "[c for w in {L} for c in w[:2]]", "list(filter(None, {L}))",
         "list(map(str, {N}))", "list(dict.fromkeys({L}))", "[p + q for p, q in zip({L}, {L})]", "list({M}.values())",
         "re.split({R}, {S})", "re.findall({R}, {S}, {g})", "[m[0] for m in re.finditer({R}, {S})]",
@@ -78,7 +83,8 @@ GRAMMAR = {
         "[{I}, {I}]", "list(range({k}, {w}, {k}))", "[len(w) for w in {L}]", "[i for i, w in enumerate({L}, {k}) if w]",
         "list(divmod({I}, {I}))", "sorted({N})",
     ],
-    "M": ["{{{s}: {S}, {s}: {S}}}", "{{w: w[:1] for w in {L}}}", "dict(zip({L}, {L}))", "{{**{M}, 'a': {S}}}", "({M} | {M})"],
+    "M": ["{{{s}: {S}, {s}: {S}}}", "{{w: w[:1] for w in {L}}}", "dict(zip({L}, {L}))", "{{**{M}, 'a': {S}}}",
+          "({M} | {M})"],
     "D": ["({D} + datetime.timedelta(days={k}, hours={w}))", "{D}.replace(month={w})", "max({D}, {D})"],
     "J": ["{S}", "{I}", "{F}", "{B}", "{L}", "{M}", "None", "[{J}, {J}]"],
     "X": ["{J}", "{J}", "{J}", "{D}", "({X},)", "{D}.date()", "({D} - {D})", "{S}.encode()"],
@@ -102,13 +108,17 @@ LEAVES = {
     "r": ["''", "'-'", r"r'<\g<0>>'", r"r'\n\\\.'"],
 }
 PIECES = {
-    "i": [["", "<", "*^", "=", "0>"], ["", "+", " "], ["", "#"], ["", "7", "012"], ["", ",", "_"], ["", "d", "x", "b", "f"]],
-    "f": [["", "<", "*^"], ["", "+"], ["", "9", "012"], ["", ","], ["", ".0", ".2", ".12"], ["", "f", "e", "g", "G", "%"]],
+    "i": [["", "<", "*^", "=", "0>"], ["", "+", " "], ["", "#"], ["", "7", "012"], ["", ",", "_"], ["", "d", "x",
+          "b", "f"]],
+    "f": [["", "<", "*^"], ["", "+"], ["", "9", "012"], ["", ","], ["", ".0", ".2", ".12"], ["", "f", "e", "g",
+          "G", "%"]],
     "t": [["", "<", ">", "é^"], ["", "6", "20"], ["", ".2"], ["", "s"]],
-    "p": [["%"], ["", "-", "0", "+"], ["", "6"], ["d", "s", "x", ".3d"], [" %"], ["", "08", "-9"], ["f", ".1f", "e", "g", "d"]],
+    "p": [["%"], ["", "-", "0", "+"], ["", "6"], ["d", "s", "x", ".3d"], [" %"], ["", "08", "-9"], ["f", ".1f",
+          "e", "g", "d"]],
 }  # fmt: skip
 ATOMS = [
-    "a", "é", r"\ ", ".", r"\d", r"\w", r"\W", r"\s", "[a-e]", "[^a ]", r"[\w-]", "[]a[]", "[,;&&]", r"\.", "{", r"\<", "(a|ab)",
+    "a", "é", r"\ ", ".", r"\d", r"\w", r"\W", r"\s", "[a-e]", "[^a ]", r"[\w-]", "[]a[]", "[,;&&]", r"\.", "{",
+    r"\<", "(a|ab)",
     r"(\w)", "(?:a|b)", "(?i:É)", r"\x41",
 ]  # fmt: skip
 ASSERTIONS = ["^", "$", r"\b", r"\Z", r"\A", "(?=a)", r"(?!\d)", "(?<=a)", r"(?<!\s)"]
@@ -149,7 +159,10 @@ def in_matchbook(binary: Path, sources: list[str]) -> list[dict[str, str]]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name, content in {
-            "conf/compare.yml": {"datasets": datasets, "recipes": {"it": {"input": "rows", "output": "results", "steps": steps}}},
+            "conf/compare.yml": {
+                "datasets": datasets,
+                "recipes": {"it": {"input": "rows", "output": "results", "steps": steps}},
+            },
             "upload/rows.json": ROWS,
         }.items():
             (folder / name).parent.mkdir()

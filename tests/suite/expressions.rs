@@ -212,7 +212,7 @@ fn text_expression() -> impl Strategy<Value = String> {
         "(X == a or b in Y and a != b)",
     ];
     leaf.prop_recursive(3, 8, 2, move |inner| {
-        (prop::sample::select(shapes.clone()), inner.clone(), inner, -3..4)
+        (prop::sample::select(shapes.clone()), inner.clone(), inner, -3..4_i32)
             .prop_map(|(shape, x, y, index)| shape.replace('I', &index.to_string()).replace('X', &x).replace('Y', &y))
     })
 }
