@@ -13,11 +13,9 @@ use crate::format::Layout;
 use crate::journal::Journal;
 use crate::search::Searcher;
 use crate::state::Home;
-use crate::state::decisions::{Key, Ledger, Outcome, PairHasher, PairId, Standing};
+use crate::state::decisions::{HIT, Key, Ledger, Outcome, PairHasher, PairId, Standing};
 use crate::table::{Batch, Column, Schema, Stream, Value};
 
-/// Starts the name of each column of a pair's right side.
-pub const HIT: &str = "hit_";
 pub const CLUSTER: &str = "cluster_id";
 pub const DECISION_COLUMNS: [&str; 3] = ["validation_decision", "validation_done", "validation_indecision"];
 
@@ -61,12 +59,13 @@ impl Decided {
         let key = key.or_else(|| ledger.key(|_| schema.is_open()))?;
         // A member shows the latest decision that compared it with another.
         let counts = |column: &String| !(members && column.starts_with(HIT));
-        let columns: Key = key.iter().filter(|column| counts(column)).cloned().collect();
-        let mut standings: Vec<&Standing> = ledger.standings().filter(|standing| standing.key == *key).collect();
+        let columns = key.columns.iter().filter(|column| counts(column)).cloned().collect();
+        let columns = Key { columns, symmetric: key.symmetric && !members };
+        let mut standings: Vec<&Standing> = ledger.standings().filter(|standing| *standing.key == *key).collect();
         standings.sort_by_key(|standing| standing.decided_at());
         let mut hasher = PairHasher::new(&columns);
         let cells = standings.iter().map(|standing| {
-            let values = key.iter().zip(&standing.values).filter(|(column, _)| counts(column));
+            let values = key.columns.iter().zip(&standing.values).filter(|(column, _)| counts(column));
             (hasher.of(values.map(|(_, value)| value)), decision_cells(standing))
         });
         let cells = cells.collect();
@@ -89,7 +88,7 @@ impl Table for Decided {
         let (rows, ledger) = (self.stored.read(read)?, Ledger::load(&self.home, &self.name)?);
         let decisions = self.decisions(&ledger, rows.schema());
         if let (None, Some((_, standing, _))) = (&decisions, ledger.decided().next()) {
-            let key = standing.key.join("`, `");
+            let key = standing.key.columns.join("`, `");
             let message = format!("the decisions of `{}` need the columns `{key}`, and some are not read", self.name);
             if read.select.is_some() {
                 return Err(Error::new(message).hint("add them to `select`"));
@@ -181,7 +180,7 @@ pub fn rulings(home: &Home, dataset: &str, left: &Batch, right: &Batch, journal:
     let on_right = |column: &str| column.strip_prefix(HIT).is_some_and(|column| right.get(column).is_some());
     let mut rulings = Vec::new();
     if let Some(key) = ledger.key(|column| on_left(column) || on_right(column)) {
-        let (standings, same): (Vec<_>, Vec<_>) = settled().filter(|(standing, _)| standing.key == *key).unzip();
+        let (standings, same): (Vec<_>, Vec<_>) = settled().filter(|(standing, _)| *standing.key == *key).unzip();
         let lefts = rows_of(left, &standings, |column| (!on_right(column)).then_some(column));
         let rights = rows_of(right, &standings, |column| column.strip_prefix(HIT).filter(|_| on_right(column)));
         let all = lefts.into_iter().zip(rights).zip(same).map(|((left, right), same)| Ruling { left, right, same });
@@ -196,12 +195,13 @@ pub fn rulings(home: &Home, dataset: &str, left: &Batch, right: &Batch, journal:
 
 /// For each standing, the rows that agree with it on the key's columns that `side` finds in `table`.
 fn rows_of(table: &Batch, standings: &[&Standing], side: impl Fn(&str) -> Option<&str>) -> Vec<Vec<u32>> {
-    let key = standings.first().map_or(&[][..], |standing| &standing.key).iter().enumerate();
+    let key = standings.first().map_or(&[][..], |standing| &standing.key.columns).iter().enumerate();
     let (places, columns): (Vec<_>, Vec<_>) = key.filter_map(|(at, name)| Some((at, side(name)?.to_owned()))).unzip();
     if columns.is_empty() {
         return Vec::new();
     }
-    let mut hasher = PairHasher::new(&columns);
+    let key = Key::new(columns);
+    let mut hasher = PairHasher::new(&key);
     let id = |standing: &&Standing| hasher.of(places.iter().filter_map(|&at| standing.values.get(at)));
     let wanted: Vec<PairId> = standings.iter().map(id).collect();
     let mut rows: HashMap<PairId, Vec<u32>> = wanted.iter().map(|id| (*id, Vec::new())).collect();

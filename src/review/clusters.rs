@@ -10,9 +10,8 @@ use super::desk::Recorded;
 use super::pairs::Fields;
 use super::selection::Selection;
 use super::{Review, columns::ReviewColumn};
-use crate::connector::decided::HIT;
 use crate::error::{Error, ErrorKind, Result};
-use crate::state::decisions::{Ballot, Outcome, PairHasher, Verdict, Via, Vote};
+use crate::state::decisions::{Ballot, HIT, Key, Outcome, PairHasher, Verdict, Via, Vote};
 
 const CLUSTERS_ON_A_PAGE: usize = 20;
 const MOST_MEMBERS_SHOWN: usize = 200;
@@ -69,7 +68,7 @@ struct Twins<'a> {
     cluster: &'a String,
     left: Vec<&'a String>,
     right: Vec<&'a String>,
-    key: &'a [String],
+    key: &'a Key,
 }
 
 impl Twins<'_> {
@@ -78,7 +77,7 @@ impl Twins<'_> {
             let named = self.left.iter().zip(left).chain(self.right.iter().zip(right));
             named.into_iter().find(|(name, _)| **name == column).map(|(_, value)| value.clone()).unwrap_or_default()
         };
-        self.key.iter().map(value).collect()
+        self.key.columns.iter().map(value).collect()
     }
 }
 
@@ -95,10 +94,8 @@ impl Review {
         let members = self.members(&twins, &shown);
 
         let (ledger, mut hasher) = (&self.board()?.ledger, PairHasher::new(twins.key));
-        let mut differ = |a: &[String], b: &[String]| {
-            let ways = [twins.key_values(a, b), twins.key_values(b, a)];
-            ways.iter().any(|values| ledger.outcome(hasher.of(values)) == Some(Outcome::Different))
-        };
+        let mut differ =
+            |a: &[String], b: &[String]| ledger.outcome(hasher.of(twins.key_values(a, b))) == Some(Outcome::Different);
         let cluster = |(id, members): (&str, Vec<Vec<String>>)| {
             let member = |values: &Vec<String>| {
                 let removed = members.len() > 1 && members.iter().all(|other| other == values || differ(values, other));
@@ -126,26 +123,20 @@ impl Review {
             return Err(Error::of(ErrorKind::Conflict, "this record is no longer in that cluster"));
         }
         let verdict = if removal.undo { Verdict::Undone } else { Verdict::Different };
-        let (board, mut hasher) = (self.board()?, PairHasher::new(twins.key));
-        let ballot = |other: &Vec<String>| {
-            // The pair keeps the way round in which it is in the dataset, or was decided.
-            let reversed = twins.key_values(other, &removal.member);
-            let id = hasher.of(&reversed);
-            let is_known = self.pairs.find(id).is_some() || board.ledger.outcome(id).is_some();
-            let values = if is_known { reversed } else { twins.key_values(&removal.member, other) };
-            Ballot { values, vote: Vote::now(verdict, reviewer, Via::Cluster), request: removal.request.clone() }
+        let ballot = |other: &Vec<String>| Ballot {
+            values: twins.key_values(&removal.member, other),
+            vote: Vote::now(verdict, reviewer, Via::Cluster),
+            request: removal.request.clone(),
         };
-        let ballots: Vec<Ballot> = members.iter().filter(|other| **other != removal.member).map(ballot).collect();
-        drop(board);
-        self.record(&ballots)
+        self.record(&members.iter().filter(|other| **other != removal.member).map(ballot).collect::<Vec<_>>())
     }
 
     fn twins(&self) -> Result<Twins<'_>> {
         let key = &self.settings().key;
-        let twin = |left: &String| key.iter().find(|right| right.strip_prefix(HIT) == Some(left));
-        let (left, right): (Vec<_>, Vec<_>) = key.iter().filter_map(|left| Some((left, twin(left)?))).unzip();
+        let twin = |left: &String| key.columns.iter().find(|right| right.strip_prefix(HIT) == Some(left));
+        let (left, right): (Vec<_>, Vec<_>) = key.columns.iter().filter_map(|left| Some((left, twin(left)?))).unzip();
         match &self.settings().cluster {
-            Some(cluster) if !key.is_empty() && left.len() * 2 == key.len() => Ok(Twins { cluster, left, right, key }),
+            Some(cluster) if key.symmetric && !left.is_empty() => Ok(Twins { cluster, left, right, key }),
             _ => Err(Error::new(format!("`{}` has no clusters", self.dataset.name))),
         }
     }

@@ -6,8 +6,9 @@ use utoipa::ToSchema;
 use super::EVIDENCE;
 use super::comparison::{Evidence, fold};
 use crate::config::{OneOrMany, Spanned};
-use crate::connector::decided::{DECISION_COLUMNS, HIT};
+use crate::connector::decided::DECISION_COLUMNS;
 use crate::error::{Diagnostic, Error, Span};
+use crate::state::decisions::HIT;
 use crate::table::{Batch, Schema};
 
 /// Two columns of different names are paired if this share of their values start alike.

@@ -59,7 +59,7 @@ pub struct Comparison {
 }
 
 impl Agreement {
-    /// Of two [folded](fold) texts.
+    /// Of two [folded](fold_value) values.
     pub(super) fn of(left: &str, right: &str) -> Agreement {
         match () {
             () if left.is_empty() || right.is_empty() => Agreement::Missing,
@@ -78,12 +78,11 @@ fn is_one_edit_apart(left: &str, right: &str) -> bool {
 
 impl Comparison {
     pub(super) fn of(left: &str, right: &str) -> Comparison {
-        let (left, right) = (fold(left), fold(right));
-        let agreement = Agreement::of(&left, &right);
+        let agreement = Agreement::of(left, right);
         let start = |text: &str| text.chars().take(LONGEST_COMPARED).collect::<String>();
         let similarity = match agreement {
             Agreement::Missing => 0.0,
-            _ => strsim::normalized_damerau_levenshtein(&start(&left), &start(&right)),
+            _ => strsim::normalized_damerau_levenshtein(&start(left), &start(right)),
         };
         Comparison { agreement, similarity }
     }
@@ -94,6 +93,17 @@ pub(super) fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     fold_into(text, &mut folded);
     folded
+}
+
+/// As [`fold`], but a number keeps its sign and its decimal mark: -1.5 is not 15.
+pub(super) fn fold_value(text: &str, out: &mut String) {
+    let digits = text.trim().strip_prefix('-').unwrap_or(text.trim());
+    let (whole, decimals) = digits.split_once(['.', ',']).unwrap_or((digits, ""));
+    if !whole.is_empty() && whole.bytes().chain(decimals.bytes()).all(|byte| byte.is_ascii_digit()) {
+        out.extend(text.trim().chars().map(|letter| if letter == ',' { '.' } else { letter }));
+    } else {
+        fold_into(text, out);
+    }
 }
 
 pub(super) fn fold_into(text: &str, out: &mut String) {

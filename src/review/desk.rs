@@ -19,6 +19,9 @@ use crate::table::Schema;
 
 /// A dataset's pairs leave memory once nobody has asked for them for this long.
 const KEPT_IDLE: Duration = Duration::from_secs(30 * 60);
+/// A cell takes about 30 bytes.
+const MOST_CELLS: usize = 100_000_000;
+const MOST_CELLS_READ_AHEAD: usize = 30_000_000;
 const MOST_DECISIONS_AT_ONCE: usize = 10_000;
 const MOST_HISTORY_AT_ONCE: u32 = 1000;
 
@@ -39,6 +42,17 @@ pub(super) struct Desk {
 pub(super) struct Board {
     pub ledger: Ledger,
     pub leases: Leases,
+}
+
+/// Why a review is opened.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Opening {
+    /// For one request: the pairs in memory will do unless they are known to be stale.
+    Request,
+    /// For a new screen: a source that cannot tell whether it has changed is read again.
+    Screen,
+    /// So that the first screen need not wait. A very large dataset is left alone.
+    Ahead,
 }
 
 /// A dataset under review, at one moment.
@@ -73,9 +87,8 @@ pub struct Recorded {
 }
 
 impl Desks {
-    /// Reads the pairs unless they are in memory and current. A source that cannot tell whether it has
-    /// changed is read again if `afresh`.
-    pub fn open(&self, catalog: &Catalog, state: &State, dataset: Dataset, afresh: bool) -> Result<Review> {
+    /// Reads the pairs unless they are in memory and current.
+    pub fn open(&self, catalog: &Catalog, state: &State, dataset: Dataset, why: Opening) -> Result<Review> {
         let desk = self.desk(&dataset.name);
         let version = decided::stored(&dataset).version()?;
         let written = |section, name| catalog.config.get(section, name).map(|entry| entry.value.as_written());
@@ -84,14 +97,16 @@ impl Desks {
 
         let mut loaded = lock(&desk.loaded);
         let stored_key = |schema: &Schema| -> Result<_> {
-            Ok(desk.board(state, &dataset.name)?.ledger.key(|column| schema.contains(column)).map(|key| key.to_vec()))
+            Ok(desk.board(state, &dataset.name)?.ledger.key(|column| schema.contains(column)).cloned())
         };
-        let current = loaded.take().filter(|(known, _)| *known == stamp && !(afresh && version.is_none()));
+        let current =
+            loaded.take().filter(|(known, _)| *known == stamp && (version.is_some() || why == Opening::Request));
         let pairs = match current {
             Some((_, pairs)) if stored_key(&pairs.schema)?.is_none_or(|key| key == pairs.settings.key) => pairs,
             stale => {
                 drop(stale);
-                Arc::new(Pairs::load(&catalog.config, &dataset, stored_key)?)
+                let most_cells = if why == Opening::Ahead { MOST_CELLS_READ_AHEAD } else { MOST_CELLS };
+                Arc::new(Pairs::load(&catalog.config, &dataset, stored_key, most_cells)?)
             }
         };
         *loaded = Some((stamp, pairs.clone()));
@@ -138,7 +153,7 @@ impl Review {
         if decisions.len() > MOST_DECISIONS_AT_ONCE {
             return Err(Error::new(format!("send at most {MOST_DECISIONS_AT_ONCE} decisions at once")));
         }
-        let key = &self.settings().key;
+        let key = &self.settings().key.columns;
         let ballot = |Decision { key: mut values, verdict, request, settles, via }| {
             let values = key.iter().map(|column| values.remove(column)).collect::<Option<Vec<_>>>();
             let values = values.filter(|values| !values.is_empty()).ok_or_else(|| {

@@ -31,11 +31,17 @@ impl Review {
     /// One row for each vote that stands, whether or not its pair is still in the dataset.
     pub fn export(&self) -> Result<Stream> {
         let ledger = &self.board()?.ledger;
-        let keys = self.settings().key.iter().chain(ledger.decided().flat_map(|(_, standing, _)| standing.key.iter()));
+        let keys = self
+            .settings()
+            .key
+            .columns
+            .iter()
+            .chain(ledger.decided().flat_map(|(_, standing, _)| standing.key.columns.iter()));
         let columns = Schema::new(keys.map(String::as_str));
         let mut rows = Vec::new();
         for (_, standing, _) in ledger.decided() {
-            let value = |name: &str| standing.values.get(standing.key.iter().position(|column| column == name)?);
+            let value =
+                |name: &str| standing.values.get(standing.key.columns.iter().position(|column| column == name)?);
             for vote in standing.votes() {
                 let verdict = Value::from(&serde_json::json!(vote.verdict));
                 let time = Timestamp::from_millisecond(vote.at).ok().map(|time| time.to_string());
@@ -51,7 +57,8 @@ impl Review {
     pub fn import(&self, importer: &str, table: &Batch) -> Result<Imported> {
         let (schema, key) = (table.schema(), &self.settings().key);
         let needed = |name: &String| table.column(&schema.resolve(name)?);
-        let columns = Error::all(key.iter().map(needed)).map_err(|error| error.context("the file of decisions"))?;
+        let columns =
+            Error::all(key.columns.iter().map(needed)).map_err(|error| error.context("the file of decisions"))?;
         let optional = |names: &[&str]| names.iter().find_map(|name| table.get(schema.find(name)?));
         let [decision, done, indecision] = DECISION_COLUMNS;
         let verdicts = optional(&[VERDICT, decision])

@@ -11,12 +11,13 @@ mod documents;
 mod exchange;
 mod pairs;
 mod queue;
+mod search;
 mod selection;
 mod settings;
 mod statistics;
 
 pub use clusters::{ClusterPage, ClusterQuery, Removal};
-pub use desk::{Decision, Desks, Recorded, Review};
+pub use desk::{Decision, Desks, Opening, Recorded, Review};
 pub use documents::{DocumentUpdate, search_documents};
 pub use exchange::Imported;
 pub use pairs::ReviewPair;

@@ -9,17 +9,19 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::EVIDENCE;
-use super::comparison::{Comparison, Evidence};
+use super::comparison::{Comparison, Evidence, fold_value};
+use super::search::Searches;
 use super::settings::{Settings, validation_of};
 use crate::config::Config;
-use crate::connector::decided::{self, CLUSTER, HIT};
+use crate::connector::decided::{self, CLUSTER};
 use crate::connector::{Dataset, Read};
 use crate::error::{Error, ErrorKind, Result};
-use crate::state::decisions::{Ledger, Outcome, PairHasher, PairId, Vote};
+use crate::state::decisions::{HIT, Key, Ledger, Outcome, PairHasher, PairId, Vote};
 use crate::table::{Batch, Cell, Column, Schema, Stream};
 
 /// Pairs looked at to work out the screen's columns.
 const SAMPLE: usize = 300;
+const GROUP: usize = 32;
 
 /// One pair, and where its row is.
 #[derive(Clone, Copy)]
@@ -43,6 +45,7 @@ pub(super) struct Pairs {
     pub copies: HashMap<PairId, Vec<Pair>>,
     /// Rows with nothing on one side, which need no review.
     pub unpaired: usize,
+    pub searches: Searches,
 }
 
 /// A pair as the screen shows it.
@@ -67,32 +70,31 @@ impl Pairs {
     pub fn load(
         config: &Config,
         dataset: &Dataset,
-        stored_key: impl Fn(&Schema) -> Result<Option<Vec<String>>>,
+        stored_key: impl Fn(&Schema) -> Result<Option<Key>>,
+        most_cells: usize,
     ) -> Result<Pairs> {
         let (validation, table) = (validation_of(dataset)?, decided::stored(dataset));
         if table.schema(&Read::default())?.is_none() {
             let error = Error::of(ErrorKind::NotFound, format!("`{}` has not been written yet", dataset.name));
             return Err(error.hint("run the recipe that writes it"));
         }
-        let (schema, batches) = read_pairs(table.read(&Read::default())?)?;
-        let hits: Vec<String> = schema.names().filter(|name| name.starts_with(HIT)).map(ToString::to_string).collect();
-        let with_hit = batches.iter().map(|batch| {
-            let hits = Fields::of(batch, &hits);
-            batch.clone().filter(|row| !hits.are_blank(row))
-        });
-        let sample = Stream::from_batches(schema.clone(), with_hit.take(50).map(Ok).collect::<Vec<_>>().into_iter());
-        let mut settings = Settings::fit(config, validation, &schema, &sample.limit(SAMPLE).collect()?)?;
+        let rows = table.read(&Read::default())?;
+        let of_members = decided::holds_members(rows.schema());
+        let (mut schema, mut batches) = read_whole(rows, most_cells)?;
+        if of_members {
+            (schema, batches) =
+                read_whole(Stream::from_table(pair_members(&Batch::concat(&schema, &batches))?), most_cells)?;
+        }
+        let mut settings = Settings::fit(config, validation, &schema, &sample(&schema, &batches), of_members)?;
         if let Some(stored) = stored_key(&schema)? {
             settings.key = stored;
         }
-        if settings.key.is_empty() && !batches.is_empty() {
+        if settings.key.columns.is_empty() && !batches.is_empty() {
             let error = Error::new(format!("no column of `{}` tells one pair from another", dataset.name));
             return Err(error.hint("list the columns to show under `columns`, or set `key`").at(&validation.span));
         }
 
-        let numbered = batches.par_iter().enumerate();
-        let mut by_id: Vec<Pair> =
-            numbered.flat_map_iter(|(at, batch)| pairs_of(batch, at as u32, &settings)).collect();
+        let mut by_id = pairs_of(&batches, &settings);
         let unpaired = batches.iter().map(Batch::len).sum::<usize>() - by_id.len();
         by_id.par_sort_unstable_by_key(|pair| (pair.id, pair.batch, pair.row));
         let mut copies = HashMap::<PairId, Vec<Pair>>::default();
@@ -106,7 +108,7 @@ impl Pairs {
         let mut by_score = by_id.clone();
         let rank = |pair: &Pair| if pair.score.is_nan() { f64::NEG_INFINITY } else { pair.score };
         by_score.par_sort_unstable_by(|a, b| rank(b).total_cmp(&rank(a)).then_with(|| a.id.cmp(&b.id)));
-        Ok(Pairs { settings, schema, batches, by_id, by_score, copies, unpaired })
+        Ok(Pairs { settings, schema, batches, by_id, by_score, copies, unpaired, searches: Searches::default() })
     }
 
     pub fn find(&self, id: PairId) -> Option<&Pair> {
@@ -127,14 +129,21 @@ impl Pairs {
         batch.get(column).map(|column| column.text(row)).unwrap_or_default()
     }
 
+    /// The values of these columns as they are compared.
+    pub fn side(&self, pair: &Pair, columns: &[String]) -> String {
+        let ((batch, row), mut text) = (self.place(pair), String::new());
+        Fields::of(batch, columns).write_compared(row, &mut text);
+        text
+    }
+
     pub fn key_at(&self, batch: &Batch, row: usize) -> BTreeMap<String, String> {
         let text = |name: &str| batch.get(name).map(|column| column.text(row).into_owned()).unwrap_or_default();
-        self.settings.key.iter().map(|name| (name.clone(), text(name))).collect()
+        self.settings.key.columns.iter().map(|name| (name.clone(), text(name))).collect()
     }
 
     pub fn show(&self, pair: &Pair, ledger: &Ledger) -> ReviewPair {
         let (batch, row) = self.place(pair);
-        let side = |names: &[String]| names.iter().map(|name| self.text(pair, name)).collect::<String>();
+        let side = |names: &[String]| self.side(pair, names);
         let columns = self.settings.columns.iter();
         let mut record = batch.record(row);
         record.shift_remove(EVIDENCE);
@@ -167,21 +176,45 @@ impl<'a> Fields<'a> {
         self.0.iter().map(move |column| column.text(row))
     }
 
+    pub fn write_compared(&self, row: usize, out: &mut String) {
+        out.clear();
+        self.texts(row).for_each(|text| fold_value(&text, out));
+    }
+
     /// There are some, and none has a value.
     pub fn are_blank(&self, row: usize) -> bool {
         !self.0.is_empty() && self.0.iter().all(|column| column.cell(row).is_blank())
     }
 }
 
-fn read_pairs(rows: Stream) -> Result<(Schema, Vec<Batch>)> {
-    if decided::holds_members(rows.schema()) {
-        let pairs = Stream::from_table(pair_members(&rows.collect()?)?);
-        return Ok((pairs.schema().clone(), pairs.batches().collect::<Result<_>>()?));
+fn read_whole(rows: Stream, most_cells: usize) -> Result<(Schema, Vec<Batch>)> {
+    let (mut schema, mut batches, mut cells) = (rows.schema().clone().with_open(false), Vec::new(), 0);
+    for batch in rows.batches() {
+        let batch = batch?;
+        cells += batch.len() * batch.names().len();
+        if cells > most_cells {
+            let error =
+                Error::of(ErrorKind::TooLarge, format!("a dataset under review can have {most_cells} cells at most"));
+            return Err(error.hint("write the doubtful pairs to a dataset of their own, and review that"));
+        }
+        batch.names().for_each(|name| schema.add(name.clone()));
+        batches.extend((!batch.is_empty()).then_some(batch));
     }
-    let mut schema = rows.schema().clone().with_open(false);
-    let batches: Vec<Batch> = rows.batches().collect::<Result<_>>()?;
-    batches.iter().flat_map(Batch::names).for_each(|name| schema.add(name.clone()));
-    Ok((schema, batches.into_iter().filter(|batch| !batch.is_empty()).collect()))
+    Ok((schema, batches))
+}
+
+/// The first rows that have a right side.
+fn sample(schema: &Schema, batches: &[Batch]) -> Batch {
+    let hits: Vec<String> = schema.names().filter(|name| name.starts_with(HIT)).map(ToString::to_string).collect();
+    let (mut parts, mut wanted) = (Vec::new(), SAMPLE);
+    for batch in batches {
+        let hits = Fields::of(batch, &hits);
+        let rows: Vec<u32> =
+            (0..batch.len() as u32).filter(|&row| !hits.are_blank(row as usize)).take(wanted).collect();
+        wanted -= rows.len();
+        parts.push(batch.take(&rows));
+    }
+    Batch::concat(schema, &parts)
 }
 
 /// Pairs each member of a cluster with the cluster's first row.
@@ -200,15 +233,23 @@ fn pair_members(members: &Batch) -> Result<Batch> {
         .with_columns(own.map(|(name, column)| (format!("{HIT}{name}").into(), column.take(&first)))))
 }
 
-fn pairs_of<'a>(batch: &'a Batch, at: u32, settings: &Settings) -> impl Iterator<Item = Pair> + use<'a> {
-    let compared = settings.columns.iter().filter(|column| column.is_pair());
-    let right = Fields::of(batch, compared.flat_map(|column| &column.right));
-    let scores = settings.scores.as_ref().and_then(|scores| batch.get(&scores.column));
-    let ids = PairHasher::new(&settings.key).of_rows(batch).into_iter().enumerate();
-    ids.filter(move |(row, _)| !right.are_blank(*row)).map(move |(row, id)| {
-        let score = scores.and_then(|scores| number(scores.cell(row))).filter(|score| score.is_finite());
-        Pair { id, score: score.unwrap_or(f64::NAN), batch: at, row: row as u32 }
-    })
+/// One for each row that has a right side.
+fn pairs_of(batches: &[Batch], settings: &Settings) -> Vec<Pair> {
+    let compared = || settings.columns.iter().filter(|column| column.is_pair());
+    let mut pairs = Vec::with_capacity(batches.iter().map(Batch::len).sum());
+    // A few batches at a time, since fresh memory costs more than the hashing.
+    for (group, batches) in batches.chunks(GROUP).enumerate() {
+        pairs.par_extend(batches.par_iter().enumerate().flat_map_iter(|(at, batch)| {
+            let right = Fields::of(batch, compared().flat_map(|column| &column.right));
+            let scores = settings.scores.as_ref().and_then(|scores| batch.get(&scores.column));
+            let ids = PairHasher::new(&settings.key).of_rows(batch).into_iter().enumerate();
+            ids.filter(move |(row, _)| !right.are_blank(*row)).map(move |(row, id)| {
+                let score = scores.and_then(|scores| number(scores.cell(row))).filter(|score| score.is_finite());
+                Pair { id, score: score.unwrap_or(f64::NAN), batch: (group * GROUP + at) as u32, row: row as u32 }
+            })
+        }));
+    }
+    pairs
 }
 
 /// A spreadsheet may have saved a score with a decimal comma. None has a thousands separator.

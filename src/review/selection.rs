@@ -2,19 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::comparison::{Agreement, fold, fold_into};
-use super::pairs::{Fields, Pair, Pairs, ReviewPair};
-use super::{PATTERN, Review};
+use super::Review;
+use super::pairs::{Pair, Pairs, ReviewPair};
 use crate::error::{Error, ErrorKind, Result};
 use crate::state::decisions::Outcome;
-use crate::table::Batch;
 
 pub(super) const MOST_PAIRS_AT_ONCE: usize = 1000;
-const MOST_SEARCH_TERMS: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -99,19 +95,6 @@ pub struct PairPage {
     pub total: usize,
 }
 
-/// A flag for each row of each batch.
-struct Marks(Vec<Vec<bool>>);
-
-impl Marks {
-    fn of<T: FnMut(usize) -> bool>(batches: &'_ [Batch], test: impl Fn(usize) -> T + Sync) -> Marks {
-        Marks(batches.par_iter().enumerate().map(|(at, batch)| (0..batch.len()).map(test(at)).collect()).collect())
-    }
-
-    fn has(&self, pair: &Pair) -> bool {
-        self.0[pair.batch as usize][pair.row as usize]
-    }
-}
-
 impl Pairs {
     /// Any search is done by this call, so that going through the result is quick.
     pub fn select(&self, selection: &Selection) -> Result<impl Iterator<Item = &Pair> + use<'_>> {
@@ -139,76 +122,6 @@ impl Pairs {
                 Box::new(std::iter::from_fn(nearest).chain(unscored))
             }
         }
-    }
-
-    fn search(&self, selection: &Selection) -> Result<Option<Marks>> {
-        let columns = &self.settings.columns;
-        let searchable = columns.iter().filter(|column| column.searchable).flat_map(|column| column.fields());
-        let mut wanted: Vec<(Vec<String>, &str)> = vec![(searchable.cloned().collect(), &selection.search)];
-        for (name, text) in &selection.filters {
-            let fields = match columns.iter().find(|column| column.label == *name) {
-                Some(column) => column.fields().cloned().collect(),
-                None => vec![self.schema.resolve(name)?.to_string()],
-            };
-            wanted.push((fields, text));
-        }
-        let terms = |text: &str| text.split_whitespace().map(fold).filter(|term| !term.is_empty()).collect::<Vec<_>>();
-        let wanted = wanted.into_iter().map(|(fields, text)| (fields, terms(text)));
-        let wanted: Vec<_> = wanted.filter(|(_, terms)| !terms.is_empty()).collect();
-        if wanted.iter().map(|(_, terms)| terms.len()).sum::<usize>() > MOST_SEARCH_TERMS {
-            return Err(Error::new(format!("a search can have {MOST_SEARCH_TERMS} words at most")));
-        }
-        let test = |batch: usize| {
-            let tests = wanted.iter().map(|(fields, terms)| (Fields::of(&self.batches[batch], fields), terms));
-            let (tests, mut text) = (tests.collect::<Vec<_>>(), String::new());
-            move |row| {
-                tests.iter().all(|(fields, terms)| {
-                    text.clear();
-                    for cell in fields.texts(row) {
-                        fold_into(&cell, &mut text);
-                        text.push(' ');
-                    }
-                    terms.iter().all(|term| text.contains(term.as_str()))
-                })
-            }
-        };
-        Ok((!wanted.is_empty()).then(|| Marks::of(&self.batches, test)))
-    }
-
-    /// The rows whose fields each agree or differ as those of `model` do.
-    fn like(&self, model: &Pair, same_values: bool) -> Marks {
-        let side = |names: &[String]| names.iter().map(|name| fold(&self.text(model, name))).collect::<String>();
-        let columns = self.settings.columns.iter().filter(|column| column.is_pair());
-        let mut wanted: Vec<_> = columns
-            .map(|column| {
-                let values = [side(&column.left), side(&column.right)];
-                (column, Agreement::of(&values[0], &values[1]), values)
-            })
-            .collect();
-        // Few rows differ in a given way, so those fields rule out the most.
-        wanted.sort_by_key(|(_, agreement, _)| *agreement == Agreement::Equal);
-        let (wanted, pattern) = (&wanted, &self.text(model, PATTERN));
-        Marks::of(&self.batches, |batch| {
-            let batch = &self.batches[batch];
-            let sides =
-                wanted.iter().map(|(column, ..)| [&column.left, &column.right].map(|side| Fields::of(batch, side)));
-            let (sides, patterns) = (sides.collect::<Vec<_>>(), batch.get(PATTERN));
-            let mut texts = [String::new(), String::new()];
-            move |row| {
-                let alike = |(sides, (_, agreement, values)): (&[Fields; 2], &(_, Agreement, [String; 2]))| {
-                    for (side, text) in sides.iter().zip(&mut texts) {
-                        text.clear();
-                        side.texts(row).for_each(|cell| fold_into(&cell, text));
-                    }
-                    match agreement {
-                        Agreement::Equal | Agreement::Missing => Agreement::of(&texts[0], &texts[1]) == *agreement,
-                        _ if same_values => texts == *values,
-                        _ => Agreement::of(&texts[0], &texts[1]) == *agreement,
-                    }
-                };
-                patterns.is_none_or(|patterns| patterns.text(row) == *pattern) && sides.iter().zip(wanted).all(alike)
-            }
-        })
     }
 }
 

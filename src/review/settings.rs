@@ -6,9 +6,10 @@ use utoipa::ToSchema;
 use super::PROBABILITY;
 use super::columns::{self, ColumnOptions, ReviewColumn};
 use crate::config::{Config, Node, OneOrMany, Spanned, builtin_file};
-use crate::connector::decided::{CLUSTER, HIT, holds_members};
+use crate::connector::decided::{CLUSTER, holds_members};
 use crate::connector::{Catalog, Dataset, Read};
 use crate::error::{Diagnostic, Error, Result};
+use crate::state::decisions::{HIT, Key};
 use crate::table::{Batch, Schema};
 
 #[derive(Deserialize)]
@@ -143,8 +144,7 @@ pub struct Settings {
     pub view: Option<Details>,
     /// Absent if the dataset has no score column.
     pub scores: Option<Scores>,
-    /// The columns that identify a pair.
-    pub key: Vec<String>,
+    pub key: Key,
     /// The column that groups pairs into clusters, if there is one.
     pub cluster: Option<String>,
     pub double_review: bool,
@@ -153,8 +153,14 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// `sample` holds some of the pairs, with every column.
-    pub(super) fn fit(config: &Config, validation: &Node, schema: &Schema, sample: &Batch) -> Result<Settings> {
+    /// `sample` holds some of the pairs, with every column. They are `of_members` if review itself paired the rows of clusters.
+    pub(super) fn fit(
+        config: &Config,
+        validation: &Node,
+        schema: &Schema,
+        sample: &Batch,
+        of_members: bool,
+    ) -> Result<Settings> {
         let written = merged(config, validation, schema)?;
         let options: Options = written.read()?;
         options.scores.check(&written)?;
@@ -176,10 +182,13 @@ impl Settings {
                 .unwrap_or_else(|| columns::infer(sample, score.as_deref())),
         };
         let resolve = |name: &Spanned<String>| name.check(|name| schema.resolve(name)).map(|name| name.to_string());
-        let key = match options.key.0.as_slice() {
+        let mut key = Key::new(match options.key.0.as_slice() {
             [] => columns::seen(&columns, score.as_deref()),
             written => Error::all(written.iter().map(resolve))?,
-        };
+        });
+        let cluster = [CLUSTER, "matchid_clique_id"].into_iter().find(|name| schema.contains(name));
+        // A declared key may be the ids of two tables, where 1 with 7 is not 7 with 1.
+        key.symmetric = cluster.is_some() && (of_members || options.key.0.is_empty()) && key.twins().is_some();
 
         let ViewFields { operation, names } = options.view.fields;
         let named = |column: &str| names.0.iter().any(|name| schema.find(name).is_some_and(|found| **found == *column));
@@ -192,7 +201,7 @@ impl Settings {
             view: options.view.display.then_some(details),
             scores: score.map(|_| scores),
             key,
-            cluster: [CLUSTER, "matchid_clique_id"].into_iter().find(|name| schema.contains(name)).map(str::to_owned),
+            cluster: cluster.map(str::to_owned),
             double_review: options.double_review,
             warnings,
         })
@@ -236,7 +245,7 @@ pub fn written_settings(catalog: &Catalog, dataset: &Dataset) -> Result<serde_js
 /// The mistakes in a `validation`, for a dataset that has, or will have, these columns.
 pub fn check(config: &Config, validation: &Node, schema: &Schema) -> Vec<Diagnostic> {
     let hits = schema.names().filter(|_| holds_members(schema)).map(|name| format!("{HIT}{name}"));
-    match Settings::fit(config, validation, &schema.with(hits), &Batch::default()) {
+    match Settings::fit(config, validation, &schema.with(hits), &Batch::default(), holds_members(schema)) {
         Ok(settings) => settings.warnings,
         Err(error) => error.diagnostics,
     }

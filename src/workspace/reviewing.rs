@@ -3,17 +3,26 @@
 use super::{Member, Workspace};
 use crate::connector::Dataset;
 use crate::error::Result;
-use crate::review::{Decision, Recorded, Review, search_documents};
+use crate::review::{Decision, Opening, Recorded, Review, search_documents};
+use crate::run;
 use crate::state::accounts::Role;
 
 impl Workspace {
     /// The review of a dataset that has `validation`, for a caller who answers to nobody.
     pub fn review(&self, dataset: &str) -> Result<Review> {
-        self.review_of(self.catalog()?.dataset(&dataset.into())?, true)
+        self.review_of(self.catalog()?.dataset(&dataset.into())?, Opening::Screen)
     }
 
-    fn review_of(&self, dataset: Dataset, afresh: bool) -> Result<Review> {
-        self.reviews.open(&self.catalog()?, self.state()?, dataset, afresh)
+    fn review_of(&self, dataset: Dataset, why: Opening) -> Result<Review> {
+        self.reviews.open(&self.catalog()?, self.state()?, dataset, why)
+    }
+
+    /// Reads the reviewed datasets that a recipe has just written. Any failure shows when their screen opens.
+    pub fn prepare_reviews(&self, recipe: &str) {
+        let written = self.catalog().and_then(|catalog| run::plan(&catalog, recipe)).map(|plan| plan.writes);
+        for dataset in written.into_iter().flatten().filter(|dataset| dataset.validation.is_some()) {
+            self.review_of(dataset, Opening::Ahead).ok();
+        }
     }
 
     pub fn rename_decisions(&self, from: &str, to: &str) -> Result<()> {
@@ -24,12 +33,12 @@ impl Workspace {
 impl Member {
     /// The review of a dataset, if the account has at least `role` in its project.
     pub fn review(&self, dataset: &str, role: Role) -> Result<Review> {
-        self.workspace.review_of(self.dataset(dataset, role)?, false)
+        self.workspace.review_of(self.dataset(dataset, role)?, Opening::Request)
     }
 
     /// For a screen that opens: it also rereads a source that cannot tell whether it has changed.
     pub fn open_review(&self, dataset: &str) -> Result<Review> {
-        self.workspace.review_of(self.dataset(dataset, Role::Viewer)?, true)
+        self.workspace.review_of(self.dataset(dataset, Role::Viewer)?, Opening::Screen)
     }
 
     /// Any indexed dataset can be searched, reviewed or not.

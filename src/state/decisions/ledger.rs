@@ -1,78 +1,15 @@
 //! What the log of decisions comes to: the votes that stand on each pair, and their outcome.
 
-use std::fmt;
-use std::str::FromStr;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rusqlite::Connection;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Key, LoggedDecision, Verdict, Vote, each_since, history};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Key, LoggedDecision, PairHasher, PairId, Verdict, Vote, each_since, history};
+use crate::error::Result;
 use crate::state::{Home, State};
-use crate::table::Batch;
-
-/// A digest of a key's columns and their text. It is never stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PairId(u64, u64);
-
-impl fmt::Display for PairId {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{:016x}{:016x}", self.0, self.1)
-    }
-}
-
-impl FromStr for PairId {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<PairId> {
-        let digest = u128::from_str_radix(text, 16).map_err(|_| Error::of(ErrorKind::NotFound, "no such pair"))?;
-        Ok(PairId::from(digest))
-    }
-}
-
-impl From<u128> for PairId {
-    fn from(digest: u128) -> PairId {
-        PairId((digest >> 64) as u64, digest as u64)
-    }
-}
-
-/// Gives the [`PairId`]s of one key.
-pub struct PairHasher<'a> {
-    columns: &'a [String],
-    seed: [u8; 32],
-    buffer: Vec<u8>,
-}
-
-impl<'a> PairHasher<'a> {
-    pub fn new(columns: &'a [String]) -> Self {
-        let mut hasher = PairHasher { columns, seed: [0; 32], buffer: Vec::new() };
-        hasher.seed = hasher.digest(columns);
-        hasher
-    }
-
-    pub fn of<S: AsRef<str>>(&mut self, values: impl IntoIterator<Item = S>) -> PairId {
-        PairId::from(u128::from_be_bytes(self.digest(values).first_chunk().copied().unwrap_or_default()))
-    }
-
-    /// One for each row. A column that the batch lacks is blank.
-    pub fn of_rows(&mut self, batch: &Batch) -> Vec<PairId> {
-        let columns: Vec<_> = self.columns.iter().map(|name| batch.get(name)).collect();
-        let texts = |row| columns.iter().map(move |column| column.map(|column| column.text(row)).unwrap_or_default());
-        (0..batch.len()).map(|row| self.of(texts(row))).collect()
-    }
-
-    fn digest<S: AsRef<str>>(&mut self, values: impl IntoIterator<Item = S>) -> [u8; 32] {
-        self.buffer.clear();
-        for value in values {
-            self.buffer.extend_from_slice(value.as_ref().as_bytes());
-            // No UTF-8 text holds this byte.
-            self.buffer.push(0xff);
-        }
-        blake3::keyed_hash(&self.seed, &self.buffer).into()
-    }
-}
 
 /// What the votes on a pair come to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -100,7 +37,8 @@ impl Outcome {
 /// A pair that someone has voted on, though every vote may since have been undone.
 #[derive(Clone, Debug)]
 pub struct Standing {
-    pub key: Key,
+    pub key: Arc<Key>,
+    /// As they were at the latest vote.
     pub values: Vec<String>,
     /// Every vote that was not undone, oldest first.
     cast: Vec<Vote>,
@@ -141,7 +79,7 @@ impl Standing {
 /// The decisions of one dataset, in the order in which each pair was first decided.
 #[derive(Default)]
 pub struct Ledger {
-    keys: Vec<Key>,
+    keys: Vec<Arc<Key>>,
     pairs: IndexMap<PairId, Standing, foldhash::fast::RandomState>,
     last_line: Option<LoggedDecision>,
 }
@@ -169,14 +107,16 @@ impl Ledger {
 
     fn apply(&mut self, line: LoggedDecision) {
         self.last_line = Some(line.clone());
-        let LoggedDecision { columns, values, vote, .. } = line;
-        let key = self.keys.iter().find(|key| ***key == *columns).cloned().unwrap_or_else(|| {
-            let key = Key::from(columns);
+        let LoggedDecision { key, values, vote, .. } = line;
+        let key = self.keys.iter().find(|known| ***known == key).cloned().unwrap_or_else(|| {
+            let key = Arc::new(key);
             self.keys.push(key.clone());
             key
         });
         let id = PairHasher::new(&key).of(&values);
-        let cast = &mut self.pairs.entry(id).or_insert(Standing { key, values, cast: Vec::new() }).cast;
+        let standing = self.pairs.entry(id).or_insert(Standing { key, values: Vec::new(), cast: Vec::new() });
+        standing.values = values;
+        let cast = &mut standing.cast;
         match vote.verdict {
             Verdict::Undone => cast.retain(|earlier| earlier.reviewer != vote.reviewer),
             _ => cast.push(vote),
@@ -191,7 +131,7 @@ impl Ledger {
 
     /// The stored key whose columns all pass `exists`. A dataset gets another only if it loses a column of the first.
     pub fn key(&self, exists: impl Fn(&str) -> bool) -> Option<&Key> {
-        self.keys.iter().rfind(|key| key.iter().all(|column| exists(column)))
+        self.keys.iter().map(Arc::as_ref).rfind(|key| key.columns.iter().all(|column| exists(column)))
     }
 
     pub fn get(&self, id: PairId) -> Option<&Standing> {

@@ -3,9 +3,8 @@
 //! A pair is known by the text of its key's columns, never by its place in a table, so a decision
 //! outlives any rerun.
 
+mod key;
 mod ledger;
-
-use std::sync::Arc;
 
 use rusqlite::types::Type;
 use rusqlite::{Connection, Row, params};
@@ -13,7 +12,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use ledger::{Ledger, Outcome, PairHasher, PairId, Standing};
+pub use key::{HIT, Key, PairHasher, PairId};
+pub use ledger::{Ledger, Outcome, Standing};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -21,8 +21,8 @@ pub(super) const TABLES: &str = "
 CREATE TABLE review_keys (
     id INTEGER PRIMARY KEY,
     dataset TEXT NOT NULL,
-    columns TEXT NOT NULL,
-    UNIQUE (dataset, columns)
+    definition TEXT NOT NULL,
+    UNIQUE (dataset, definition)
 ) STRICT;
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY,
@@ -42,11 +42,8 @@ CREATE TRIGGER decisions_never_change BEFORE UPDATE ON decisions BEGIN SELECT RA
 CREATE TRIGGER decisions_never_go BEFORE DELETE ON decisions BEGIN SELECT RAISE(ABORT, 'append only'); END;
 ";
 
-const SELECT: &str = "SELECT decisions.id, columns, pair, verdict, reviewer, at, settles, via, imported_by
+const SELECT: &str = "SELECT decisions.id, definition, pair, verdict, reviewer, at, settles, via, imported_by
     FROM review_keys JOIN decisions ON key = review_keys.id WHERE dataset = ?1";
-
-/// The names of the columns that identify a pair.
-pub type Key = Arc<[String]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -102,19 +99,19 @@ pub struct Ballot {
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct LoggedDecision {
     pub number: i64,
-    pub columns: Vec<String>,
+    pub key: Key,
     pub values: Vec<String>,
     pub vote: Vote,
 }
 
 /// Gives the number of ballots that were new. The key's columns are stored with the first.
-pub fn append(db: &Connection, dataset: &str, key: &[String], ballots: &[Ballot]) -> Result<usize> {
+pub fn append(db: &Connection, dataset: &str, key: &Key, ballots: &[Ballot]) -> Result<usize> {
     if ballots.is_empty() {
         return Ok(0);
     }
     let key = params![dataset, json(key)?];
-    db.prepare_cached("INSERT OR IGNORE INTO review_keys (dataset, columns) VALUES (?1, ?2)")?.execute(key)?;
-    let mut find = db.prepare_cached("SELECT id FROM review_keys WHERE dataset = ?1 AND columns = ?2")?;
+    db.prepare_cached("INSERT OR IGNORE INTO review_keys (dataset, definition) VALUES (?1, ?2)")?.execute(key)?;
+    let mut find = db.prepare_cached("SELECT id FROM review_keys WHERE dataset = ?1 AND definition = ?2")?;
     let key: i64 = find.query_row(key, |row| row.get(0))?;
     let mut insert = db.prepare_cached(
         "INSERT INTO decisions (key, pair, verdict, reviewer, at, settles, via, imported_by, request)
@@ -169,7 +166,7 @@ fn logged(row: &Row) -> rusqlite::Result<LoggedDecision> {
         via: word(row, 7)?,
         imported_by: row.get(8)?,
     };
-    Ok(LoggedDecision { number: row.get(0)?, columns: texts(row, 1)?, values: texts(row, 2)?, vote })
+    Ok(LoggedDecision { number: row.get(0)?, key: parsed(row, 1)?, values: parsed(row, 2)?, vote })
 }
 
 fn json<T: Serialize + ?Sized>(value: &T) -> Result<String> {
@@ -180,7 +177,7 @@ fn word<T: DeserializeOwned>(row: &Row, at: usize) -> rusqlite::Result<T> {
     serde_json::from_value(row.get::<_, String>(at)?.into()).map_err(|error| unreadable(at, error))
 }
 
-fn texts(row: &Row, at: usize) -> rusqlite::Result<Vec<String>> {
+fn parsed<T: DeserializeOwned>(row: &Row, at: usize) -> rusqlite::Result<T> {
     serde_json::from_str(&row.get::<_, String>(at)?).map_err(|error| unreadable(at, error))
 }
 

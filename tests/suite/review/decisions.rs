@@ -67,7 +67,7 @@ fn editing_the_columns_or_the_key_moves_no_decision() {
     decide_three(&project);
     project.declare("connector: upload, table: pairs.csv", "{columns: [{field: [town, hit_town]}], key: [town]}");
     assert_eq!(project.decided(), THREE_DECIDED);
-    assert_eq!(project.review().settings().key, ["name", "hit_name", "town", "hit_town"]);
+    assert_eq!(project.review().settings().key.columns, ["name", "hit_name", "town", "hit_town"]);
 }
 
 #[test]
@@ -248,6 +248,26 @@ fn removing_a_member_parts_it_from_every_other() {
     assert_eq!(apart, [(3, 0, false), (3, 2, false)]);
     assert_eq!(project.decided(), ["Anna Rey false false"]);
     assert!(review.remove_member("ada", &from(json!({"cluster": "a", "member": ["Eva Lenz"]}))).is_err());
+}
+
+#[test]
+fn a_pair_of_one_table_is_the_same_either_way_round_and_a_pair_of_ids_is_not() {
+    for (before, after, validation, kept) in [
+        ("name,cluster_id\nAna,1\nAnna,1\n", "name,cluster_id\nAnna,5\nAna,5\n", "true", 1),
+        ("name,cluster_id\nAna,1\nAnna,1\n", "name,cluster_id\nAnna,5\nAna,5\n", "{key: [name, hit_name]}", 1),
+        ("name,hit_name,cluster_id\nAnna,Ana,1\n", "name,hit_name,cluster_id\nAna,Anna,\n", "true", 1),
+        ("name,id,hit_id,cluster_id\nAnna,1,7,1\n", "name,id,hit_id,cluster_id\nEva,7,1,1\n", "{key: [id, hit_id]}", 0),
+    ] {
+        let project = Project::new(before, validation);
+        decide(&project.review(), "ada", "Anna", Same);
+        project.rerun(after);
+        let statistics = project.review().statistics().unwrap();
+        assert_eq!(
+            (statistics.counts.same, statistics.gone, project.decided().len()),
+            (kept, 1 - kept, kept),
+            "{after}"
+        );
+    }
 }
 
 proptest! {

@@ -33,6 +33,15 @@ fn pairs_come_by_doubt_by_score_or_at_random() {
 }
 
 #[test]
+fn numbers_keep_their_sign_and_dates_are_found_as_they_are_shown() {
+    let rows = "name;hit_name;confiance\n-10;10;4\n1.5;15;3\n1,5;1.5;2\n19500302;1950-03-02;1\n";
+    let review = Project::new(rows, "true").review();
+    let is_equal = |pair: &ReviewPair| json!(pair.comparisons[0])["agreement"] == "equal";
+    assert_eq!(listed(&review, json!({})).iter().map(is_equal).collect::<Vec<_>>(), [false, false, true, true]);
+    assert_eq!(names(&listed(&review, json!({"selection": {"search": "02/03/1950"}}))), ["19500302"]);
+}
+
+#[test]
 fn all_rows_are_listed_a_page_at_a_time() {
     let review = Project::new(&many(5000), "{elasticsearch: {size: 30}}").review();
     let page = |offset| review.list(&from(json!({"offset": offset}))).unwrap();

@@ -21,7 +21,7 @@ fn matchid_columns_need_no_configuration() {
     let project = Project::new(rows, "true");
     let last_name = "Last name: matchid_name_last_src / hit_matchid_name_last_src";
     assert_eq!(screen(&project), [last_name, "Distance: matchid_hit_distance / ", "Score: confiance / "]);
-    assert_eq!(project.review().settings().key, ["matchid_name_last_src", "hit_matchid_name_last_src"]);
+    assert_eq!(project.review().settings().key.columns, ["matchid_name_last_src", "hit_matchid_name_last_src"]);
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn columns_of_other_names_are_paired_by_their_values_and_ids_are_not_in_the_key(
                 1,Roy,Lyon,10,1,LYON,ROY,3\n2,Fay,Paris,20,2,PARIS 14E,FAY,2\n3,Ott,Metz,30,3,NANCY,OTT,1\n";
     let project = Project::new(rows, "true");
     assert_eq!(screen(&project), ["Nom: Nom / hit_PATRONYME", "Lieu: Lieu / hit_COMMUNE"]);
-    assert_eq!(project.review().settings().key, ["Nom", "hit_PATRONYME", "Lieu", "hit_COMMUNE"]);
+    assert_eq!(project.review().settings().key.columns, ["Nom", "hit_PATRONYME", "Lieu", "hit_COMMUNE"]);
     assert!(project.review().settings().scores.is_none());
 }
 
