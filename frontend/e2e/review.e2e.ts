@@ -20,7 +20,7 @@ const PEOPLE = `id,name,born,cluster_id
 `
 const COLUMNS = `columns: [
     {field: [surname, hit_surname], label: Surname}, {field: [given, hit_given], label: Given names},
-    {field: [born, hit_born], label: Born, callBack: formatDate, appliedClass: {body: has-text-centered}},
+    {field: [born, hit_born], label: Born, callBack: formatDate, appliedClass: {head: head-centered, body: has-text-centered}},
     {field: [town, hit_town], label: Town, callBack: coloredDiff}, {field: confiance, label: Score, type: score}]`
 
 const workbench = useWorkbench()
@@ -77,7 +77,7 @@ async function press(page: Page, surname: string, key: string): Promise<void> {
 
 test('pairs are decided by keyboard, and the decisions outlast a rerun and a restart', async () => {
   const page = await review('keys')
-  await card(page).getByText('One typo').waitFor()
+  await card(page).getByText('Close').waitFor()
   expect(await card(page).locator('mark').allTextContents()).toEqual(['a', 'O'])
   await press(page, 'Marin', 's')
   await press(page, 'Ott', 's')
@@ -108,7 +108,7 @@ test('pairs are decided by keyboard, and the decisions outlast a rerun and a res
 test('decisions made while the server is away are shown as unsent, and arrive even if the page is reloaded', async () => {
   workbench.allow(/ERR_CONNECTION|ERR_EMPTY_RESPONSE|ERR_FAILED/)
   const page = await review('offline')
-  await card(page).getByText('One typo').waitFor()
+  await card(page).getByText('Close').waitFor()
   await server.stop()
   await press(page, 'Marin', 's')
   await press(page, 'Ott', 'd')
@@ -242,7 +242,7 @@ test('a dataset that is not written yet offers its recipe, in French too', async
   workbench.allow(/404/)
   declare('unwritten')
   const page = await workbench.open('/review/unwritten', { locale: 'fr-FR' })
-  await page.getByText('Il n’y a encore rien à valider').waitFor()
+  await page.getByText('Il n’y a encore rien à vérifier').waitFor()
   await checkScreen(page, 'review-unwritten')
   await page.getByRole('button', { name: 'Lancer la recette' }).click()
   await page.getByText('0 paire décidée sur 7').waitFor()

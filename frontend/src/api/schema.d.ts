@@ -319,6 +319,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/datasets/{dataset}/review/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A file with each vote that stands, its author and its time. */
+        get: operations["export_decisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/datasets/{dataset}/review/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Adds the decisions of an export, or of a table with `validation_decision`. It overwrites none. */
+        post: operations["import_decisions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/datasets/{dataset}/review/next": {
         parameters: {
             query?: never;
@@ -1174,6 +1208,15 @@ export interface components {
             /** @description Null where it would take a call to another server to know. */
             written?: boolean | null;
         };
+        DecisionsImported: {
+            /** @description Of those, the decisions whose pair is not in the dataset now. */
+            absent: number;
+            /** @description Rows that hold no decision. */
+            blank: number;
+            imported: number;
+            /** @description Rows left out because their reviewer has already voted on the pair here. */
+            known: number;
+        };
         DecisionsRecorded: {
             /** @description Those that were not already there. All are on disk. */
             recorded: number;
@@ -1262,7 +1305,7 @@ export interface components {
         };
         /** @description One line of the log. */
         LoggedDecision: {
-            columns: string[];
+            key: components["schemas"]["PairKey"];
             /** Format: int64 */
             number: number;
             values: string[];
@@ -1318,6 +1361,12 @@ export interface components {
             weight: number;
             /** @default  */
             words: string;
+        };
+        /** @description The columns that identify a pair. */
+        PairKey: {
+            columns: string[];
+            /** @description Both sides come from one table, so a pair is the same whichever of its records comes first. */
+            symmetric: boolean;
         };
         /** @enum {string} */
         PairOrder: "doubt" | "highest" | "lowest" | "random";
@@ -1634,8 +1683,7 @@ export interface components {
             cluster?: string | null;
             columns: components["schemas"]["ReviewColumn"][];
             double_review: boolean;
-            /** @description The columns that identify a pair. */
-            key: string[];
+            key: components["schemas"]["PairKey"];
             /** @description Rows on a page of the list. */
             page_size: number;
             scores?: components["schemas"]["ReviewScores"] | null;
@@ -2721,11 +2769,11 @@ export interface operations {
     decision_history: {
         parameters: {
             query?: {
-                reviewer?: string | null;
+                reviewer?: string;
                 /** @description The `number` of the last line of the previous page. */
-                before?: number | null;
+                before?: number;
                 /** @description 100 by default, and 1000 at most. */
-                limit?: number | null;
+                limit?: number;
             };
             header?: never;
             path: {
@@ -2775,6 +2823,73 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["DecisionsRecorded"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    export_decisions: {
+        parameters: {
+            query?: {
+                /** @description `xlsx` by default. */
+                format?: "xlsx" | "csv" | "json" | "parquet";
+            };
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    import_decisions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["FileForm"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DecisionsImported"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */

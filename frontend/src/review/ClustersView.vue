@@ -60,7 +60,7 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
           <td v-for="(value, field) in member.values" :key="field" class="value">
             <MarkedText :runs="marked(cluster, value, field)" />
           </td>
-          <td class="action">
+          <td>
             <div class="row end">
               <AppBadge v-if="member.removed" tone="bad">{{ t.removed }}</AppBadge>
               <AppButton
@@ -88,7 +88,13 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
   text-decoration: line-through;
 }
 
-.action {
+/* The same widths in every cluster. */
+.members :deep(table) {
+  table-layout: fixed;
+  overflow-wrap: anywhere;
+}
+
+.members :deep(th:last-child) {
   width: 210px;
 }
 </style>

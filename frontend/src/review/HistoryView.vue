@@ -35,7 +35,7 @@ const lines = useResource((signal) => {
 
 const onRight = new Set(settings.columns.flatMap((column) => column.right))
 
-function side({ columns, values }: Schemas['LoggedDecision'], right: boolean): string {
+function side({ key: { columns }, values }: Schemas['LoggedDecision'], right: boolean): string {
   const isRight = (name = ''): boolean => onRight.has(name) || name.startsWith('hit_')
   return values.filter((value, at) => value && isRight(columns[at]) === right).join(' · ')
 }

@@ -6,7 +6,7 @@ import type { Schemas } from '@/api/client'
 import AppBadge from '@/ui/AppBadge.vue'
 import type { Tone } from '@/ui/tone'
 
-import { runsOf } from './cells'
+import { comparisonOf, runsOf } from './cells'
 import { useDesk } from './desk'
 import MarkedText from './MarkedText.vue'
 import { t } from './messages'
@@ -26,7 +26,7 @@ const { settings } = useDesk()
 
 const rows = computed(() =>
   settings.columns
-    .map((column, at) => ({ column, agreement: props.pair.comparisons[at]?.agreement }))
+    .map((column, at) => ({ column, agreement: comparisonOf(props.pair, column, at)?.agreement }))
     .filter(({ column }) => column.display && column.left[0] !== settings.scores?.column),
 )
 </script>

@@ -13,7 +13,9 @@ const props = defineProps<{ column: Column; pair: Pair }>()
 const { settings } = useDesk()
 
 const sides = computed(() => sidesOf(props.column, props.pair))
-const lines = computed(() => runsOf(props.column, props.pair).slice(0, new Set(sides.value).size))
+const lines = computed(() =>
+  runsOf(props.column, props.pair).slice(0, new Set(sides.value.map((side) => side.toLowerCase())).size),
+)
 const score = computed(() => Number(props.pair.record[props.column.left[0] ?? '']))
 </script>
 

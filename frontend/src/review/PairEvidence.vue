@@ -7,7 +7,7 @@ import AppBadge from '@/ui/AppBadge.vue'
 import type { Bar } from '@/ui/charts/bar'
 import BarChart from '@/ui/charts/BarChart.vue'
 
-import { proposal, scoreTone } from './cells'
+import { comparisonOf, proposal, scoreTone } from './cells'
 import { useDesk } from './desk'
 import { t } from './messages'
 import type { Pair } from './types'
@@ -26,11 +26,13 @@ const weights = computed(() =>
 )
 
 const likenesses = computed(() =>
-  settings.columns.flatMap(({ label }, at): Bar[] => {
-    const { agreement, similarity: value } = props.pair.comparisons[at] ?? {}
+  settings.columns.flatMap((column, at): Bar[] => {
+    const { agreement, similarity: value } = comparisonOf(props.pair, column, at) ?? {}
     if (value === undefined) return []
     const text = agreement === 'missing' ? '–' : formatPercent(value, 0)
-    return [{ label, value, text, tone: value === 1 ? 'good' : agreement === 'different' ? 'bad' : 'warning' }]
+    return [
+      { label: column.label, value, text, tone: value === 1 ? 'good' : agreement === 'different' ? 'bad' : 'warning' },
+    ]
   }),
 )
 </script>

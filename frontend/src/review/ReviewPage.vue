@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { ArrowDownUp, CloudCheck, Download, Inbox, RefreshCw, Upload } from 'lucide-vue-next'
+import { CloudCheck, Download, Inbox, RefreshCw, Upload } from 'lucide-vue-next'
 import { computed, ref } from 'vue'
 
 import { api, call, hasStatus, prefix } from '@/api/client'
@@ -62,15 +62,10 @@ const exchanges = computed(() => {
         <CloudCheck :size="16" aria-hidden="true" />
         {{ outbox.parcels.length ? t.saving : t.saved }}
       </span>
-      <AppButton
-        v-if="recipe && settings"
-        :icon="RefreshCw"
-        :disabled="outbox.parcels.length > 0"
-        @click="dialog = 'rerun'"
-      >
+      <AppButton v-if="recipe && settings" :icon="RefreshCw" :busy="dialog === 'rerun'" @click="dialog = 'rerun'">
         {{ rerunLabel }}
       </AppButton>
-      <ActionMenu v-if="settings" variant="plain" :icon="ArrowDownUp" :label="t.exchange" :items="exchanges" />
+      <ActionMenu v-if="settings" variant="plain" :label="t.exchange" :items="exchanges" />
     </template>
     <UnsentNotice :outbox />
     <EmptyState
@@ -87,12 +82,12 @@ const exchanges = computed(() => {
     <ImportDialog
       v-if="dialog === 'import' && settings"
       :dataset
-      :columns="settings.key"
+      :columns="settings.key.columns"
       @imported="opened.reload"
       @close="dialog = undefined"
     />
     <RerunDialog
-      v-if="dialog === 'rerun' && recipe"
+      v-if="dialog === 'rerun' && recipe && !outbox.parcels.length"
       :title="rerunLabel"
       :recipe
       @done="opened.reload"

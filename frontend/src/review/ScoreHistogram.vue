@@ -3,11 +3,14 @@
 import { computed } from 'vue'
 
 import type { Schemas } from '@/api/client'
-import { formatNumber } from '@/i18n'
+import { formatNumber, locale } from '@/i18n'
 import { percent } from '@/ui/charts/bar'
 
 import { t } from './messages'
 import { decidedIn, OUTCOMES, TONES } from './types'
+
+/** With more bars than this, their counts would overlap. */
+const MOST_LABELLED = 20
 
 const props = defineProps<{ intervals: Schemas['ScoreInterval'][]; thresholds: number[] }>()
 /** Which of the `thresholds`, which cut the range in equal steps. */
@@ -35,6 +38,9 @@ function move(event: Event): void {
         class="slot"
         :style="{ width: percent(to - from, high - low) }"
       >
+        <span v-if="counts.pairs && intervals.length <= MOST_LABELLED" class="count muted" aria-hidden="true">
+          {{ counts.pairs.toLocaleString(locale, { notation: 'compact' }) }}
+        </span>
         <div v-if="counts.pairs" class="bar" :style="{ height: percent(Math.sqrt(counts.pairs), tallest) }">
           <div
             v-for="outcome in OUTCOMES.filter((outcome) => counts[outcome])"
@@ -74,7 +80,7 @@ function move(event: Event): void {
   display: flex;
   height: clamp(220px, 30vh, 340px);
   margin: var(--space-5) var(--space-3) 0;
-  padding-top: var(--space-3);
+  padding-top: var(--space-5);
   border-bottom: 1px solid var(--border-strong);
 }
 
@@ -87,13 +93,20 @@ function move(event: Event): void {
 .slot {
   position: relative;
   display: flex;
-  align-items: flex-end;
+  flex-direction: column;
+  justify-content: flex-end;
   padding: 0 1px;
+}
+
+.count {
+  font-size: 0.6875rem;
+  text-align: center;
+  white-space: nowrap;
 }
 
 .bar {
   display: flex;
-  flex: 1;
+  flex: none;
   flex-direction: column-reverse;
   min-height: min-content;
   overflow: hidden;

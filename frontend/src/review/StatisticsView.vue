@@ -63,7 +63,7 @@ const headings = computed(() => [
 </script>
 
 <template>
-  <FigureList :figures />
+  <FigureList :figures class="card" />
   <AppNotice v-if="notes.length" tone="neutral">{{ notes.join(' ') }}</AppNotice>
   <section v-if="estimate" class="card scores" :aria-label="t.scores">
     <div class="stack tight">

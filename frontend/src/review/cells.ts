@@ -55,6 +55,12 @@ export function runsOf(column: Column, pair: Pair): Run[][] {
   return byLetter ? runs : whole(runs.flat().some((run) => run.differs))
 }
 
+/** The server compares values as they are stored, where `M` is not `1`. */
+export function comparisonOf(pair: Pair, column: Column, at: number): Pair['comparisons'][number] | undefined {
+  const [left, right] = sidesOf(column, pair)
+  return pair.comparisons[at] && left && left === right ? { agreement: 'equal', similarity: 1 } : pair.comparisons[at]
+}
+
 export function scoreTone(score: number, { scores }: Settings): Tone {
   if (!scores || score < scores.colors.danger) return 'neutral'
   if (score >= scores.colors.success) return 'good'

@@ -41,7 +41,7 @@ export const t = defineMessages(
     record: 'Record',
     candidate: 'Candidate',
     agreement: 'Agreement',
-    agreements: { equal: 'Equal', close: 'One typo', contained: 'In part', different: 'Differs', missing: 'Missing' },
+    agreements: { equal: 'Equal', close: 'Close', contained: 'In part', different: 'Differs', missing: 'Missing' },
     sexes: { male: 'Male', female: 'Female' },
     against: (left: string, right: string) => `${left} against ${right}`,
     currentPair: 'Pair to decide',
@@ -110,7 +110,7 @@ export const t = defineMessages(
     awaiting: (count: number) => `${plural(count, 'pair waits', 'pairs wait')} for a second opinion.`,
     gone: (count: number) =>
       `${plural(count, 'decided pair is', 'decided pairs are')} not in the dataset now. The decisions are kept.`,
-    unpaired: (count: number) => `${plural(count, 'row has', 'rows have')} no candidate, and need no review.`,
+    unpaired: (count: number) => `${plural(count, 'row has', 'rows have')} no candidate, so nothing to review.`,
     scores: 'Scores',
     scoresText: 'Drag the threshold. Heights are square roots, so that small bars show.',
     threshold: 'Threshold',
@@ -121,7 +121,8 @@ export const t = defineMessages(
     recallNote: 'True pairs of this dataset that are accepted',
     needDecisions: 'Decide ten pairs or more, at random, to get estimates.',
     basedOn: (count: number) => `From ${plural(count, 'decision')}. Deciding pairs at random makes it surer.`,
-    basedOnModel: (count: number) => `From the model’s probabilities and ${plural(count, 'decision')}.`,
+    basedOnModel: (count: number) =>
+      `From the model’s probabilities${count ? ` and ${plural(count, 'decision')}` : ''}.`,
     reviewAround: 'Review around this threshold',
     byInterval: 'Figures by score',
     reviewers: 'Decisions by reviewer',
@@ -153,9 +154,9 @@ export const t = defineMessages(
       (known ? `; ${formatNumber(known)} already here` : ''),
   },
   {
-    review: 'Validation',
+    review: 'Vérification',
     opening: 'Lecture des paires…',
-    notWritten: 'Il n’y a encore rien à valider',
+    notWritten: 'Il n’y a encore rien à vérifier',
     notWrittenText: 'Les paires apparaîtront ici après l’exécution de la recette qui écrit ce jeu de données.',
     view: 'Vue',
     views: {
@@ -204,7 +205,7 @@ export const t = defineMessages(
     record: 'Fiche',
     candidate: 'Candidat',
     agreement: 'Concordance',
-    agreements: { equal: 'Égal', close: 'Une faute', contained: 'En partie', different: 'Diffère', missing: 'Absent' },
+    agreements: { equal: 'Égal', close: 'Proche', contained: 'En partie', different: 'Diffère', missing: 'Absent' },
     sexes: { male: 'Homme', female: 'Femme' },
     against: (left, right) => `${left} contre ${right}`,
     currentPair: 'Paire à décider',
@@ -272,7 +273,7 @@ export const t = defineMessages(
     awaiting: (count) => `${plural(count, 'paire attend', 'paires attendent')} un second avis.`,
     gone: (count) =>
       `${plural(count, 'paire décidée ne figure', 'paires décidées ne figurent')} pas dans le jeu de données actuel. Les décisions sont conservées.`,
-    unpaired: (count) => `${plural(count, 'ligne n’a', 'lignes n’ont')} aucun candidat : il n’y a rien à y valider.`,
+    unpaired: (count) => `${plural(count, 'ligne n’a', 'lignes n’ont')} aucun candidat : il n’y a rien à y vérifier.`,
     scores: 'Scores',
     scoresText: 'Faites glisser le seuil. Les hauteurs sont en racine carrée, pour laisser voir les petites barres.',
     threshold: 'Seuil',
@@ -283,8 +284,8 @@ export const t = defineMessages(
     recallNote: 'Part des vraies paires de ce jeu qui sont acceptées',
     needDecisions: 'Décidez au moins dix paires, au hasard, pour obtenir des estimations.',
     basedOn: (count) => `D’après ${plural(count, 'décision')}. Décider des paires au hasard affine l’estimation.`,
-    basedOnModel: (count) => `D’après les probabilités du modèle et ${plural(count, 'décision')}.`,
-    reviewAround: 'Valider autour de ce seuil',
+    basedOnModel: (count) => `D’après les probabilités du modèle${count ? ` et ${plural(count, 'décision')}` : ''}.`,
+    reviewAround: 'Vérifier autour de ce seuil',
     byInterval: 'Chiffres par score',
     reviewers: 'Décisions par personne',
 
