@@ -81,6 +81,12 @@ impl Number {
         )
     }
 
+    /// Whether `text` has a leading zero, like the postcode `01200`, which reading it as a number would lose.
+    #[inline]
+    pub fn is_code(text: &str) -> bool {
+        matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+    }
+
     pub fn to_big(&self) -> BigDecimal {
         match &self.0 {
             Digits::Small { units, scale } => BigDecimal::new((*units).into(), (*scale).into()),
@@ -254,10 +260,15 @@ impl DecimalMark {
         if !text.contains([',', '.']) {
             return Vote::Indifferent;
         }
-        match (DecimalMark::Point.parse(text), DecimalMark::Comma.parse(text)) {
-            (Some(_), None) => Vote::First,
-            (None, Some(_)) => Vote::Second,
-            (Some(_), Some(_)) if text.contains(',') => Vote::Ambiguous,
+        Self::vote_of(text, [DecimalMark::Point, DecimalMark::Comma].map(|mark| mark.parse(text).is_some()))
+    }
+
+    /// As [`DecimalMark::vote`], given whether `text` can be read with a point, and with a comma.
+    pub fn vote_of(text: &str, readable: [bool; 2]) -> Vote {
+        match readable {
+            [true, false] => Vote::First,
+            [false, true] => Vote::Second,
+            [true, true] if text.contains(',') => Vote::Ambiguous,
             _ => Vote::Indifferent,
         }
     }

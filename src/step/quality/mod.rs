@@ -1,5 +1,93 @@
 //! Steps that clean and validate.
 
-use super::Declaration;
+mod check_unique;
+mod schema;
+mod scrub;
+mod validate;
 
-pub const STEPS: &[Declaration] = &[];
+use std::io::Read;
+use std::sync::Arc;
+
+use super::{Declaration, Planning, StepContext};
+use crate::config::{Node, Spanned};
+use crate::connector::Dataset;
+use crate::connector::files::Store;
+use crate::error::{Context, Error, Result};
+use crate::quality::finding::Conclusion;
+use crate::quality::inspection::{Inspection, Secrets, Totals};
+use crate::table::Schema;
+
+pub const STEPS: &[Declaration] = &[
+    Declaration::of::<scrub::Scrub>(),
+    Declaration::of::<schema::SchemaStep>(),
+    Declaration::of::<validate::Validate>(),
+    Declaration::of::<check_unique::CheckUnique>(),
+];
+
+/// The store and the name of a dataset that is a file or a folder.
+fn place_of(dataset: &Dataset, name: &Spanned<String>) -> Result<(Arc<dyn Store>, String)> {
+    dataset.place().ok_or_else(|| Error::new(format!("`{}` is not on a connector of files", name.value)).at(&name.span))
+}
+
+/// A document that is written in place, or else the JSON or YAML file of the dataset that `node` names.
+fn document(node: &Node, planning: &Planning) -> Result<Node> {
+    const MOST_BYTES: u64 = 64 << 20;
+    if node.is_null() || node.is_map() || node.items().is_some() {
+        return Ok(node.clone());
+    }
+    let name: Spanned<String> = node.read()?;
+    let dataset = planning.catalog.dataset(&name).map_err(|error| match name.contains('.') {
+        true => error.hint("declare the file as a dataset, and name that here"),
+        false => error,
+    })?;
+    let ((store, file), mut text) = (place_of(&dataset, &name)?, String::new());
+    store
+        .open(&file)
+        .map_err(|error| error.at(&name.span))?
+        .take(MOST_BYTES + 1)
+        .read_to_string(&mut text)
+        .context(&file)?;
+    match text.len() as u64 > MOST_BYTES {
+        true => Err(Error::new(format!("{file}: a document has at most 64 MB"))),
+        false => Node::parse(&file, &text),
+    }
+}
+
+/// What the recipe's steps anonymise, seen from a step with these columns.
+fn secrets(context: &StepContext, columns: &Schema) -> Secrets {
+    let concealed = context.run.concealed.clone();
+    Secrets { everything: concealed.iter().any(|name| !columns.contains(name)), columns: concealed, veils: Vec::new() }
+}
+
+fn report(context: &StepContext, conclusion: Conclusion) -> Result<()> {
+    context.report(conclusion.report, conclusion.details);
+    conclusion.verdict
+}
+
+/// After the last row: accounts for the rows, reports, and writes the quarantine.
+fn conclude(
+    context: &StepContext,
+    inspection: Arc<Inspection>,
+    quarantine: Option<Dataset>,
+    conclusion: impl FnOnce(&Totals) -> Result<Conclusion> + Send + 'static,
+) {
+    let step = context.clone();
+    context.on_finish(move || {
+        let totals = inspection.totals();
+        totals.removals().for_each(|(finding, rows)| step.removed(&finding.rule, rows as usize));
+        totals.insertions().for_each(|finding| step.added(&finding.rule, finding.count as usize));
+        let verdict = report(&step, conclusion(&totals)?);
+        match (inspection.take_quarantine()?, quarantine) {
+            (Some(rows), Some(dataset)) if verdict.is_ok() => step.write(&dataset, rows)?,
+            (Some(rows), _) if totals.rows_removed() > 0 => {
+                step.attach("quarantine.csv", rows)?;
+                if let Some(path) = step.attachment("quarantine.csv")? {
+                    let path = path.strip_prefix(&step.catalog().root).unwrap_or(&path);
+                    step.journal().note(format!("the removed rows are in {}", path.display()));
+                }
+            }
+            _ => {}
+        }
+        verdict
+    });
+}

@@ -32,6 +32,11 @@ impl From<DateTime> for Moment {
     }
 }
 
+/// The date and time in UTC.
+pub fn now() -> DateTime {
+    jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now())
+}
+
 /// Whole seconds since 1970.
 pub fn epoch_seconds(moment: DateTime) -> i64 {
     let elapsed = moment.duration_since(EPOCH);

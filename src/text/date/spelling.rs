@@ -49,7 +49,7 @@ pub struct WrittenDate {
     day: u8,
     month: u8,
     /// Whether the spelling lets day and month change places.
-    swappable: bool,
+    pub swappable: bool,
     pub time: Option<Time>,
     offset: Option<i32>,
 }
@@ -233,9 +233,14 @@ impl WrittenDate {
 
     /// The date and time, in UTC if it has an offset, if there is such a day.
     pub fn read(&self, order: DayOrder) -> Option<DateTime> {
+        self.read_moment(order).map(Moment::utc)
+    }
+
+    /// As [`WrittenDate::read`], keeping the clock time and the offset apart.
+    pub fn read_moment(&self, order: DayOrder) -> Option<Moment> {
         let (year, month, day) = self.parts(order);
         let date = Date::new(year, month as i8, day as i8).ok().filter(|_| year >= 1)?;
-        Some(Moment { local: date.to_datetime(self.time.unwrap_or_default()), offset: self.offset }.utc())
+        Some(Moment { local: date.to_datetime(self.time.unwrap_or_default()), offset: self.offset })
     }
 
     /// What this date says about the order of its column.

@@ -1,0 +1,381 @@
+//! From text to a typed value. Schemas, cleaners and validation options all declare one of these.
+
+use compact_str::CompactString;
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, date};
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+
+use super::options::refuse;
+use super::sanitise::Sanitise;
+use crate::config::{Node, Spanned};
+use crate::error::{Context, Error, Result};
+use crate::table::{Cell, Column, ColumnBuilder, Value};
+use crate::text::date::{DateFormat, DayOrder, Moment, WrittenDate, from_epoch_seconds};
+use crate::text::number::{DecimalMark, Number};
+use crate::text::votes::{Vote, Votes};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    #[serde(alias = "str", alias = "text", alias = "id")]
+    String,
+    #[serde(alias = "int")]
+    Integer,
+    #[serde(alias = "number")]
+    Float,
+    Decimal,
+    #[serde(alias = "bool")]
+    Boolean,
+    Date,
+    Datetime,
+    Time,
+    /// Read in an `input_unit`, and given in seconds.
+    Duration,
+}
+
+impl Kind {
+    /// The options that this kind takes.
+    pub fn keys(self) -> &'static [&'static str] {
+        match self {
+            Kind::String => &[],
+            Kind::Integer => &["thousand_sep", "decimal_sep", "rounding"],
+            Kind::Float => &["thousand_sep", "decimal_sep"],
+            Kind::Decimal => &["thousand_sep", "decimal_sep", "decimal_places"],
+            Kind::Duration => &["thousand_sep", "decimal_sep", "input_unit"],
+            Kind::Boolean => &["truthies", "falsies", "true_values", "false_values", "ignore_case"],
+            Kind::Date | Kind::Datetime => &["format", "date_format_code", "day_first", "default_tz"],
+            Kind::Time => &["format", "time_format"],
+        }
+    }
+
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Kind::Integer | Kind::Float | Kind::Decimal | Kind::Duration)
+    }
+
+    pub fn is_temporal(self) -> bool {
+        matches!(self, Kind::Date | Kind::Datetime | Kind::Time)
+    }
+
+    /// A value of this kind, for all but text.
+    pub fn example(self) -> Option<Value> {
+        match self {
+            Kind::String => None,
+            Kind::Boolean => Some(true.into()),
+            Kind::Date | Kind::Datetime => Some(DateTime::ZERO.into()),
+            Kind::Time => Some(DateTime::ZERO.time().into()),
+            _ => Some(Value::Int(0)),
+        }
+    }
+
+    /// With its article, for messages.
+    pub fn described(self) -> &'static str {
+        ["text", "an integer", "a number", "a number", "a boolean", "a date", "a date and time", "a time", "a number"]
+            [self as usize]
+    }
+}
+
+/// What an option means when it is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leniency {
+    /// One standard spelling.
+    Standard,
+    /// Whatever spelling the column settles.
+    Settled,
+    /// That, and also rounding, Excel serials and epoch times.
+    Cleaning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Rounding {
+    Refuse,
+    Even,
+    Truncate,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Unit {
+    Weeks,
+    Days,
+    Hours,
+    Minutes,
+    Seconds,
+    Milliseconds,
+    Microseconds,
+    Nanoseconds,
+}
+
+#[derive(Deserialize)]
+struct Options {
+    thousand_sep: Option<String>,
+    decimal_sep: Option<String>,
+    decimal_places: Option<u8>,
+    rounding: Option<Rounding>,
+    input_unit: Option<Unit>,
+    #[serde(alias = "true_values")]
+    truthies: Option<Vec<String>>,
+    #[serde(alias = "false_values")]
+    falsies: Option<Vec<String>>,
+    ignore_case: Option<bool>,
+    #[serde(alias = "date_format_code", alias = "time_format")]
+    format: Option<Spanned<String>>,
+    day_first: Option<bool>,
+    default_tz: Option<Spanned<String>>,
+}
+
+#[derive(Clone, Debug)]
+enum Spelling {
+    Plain,
+    Separators {
+        thousands: String,
+        decimal: String,
+    },
+    /// `None` until the column settles it, as for `Order`.
+    Mark(Option<DecimalMark>),
+    Order(Option<DayOrder>),
+    Format(DateFormat),
+    Words(foldhash::HashMap<String, bool>, Sanitise),
+}
+
+#[derive(Clone, Debug)]
+pub struct Parser {
+    pub kind: Kind,
+    spelling: Spelling,
+    leniency: Leniency,
+    rounding: Rounding,
+    decimals: Option<usize>,
+    /// Nanoseconds in a duration's unit.
+    unit: f64,
+    zone: Option<TimeZone>,
+}
+
+/// A format that dates are read with.
+pub fn date_format(format: &Spanned<String>) -> Result<DateFormat> {
+    format.check(|text| match DateFormat::new(text)? {
+        format if format.has_fields() => Ok(format),
+        _ => Err(Error::new("this date format has no directive").hint("write it as for strptime, such as %Y-%m-%d")),
+    })
+}
+
+impl Options {
+    fn separators(&self, node: &Node, standard: bool) -> Result<Spelling> {
+        Ok(match (self.thousand_sep.as_deref(), self.decimal_sep.as_deref()) {
+            (_, Some("")) => return Err(refuse(node, "decimal_sep", "is empty")),
+            (Some(a), Some(b)) if a == b => return Err(refuse(node, "decimal_sep", "is the same as `thousand_sep`")),
+            (None, None | Some(".")) if standard => Spelling::Plain,
+            (None, None) => Spelling::Mark(None),
+            (None, Some(".")) => Spelling::Mark(Some(DecimalMark::Point)),
+            (None, Some(",")) if !standard => Spelling::Mark(Some(DecimalMark::Comma)),
+            (thousands, decimal) => Spelling::Separators {
+                thousands: thousands.unwrap_or_default().to_owned(),
+                decimal: decimal.unwrap_or(if thousands == Some(".") { "," } else { "." }).to_owned(),
+            },
+        })
+    }
+
+    fn words(&self, node: &Node, leniency: Leniency) -> Result<Spelling> {
+        let (yes, no, fold) = match leniency {
+            Leniency::Standard => ("true True", "false False", Sanitise::None),
+            Leniency::Settled => ("t true 1 yes y", "f false 0 no n", Sanitise::Lowercase),
+            Leniency::Cleaning => ("true 1 yes y", "false 0 no n", Sanitise::Full),
+        };
+        let fold = self.ignore_case.map_or(fold, |ignore| if ignore { Sanitise::Lowercase } else { Sanitise::None });
+        let mut words = foldhash::HashMap::default();
+        for (given, usual, flag) in [(&self.truthies, yes, true), (&self.falsies, no, false)] {
+            for word in given.clone().unwrap_or_else(|| usual.split(' ').map(str::to_owned).collect()) {
+                // A sign such as `+` has no letter to be compared by.
+                let folded = Some(fold.apply(&word, "_")).filter(|folded| !folded.is_empty());
+                if words.insert(folded.unwrap_or_else(|| word.clone()), flag) == Some(!flag) {
+                    return Err(Error::new(format!("`{word}` is both true and false")).at(&node.span));
+                }
+            }
+        }
+        Ok(Spelling::Words(words, fold))
+    }
+}
+
+impl Parser {
+    /// Reads the [`Kind::keys`] of `node`, and leaves its other keys to the caller.
+    pub fn read(kind: Kind, node: &Node, leniency: Leniency) -> Result<Parser> {
+        let options: Options = node.filtered(|key| kind.keys().contains(&key)).read()?;
+        let standard = leniency == Leniency::Standard;
+        let spelling = match (kind, &options.format) {
+            (Kind::String, _) => Spelling::Plain,
+            (Kind::Boolean, _) => options.words(node, leniency)?,
+            _ if kind.is_numeric() => options.separators(node, standard)?,
+            (_, Some(format)) => Spelling::Format(date_format(format)?),
+            (Kind::Time, _) => Spelling::Format(DateFormat::new("%H:%M:%S")?),
+            _ if !standard || options.day_first.is_some() => Spelling::Order(
+                options.day_first.map(|day| if day { DayOrder::DayFirst } else { DayOrder::MonthFirst }),
+            ),
+            (Kind::Date, _) => Spelling::Format(DateFormat::new("%Y-%m-%d")?),
+            _ => Spelling::Format(DateFormat::new("%Y-%m-%d %H:%M:%S")?),
+        };
+        if kind == Kind::Duration && options.input_unit.is_none() {
+            return Err(refuse(node, "input_unit", "is missing"));
+        }
+        let zone = options.default_tz.map(|name| name.check(|name| TimeZone::get(name).context("`default_tz`")));
+        Ok(Parser {
+            kind,
+            spelling,
+            leniency,
+            rounding: options.rounding.unwrap_or(if leniency == Leniency::Cleaning {
+                Rounding::Even
+            } else {
+                Rounding::Refuse
+            }),
+            decimals: options.decimal_places.map(usize::from).or((leniency == Leniency::Cleaning).then_some(2)),
+            unit: options
+                .input_unit
+                .map_or(1e9, |unit| [6048e11, 864e11, 36e11, 6e10, 1e9, 1e6, 1e3, 1.0][unit as usize]),
+            zone: zone.transpose()?,
+        })
+    }
+
+    /// Takes any cell as its text.
+    pub fn text() -> Parser {
+        let (spelling, leniency, rounding) = (Spelling::Plain, Leniency::Standard, Rounding::Refuse);
+        Parser { kind: Kind::String, spelling, leniency, rounding, decimals: None, unit: 1.0, zone: None }
+    }
+
+    /// Whether the column has yet to settle day against month, or the decimal mark.
+    pub fn is_unsettled(&self) -> bool {
+        matches!(self.spelling, Spelling::Mark(None) | Spelling::Order(None))
+    }
+
+    pub fn votes(&self, column: &Column) -> Votes {
+        let vote = |cell| match (cell, &self.spelling) {
+            (Cell::Text(text), Spelling::Mark(_)) => DecimalMark::vote(text),
+            (Cell::Text(text), _) => written_date(text).map_or(Vote::Indifferent, |written| written.vote()),
+            _ => Vote::Indifferent,
+        };
+        column.cells().map(vote).collect()
+    }
+
+    pub fn settle(&mut self, votes: &Votes) -> Result<()> {
+        match &mut self.spelling {
+            Spelling::Mark(mark @ None) => {
+                *mark = Some(
+                    DecimalMark::settle(votes).map_err(|error| error.hint("set `decimal_sep` or `thousand_sep`"))?,
+                );
+            }
+            Spelling::Order(order @ None) => {
+                *order = Some(DayOrder::settle(votes).map_err(|error| error.hint("set `day_first` or `format`"))?);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// `None` if the cell is not of this kind.
+    #[inline]
+    pub fn parse(&self, cell: Cell) -> Option<Value> {
+        match (cell, self.kind) {
+            (Cell::Null, _) => Some(Value::Null),
+            (_, Kind::String) => Some(cell.to_text().as_ref().into()),
+            (Cell::Text(text), _) => self.parse_text(text),
+            (Cell::Other(flag @ Value::Bool(_)), Kind::Boolean) | (Cell::Other(flag @ Value::Time(_)), Kind::Time) => {
+                Some(flag.clone())
+            }
+            (Cell::Other(Value::Date(day)), kind) if kind.is_temporal() => self.moment(DateTime::from(*day).into()),
+            (Cell::Other(Value::DateTime(moment)), kind) if kind.is_temporal() => self.moment((*moment).into()),
+            (Cell::Other(value), kind) if kind.is_numeric() => self.number(Number::parse(&value.to_string())?),
+            (Cell::Other(value), _) => self.parse_text(&value.to_string()),
+        }
+    }
+
+    /// The typed column, and the rows that are not of this kind: those keep their cell.
+    pub fn parse_column(&self, column: &Column, is_null: impl Fn(&str) -> bool) -> (Column, Vec<u32>) {
+        let is_null = |cell| matches!(cell, Cell::Text(text) if is_null(text));
+        if let (Kind::String, Column::Text(_)) = (self.kind, column) {
+            let rows = column.cells().zip(0..).map(|(cell, row)| if is_null(cell) { u32::MAX } else { row });
+            return (column.take(&rows.collect::<Vec<_>>()), Vec::new());
+        }
+        let (mut typed, mut failing) = (ColumnBuilder::with_capacity(column.len()), Vec::new());
+        for (cell, row) in column.cells().zip(0..) {
+            let value = if is_null(cell) { Some(Value::Null) } else { self.parse(cell) };
+            failing.extend(value.is_none().then_some(row));
+            typed.push(value.unwrap_or_else(|| cell.to_value()));
+        }
+        (typed.finish(), failing)
+    }
+
+    #[inline]
+    fn parse_text(&self, text: &str) -> Option<Value> {
+        match &self.spelling {
+            Spelling::Plain => self.number(Number::parse(text)?),
+            Spelling::Mark(mark) => self.number(mark.unwrap_or(DecimalMark::Point).parse(text)?),
+            Spelling::Separators { thousands, decimal } => {
+                let (whole, fraction) = text.split_once(decimal.as_str()).unwrap_or((text, ""));
+                let mut plain: CompactString = whole.split(thousands.as_str()).collect();
+                plain.extend([if whole.len() < text.len() { "." } else { "" }, fraction]);
+                self.number(Number::parse(&plain)?)
+            }
+            Spelling::Words(words, Sanitise::None) => words.get(text).map(|flag| Value::Bool(*flag)),
+            Spelling::Words(words, fold) => {
+                words.get(text).or_else(|| words.get(&fold.apply(text, "_"))).map(|flag| Value::Bool(*flag))
+            }
+            Spelling::Format(format) => self.moment(format.parse_moment(text.trim())?),
+            Spelling::Order(order) => match written_date(text) {
+                Some(written) => self.moment(written.read_moment(order.unwrap_or(DayOrder::DayFirst))?),
+                None => self.moment(serial_date(text.trim()).filter(|_| self.leniency == Leniency::Cleaning)?),
+            },
+        }
+    }
+
+    #[inline]
+    fn number(&self, number: Number) -> Option<Value> {
+        match self.kind {
+            Kind::Integer => {
+                let whole = if self.rounding == Rounding::Even { number.round(0) } else { number.truncate() };
+                let fits = self.rounding != Rounding::Refuse || whole == number;
+                fits.then(|| whole.to_i64().map_or_else(|| whole.to_big().into(), Value::Int))
+            }
+            Kind::Decimal => {
+                Some(self.decimals.map_or_else(|| number.to_big(), |decimals| number.round(decimals).to_big()).into())
+            }
+            Kind::Duration => {
+                Some(number.to_f64() * self.unit / 1e9).filter(|seconds| seconds.is_finite()).map(Value::Float)
+            }
+            _ => Some(number.to_f64()).filter(|number| number.is_finite()).map(Value::Float),
+        }
+    }
+
+    #[inline]
+    fn moment(&self, moment: Moment) -> Option<Value> {
+        Some(match (self.kind, &self.zone) {
+            (Kind::Time, _) => moment.utc().time().into(),
+            (Kind::Date, _) => moment.utc().date().into(),
+            (_, Some(zone)) if moment.offset.is_none() => {
+                TimeZone::UTC.to_datetime(zone.to_timestamp(moment.local).ok()?).into()
+            }
+            _ => moment.utc().into(),
+        })
+    }
+}
+
+/// A century is never guessed: a year of two digits needs a declared format.
+fn written_date(text: &str) -> Option<WrittenDate> {
+    WrittenDate::scan(text).filter(|written| !written.short_year)
+}
+
+/// Days since Excel's epoch in up to 6 digits, or a Unix time in 9 to 16, of which ten are the seconds.
+fn serial_date(text: &str) -> Option<Moment> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    match whole.len() {
+        1..=6 => {
+            let seconds = SignedDuration::from_secs((text.parse::<f64>().ok()? * 86400.0).round() as i64);
+            date(1899, 12, 30).at(0, 0, 0, 0).checked_add(seconds).ok().map(Moment::from)
+        }
+        9..=16 => {
+            Some(Moment { local: from_epoch_seconds(whole[..whole.len().min(10)].parse().ok()?)?, offset: Some(0) })
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,271 @@
+//! What String, Number, Date and Lookup rules accept, and how they rewrite it.
+
+use std::ops::{Bound, RangeInclusive};
+use std::sync::Arc;
+
+use jiff::civil::{DateTime, date};
+use serde::Deserialize;
+
+use super::{References, RuleType, column_of};
+use crate::config::{Node, Spanned};
+use crate::error::Result;
+use crate::quality::check::{Check, ValueSet};
+use crate::quality::lot::{Edits, Lot};
+use crate::quality::options::{read_among, refuse};
+use crate::quality::parser::date_format;
+use crate::table::{Cell, Name, Schema, Stream};
+use crate::text::date::DateFormat;
+use crate::text::number::Number;
+use crate::text::pattern::{Anchor, Pattern};
+
+/// A dataset of valid values.
+pub struct Reference {
+    pub schema: Schema,
+    pub read: Box<dyn FnOnce() -> Result<Stream> + Send>,
+}
+
+#[derive(Deserialize)]
+struct StringParams {
+    #[serde(default)]
+    minimum_length: usize,
+    maximum_length: Option<usize>,
+    regex: Option<Spanned<String>>,
+    #[serde(default)]
+    strip: bool,
+}
+
+#[derive(Deserialize)]
+struct NumberParams {
+    minimum_value: Option<String>,
+    maximum_value: Option<String>,
+    #[serde(default)]
+    decimal_places: u8,
+    fix_decimal_places: Option<bool>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "lowercase")]
+enum RangeCheck {
+    #[default]
+    None,
+    Fixed,
+    Rolling,
+}
+
+#[derive(Deserialize)]
+struct DateParams {
+    date_format: Spanned<String>,
+    range_check: Option<RangeCheck>,
+    range_minimum: Option<String>,
+    range_maximum: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct LookupParams {
+    original_reference: Option<Spanned<String>>,
+    reference_field: Option<Spanned<String>>,
+    values: Option<Vec<String>>,
+    #[serde(default)]
+    blacklist: bool,
+}
+
+pub enum Test {
+    Text { checks: Vec<Check>, strip: bool },
+    Number { range: RangeInclusive<Number>, decimals: usize, fix: bool },
+    Date { format: DateFormat, range: RangeInclusive<DateTime> },
+}
+
+/// A test whose reference has yet to be read.
+pub struct PlannedTest {
+    /// Why a cell fails.
+    pub reason: String,
+    pub load: Box<dyn FnOnce() -> Result<Test> + Send>,
+}
+
+impl PlannedTest {
+    pub fn read(kind: RuleType, params: &Node, others: &[&[&str]], references: &mut References) -> Result<Self> {
+        let (reason, test) = match kind {
+            RuleType::Number => number(params, read_among(params, others)?)?,
+            RuleType::Date => dates(params, read_among(params, others)?)?,
+            RuleType::Lookup => return lookup(params, read_among(params, others)?, references),
+            _ => string(params, read_among(params, others)?)?,
+        };
+        Ok(PlannedTest { reason, load: Box::new(move || Ok(test)) })
+    }
+}
+
+fn ordered<T: PartialOrd>(node: &Node, keys: [&str; 2], range: RangeInclusive<T>) -> Result<RangeInclusive<T>> {
+    match range.is_empty() {
+        true => Err(refuse(node, keys[0], format!("is above `{}`", keys[1]))),
+        false => Ok(range),
+    }
+}
+
+fn string(node: &Node, params: StringParams) -> Result<(String, Test)> {
+    let lengths = params.minimum_length..=params.maximum_length.unwrap_or(1024);
+    let (shortest, longest) = ordered(node, ["minimum_length", "maximum_length"], lengths)?.into_inner();
+    let mut checks = vec![Check::Length { bounds: (Bound::Included(shortest), Bound::Included(longest)), trim: false }];
+    let mut reason = format!("not {shortest} to {longest} characters");
+    if let Some(regex) = params.regex.filter(|regex| !regex.is_empty()) {
+        let pattern = regex.check(|regex| Pattern::new(regex)).map_err(|error| error.context("`regex`"))?;
+        // Compiled now, so that each lot's copy shares the work.
+        pattern.is_match("", Anchor::Whole)?;
+        checks.push(Check::Matches(pattern, Anchor::Whole));
+        reason = format!("{reason} matching {}", regex.value);
+    }
+    Ok((reason, Test::Text { checks, strip: params.strip }))
+}
+
+fn number(node: &Node, params: NumberParams) -> Result<(String, Test)> {
+    let bound = |key, text: Option<String>, default: i64| {
+        text.map_or(Some(default.into()), |text| Number::parse(&text))
+            .ok_or_else(|| refuse(node, key, "is not a number"))
+    };
+    let range = bound("minimum_value", params.minimum_value, 0)?..=bound("maximum_value", params.maximum_value, 65535)?;
+    let range = ordered(node, ["minimum_value", "maximum_value"], range)?;
+    let (decimals, fix) = (usize::from(params.decimal_places), params.fix_decimal_places.unwrap_or(true));
+    let written = if fix { String::new() } else { format!(" with {decimals} decimals") };
+    Ok((
+        format!("not a number from {} to {}{written}", range.start(), range.end()),
+        Test::Number { range, decimals, fix },
+    ))
+}
+
+fn dates(node: &Node, params: DateParams) -> Result<(String, Test)> {
+    const KEYS: [&str; 2] = ["range_minimum", "range_maximum"];
+    let format = date_format(&params.date_format)?;
+    let fixed = |key, text: Option<String>, year| {
+        let bound = text.map_or(Some(date(year, 1, 1).into()), |text| format.parse(&text));
+        bound.ok_or_else(|| refuse(node, key, "is not written in `date_format`"))
+    };
+    let now = crate::text::date::now();
+    let rolling = |key, text: Option<String>| {
+        let days = text.and_then(|text| jiff::Span::new().try_days(Number::parse(&text)?.to_i64()?).ok());
+        days.map(|days| now.saturating_add(days)).ok_or_else(|| refuse(node, key, "must be a whole number of days"))
+    };
+    let (low, high) = (params.range_minimum, params.range_maximum);
+    let range = match params.range_check.unwrap_or_default() {
+        RangeCheck::None => None,
+        RangeCheck::Fixed => Some(fixed(KEYS[0], low, 2000)?..=fixed(KEYS[1], high, 2020)?),
+        RangeCheck::Rolling => Some(rolling(KEYS[0], low)?..=rolling(KEYS[1], high)?),
+    };
+    let within = range
+        .as_ref()
+        .map(|range| format!(" from {} to {}", format.format(*range.start()), format.format(*range.end())));
+    let reason = format!("not a {} date{}", format.as_str(), within.unwrap_or_default());
+    Ok((reason, Test::Date { range: ordered(node, KEYS, range.unwrap_or(DateTime::MIN..=DateTime::MAX))?, format }))
+}
+
+fn lookup(node: &Node, params: LookupParams, references: &mut References) -> Result<PlannedTest> {
+    let (name, reference) = match (params.original_reference, &params.values) {
+        (Some(name), None) => {
+            let reference = references(&name)?;
+            let field = match params.reference_field {
+                Some(field) => field,
+                None if reference.schema.len() == 1 => "0".into(),
+                None => return Err(refuse(node, "reference_field", "is missing")),
+            };
+            column_of(&reference.schema, reference.schema.len(), &field)?;
+            (name.value, Some((reference, field)))
+        }
+        (None, Some(_)) => ("the list".to_owned(), None),
+        _ => return Err(refuse(node, "original_reference", "or else `values` must be given")),
+    };
+    let load = move || {
+        let mut set = ValueSet::default();
+        set.texts.extend(params.values.into_iter().flatten().map(Into::into));
+        if let Some((reference, field)) = reference {
+            let rows = (reference.read)()?;
+            let name = column_of(rows.schema(), rows.schema().len(), &field)?;
+            for batch in rows.batches() {
+                set.texts.extend(batch?.column(&name)?.cells().map(|cell| cell.to_text().into()));
+            }
+        }
+        Ok(Test::Text { checks: vec![Check::In(Arc::new(set)).negated_if(params.blacklist)], strip: false })
+    };
+    Ok(PlannedTest { reason: format!("{}in {name}", if params.blacklist { "" } else { "not " }), load: Box::new(load) })
+}
+
+/// Whether `text` is an optional minus, digits, and exactly that many decimals.
+#[inline]
+fn is_plain(text: &str, decimals: usize) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    whole > 0
+        && match &digits[whole..] {
+            [] => decimals == 0,
+            [b'.', fraction @ ..] => {
+                decimals > 0 && fraction.len() == decimals && fraction.iter().all(u8::is_ascii_digit)
+            }
+            _ => false,
+        }
+}
+
+impl Test {
+    /// The values of a Lookup that is not a blacklist.
+    pub fn allowed_values(&self) -> Option<&ValueSet> {
+        let Test::Text { checks, .. } = self else { return None };
+        checks.iter().find_map(|check| if let Check::In(set) = check { Some(&**set) } else { None })
+    }
+
+    /// The rows that fail, and the new spellings of those that pass.
+    pub fn run(&self, lot: &Lot, name: &Name, skip_blank: bool) -> Result<(Vec<u32>, Edits)> {
+        let mut scratch = String::new();
+        match self {
+            Test::Text { checks, strip } => {
+                // A copy of a regular expression has scratch space of its own, which needs no lock.
+                let checks = checks.clone();
+                scan(lot, name, skip_blank, |row, text, edits| {
+                    let trimmed = if *strip { text.trim_matches([' ', '\t', '\r', '\n']) } else { text };
+                    for check in &checks {
+                        if !check.passes(Cell::Text(trimmed)).map_err(|error| error.context(lot.rows.place(row)))? {
+                            return Ok(false);
+                        }
+                    }
+                    if trimmed.len() < text.len() {
+                        edits.set(row, Cell::Text(trimmed));
+                    }
+                    Ok(true)
+                })
+            }
+            Test::Number { range, decimals, fix } => scan(lot, name, skip_blank, |row, text, edits| {
+                let Some(number) = Number::parse(text).filter(|number| range.contains(number)) else {
+                    return Ok(false);
+                };
+                let plain = is_plain(text, *decimals);
+                if *fix && !(plain && matches!(text.as_bytes(), [b'1'..=b'9', ..])) {
+                    scratch.clear();
+                    number.round(*decimals).write(&mut scratch);
+                    if scratch != text {
+                        edits.set(row, Cell::Text(&scratch));
+                    }
+                }
+                Ok(plain || *fix)
+            }),
+            Test::Date { format, range } => scan(lot, name, skip_blank, |row, text, edits| {
+                if let Some(moment) = format.parse_canonical(text) {
+                    return Ok(range.contains(&moment));
+                }
+                let moment = format.parse_moment(text).filter(|moment| range.contains(&moment.utc()));
+                Ok(moment.inspect(|moment| edits.write(row, |out| format.write(*moment, out))).is_some())
+            }),
+        }
+    }
+}
+
+#[inline]
+fn scan(
+    lot: &Lot,
+    name: &Name,
+    skip_blank: bool,
+    mut passes: impl FnMut(usize, &str, &mut Edits) -> Result<bool>,
+) -> Result<(Vec<u32>, Edits)> {
+    let (column, mut failing, mut edits) = (lot.rows.column(name)?, Vec::new(), Edits::default());
+    for row in lot.kept() {
+        let text = column.text(row);
+        if !(skip_blank && text.is_empty() || passes(row, &text, &mut edits)?) {
+            failing.push(row as u32);
+        }
+    }
+    Ok((failing, edits))
+}
