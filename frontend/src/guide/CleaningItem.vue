@@ -17,7 +17,7 @@ const edited = defineModel<Rule>('edited')
 const editing = ref(false)
 const title = computed(() => t.proposals[proposal.kind](proposal.column ?? ''))
 const rule = computed(() => edited.value ?? (proposal.rule as Rule))
-const isEditable = computed(() => Object.keys(rule.value.params ?? {}).some((name) => name in t.parameters))
+
 const quoted = (value: string): string => (value ? `“${value}”` : common.blank)
 </script>
 
@@ -40,7 +40,7 @@ const quoted = (value: string): string => (value ? `“${value}”` : common.bla
       </span>
     </label>
     <AppBadge>{{ edited ? t.edited : common.rows(proposal.rows) }}</AppBadge>
-    <AppButton v-if="isEditable" small @click="editing = true">{{ t.edit }}</AppButton>
+    <AppButton v-if="rule.params?.values" small @click="editing = true">{{ t.edit }}</AppButton>
     <RuleDialog v-if="editing" :title :rule @edited="((edited = $event), (accepted = true))" @close="editing = false" />
   </li>
 </template>

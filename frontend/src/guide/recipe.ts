@@ -8,7 +8,7 @@ import { t } from './messages'
 /** A scrub rule. One without a `field` is about whole rows. */
 export interface Rule {
   field?: string
-  params?: Record<string, unknown>
+  params?: { values?: string[] }
 }
 
 export interface Side {
@@ -25,7 +25,7 @@ export interface Choices {
   /** Without it, the recipe finds the duplicates of `left`. */
   right?: Side
   fields: Schemas['MatchField'][]
-  id: { left?: string | null; right?: string | null }
+  
   matches: 'best' | 'one_to_one'
 }
 
@@ -51,7 +51,7 @@ function columnsOf(columns: string[], copies: Map<string, string>): string | str
 }
 
 /** The ordinary recipe file that carries out the user's choices. */
-export function writeRecipe({ name, folder, left, right, fields, id, matches }: Choices): string {
+export function writeRecipe({ name, folder, left, right, fields, matches }: Choices): string {
   const written = (file: string): object => declaration({ upload: `${folder}results/${file}` })
   const [input, reference, cleaned, review, output] = ['input', 'reference', 'cleaned', 'review', 'result'].map(
     (part) => `${name}_${part}`,
@@ -66,11 +66,11 @@ export function writeRecipe({ name, folder, left, right, fields, id, matches }: 
     right: right && columnsOf(field.right, theirs.copies),
     role: field.role,
   }))
-  const shared = { on, review, save_model: name }
-  const ids = id.left || id.right ? { left: id.left ?? undefined, right: id.right ?? undefined } : undefined
+  const shared = { on, review, save_model: folder + name }
+  
   const matching = right
-    ? { link: { dataset: prepares ? cleaned : reference, id: ids, matches, ...shared } }
-    : { dedupe: { id: id.left ?? undefined, ...shared } }
+    ? { link: { dataset: prepares ? cleaned : reference,  matches, ...shared } }
+    : { dedupe: shared }
 
   const document = new Document(
     {
