@@ -42,7 +42,12 @@ function add(): void {
           <input v-model="field.used" type="checkbox" :aria-label="t.useField(field.left.join(' + '))" />
         </td>
         <td v-for="{ key, file, columns } in sides" :key class="side">
-          <ColumnSelect v-model="field[key]" :label="`${t.column} ${index + 1}, ${file}`" :columns @update:model-value="field.label = field.left.join(' ')" />
+          <ColumnSelect
+            v-model="field[key]"
+            :label="`${t.column} ${index + 1}, ${file}`"
+            :columns
+            @update:model-value="field.label = field.left.join(' ')"
+          />
         </td>
         <td>
           <select v-model="field.role" :aria-label="`${t.holds}, ${field.left.join(' + ')}`">

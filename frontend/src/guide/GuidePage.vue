@@ -107,7 +107,7 @@ const {
     left: ours,
     right: sideOf(right),
     fields: fields.value.filter(({ used }) => used),
-    
+
     matches: matches.value,
   })
   await createFile(project.value, name.value, yaml)

@@ -10,7 +10,7 @@ const choices: Choices = {
   left: { source: { upload: 'a.csv', sep: '\t' }, columns: [ODD, `${ODD}_clean`], rules: [{ field: ODD }] },
   right: { source: { upload: 'b.xlsx', sheet: '2024' }, columns: ['NO'], rules: [] },
   fields: [{ label: 'name', role: 'surname', left: [ODD], right: ['NO'] }],
-  
+
   matches: 'best',
 }
 

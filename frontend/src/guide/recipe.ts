@@ -25,7 +25,7 @@ export interface Choices {
   /** Without it, the recipe finds the duplicates of `left`. */
   right?: Side
   fields: Schemas['MatchField'][]
-  
+
   matches: 'best' | 'one_to_one'
 }
 
@@ -67,9 +67,9 @@ export function writeRecipe({ name, folder, left, right, fields, matches }: Choi
     role: field.role,
   }))
   const shared = { on, review, save_model: folder + name }
-  
+
   const matching = right
-    ? { link: { dataset: prepares ? cleaned : reference,  matches, ...shared } }
+    ? { link: { dataset: prepares ? cleaned : reference, matches, ...shared } }
     : { dedupe: shared }
 
   const document = new Document(
