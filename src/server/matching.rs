@@ -1,3 +1,50 @@
 //! Routes of matching.
 
-routes![];
+use actix_web::web::{Json, Path};
+use actix_web::{get, post};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::caller::Caller;
+use super::reply::Reply;
+use crate::link::Inference;
+use crate::step::link::MatchSummary;
+use crate::workspace::matching::{MatchReply, MatchRequest, SavedModel};
+use crate::workspace::rows::RowSource;
+
+/// As `routes!` would make it, with the shape of the details in a run's report.
+#[derive(utoipa::OpenApi)]
+#[openapi(paths(pair_columns, list_models, match_records), components(schemas(MatchSummary)))]
+pub struct Api;
+
+pub fn routes(config: &mut actix_web::web::ServiceConfig) {
+    config.service(pair_columns).service(list_models).service(match_records);
+}
+
+#[derive(Deserialize, ToSchema)]
+struct PairingRequest {
+    left: RowSource,
+    /// None to de-duplicate `left`.
+    right: Option<RowSource>,
+}
+
+/// What each column holds, and which columns of two tables go together.
+#[utoipa::path(responses((status = 200, body = Inference)))]
+#[post("/pairing")]
+async fn pair_columns(caller: Caller, body: Json<PairingRequest>) -> Reply {
+    caller.json(move |member| member.infer_pairing(&body.left, body.right.as_ref())).await
+}
+
+/// The saved matching models.
+#[utoipa::path(responses((status = 200, body = Vec<SavedModel>)))]
+#[get("/models")]
+async fn list_models(caller: Caller) -> Reply {
+    caller.json(|member| member.models()).await
+}
+
+/// Looks for one record, or several, in a dataset, and gives the ranked hits with their evidence.
+#[utoipa::path(responses((status = 200, body = MatchReply)))]
+#[post("/datasets/{dataset}/match")]
+async fn match_records(caller: Caller, dataset: Path<String>, body: Json<MatchRequest>) -> Reply {
+    caller.json(move |member| member.match_records(&dataset, body.into_inner())).await
+}

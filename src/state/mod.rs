@@ -3,7 +3,6 @@
 pub mod accounts;
 mod database;
 pub mod decisions;
-pub mod entities;
 mod home;
 mod names;
 pub mod runs;

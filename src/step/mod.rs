@@ -5,7 +5,7 @@ mod context;
 mod declaration;
 mod expression;
 mod join;
-mod link;
+pub mod link;
 mod planning;
 mod quality;
 mod reshape;

@@ -41,6 +41,7 @@ pub struct Workspace {
     home: Home,
     state: Arc<OnceLock<State>>,
     reviews: crate::review::Desks,
+    registers: matching::Registers,
     /// The YAML as it was last read.
     parsed: Arc<Mutex<Option<(projects::Files, Arc<Config>)>>>,
     /// Held while a file is compared with what is on disk and then replaced.
@@ -54,8 +55,19 @@ impl Workspace {
     /// Writes nothing.
     pub fn open(root: impl AsRef<Path>) -> Result<Workspace> {
         let root = root.as_ref().canonicalize().context(root.as_ref().display())?;
-        let (state, reviews, parsed, editing, scans, queue, ended_runs) = Default::default();
-        Ok(Workspace { home: Home::of(&root)?, root, state, reviews, parsed, editing, scans, queue, ended_runs })
+        let (state, reviews, registers, parsed, editing, scans, queue, ended_runs) = Default::default();
+        Ok(Workspace {
+            home: Home::of(&root)?,
+            root,
+            state,
+            reviews,
+            registers,
+            parsed,
+            editing,
+            scans,
+            queue,
+            ended_runs,
+        })
     }
 
     pub fn root(&self) -> &Path {

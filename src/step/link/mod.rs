@@ -1,5 +1,19 @@
 //! Steps that match records.
 
+mod dedupe;
+mod entities;
+mod indexed;
+mod linking;
+mod matching;
+mod merge;
+pub mod models;
+mod options;
+mod summary;
+
+pub use matching::fit_columns;
+pub use summary::MatchSummary;
+
 use super::Declaration;
 
-pub const STEPS: &[Declaration] = &[];
+pub const STEPS: &[Declaration] =
+    &[Declaration::of::<linking::Link>(), Declaration::of::<dedupe::Dedupe>(), Declaration::of::<merge::Merge>()];

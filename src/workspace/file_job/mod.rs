@@ -65,6 +65,12 @@ impl FileJob {
         Ok(self)
     }
 
+    /// Declares a connector, or replaces a built-in one.
+    pub fn connector(&mut self, name: &str, declaration: Json) -> &mut Self {
+        self.declarations["connectors"][name] = declaration;
+        self
+    }
+
     /// Declares the recipe's input, as the dataset `input`.
     pub fn input(&mut self, path: &Path, options: &Json) -> Result<&mut Self> {
         self.dataset("input", path, options).map(|job| job.set("input", json!("input")))

@@ -1,0 +1,176 @@
+//! Chooses blocking keys: the few combinations of facets that find nearly all of a sample's matches.
+
+use super::facet::Facet;
+use super::{Pair, Scope};
+use crate::link::compare::Level;
+use crate::link::encode::Records;
+use crate::link::hash;
+use crate::link::score::Scorer;
+
+/// Records that agree on all these facets, each of one field, are candidates.
+pub type Key = Vec<(usize, Facet)>;
+
+const MOST_KEYS: usize = 48;
+const MOST_FACETS: usize = 40;
+const EXAMPLES: usize = 12_800;
+/// Comparing a pair costs as much as passing over this many records.
+const PAIR_COST: f64 = 20.0;
+/// A key must find this share of the matches for each pass over the records that it costs.
+const WORTH: f64 = 2e-4;
+
+/// The examples that something finds, a bit for each.
+type Found = Vec<u64>;
+
+struct Part {
+    field: usize,
+    facet: Facet,
+    finds: Found,
+    /// Its values in a sample of the probes, and in one of the targets.
+    samples: [Vec<u32>; 2],
+    chance: f64,
+}
+
+struct Choice {
+    parts: Vec<usize>,
+    finds: Found,
+    chance: f64,
+    measured: bool,
+}
+
+/// The share of pairs from the two samples that agree on all the parts, discounting a few that may be luck.
+fn agreement(parts: &[&Part]) -> f64 {
+    let sorted = |side: usize| {
+        let key = |at: usize| {
+            let mut facets = parts.iter().map(|part| part.samples[side][at]);
+            facets.try_fold(0, |key, facet| (facet != 0).then(|| hash::combine(key, facet.into())))
+        };
+        let mut keys: Vec<u64> = (0..parts[0].samples[side].len()).filter_map(key).collect();
+        keys.sort_unstable();
+        keys
+    };
+    let (left, right) = (sorted(0), sorted(1));
+    let partners = |key: &u64| right.partition_point(|other| other <= key) - right.partition_point(|other| other < key);
+    let pairs: usize = left.chunk_by(u64::eq).map(|same| same.len() * partners(&same[0])).sum();
+    pairs.saturating_sub(2) as f64 / (parts[0].samples[0].len() * parts[0].samples[1].len()) as f64
+}
+
+/// For each example, the match from which each field takes its agreement, or `None` for a plain
+/// disagreement. The matches themselves come first; mixing them then gives the rare combinations of
+/// mistakes that a small sample lacks.
+fn examples(records: &Records, scorer: &Scorer, matches: &[Pair]) -> Vec<Vec<Option<usize>>> {
+    let (fields, outcomes): (usize, Vec<_>) =
+        (records.fields.len(), matches.iter().map(|&(a, b)| scorer.compare(records.get(a), records.get(b))).collect());
+    let real = (0..matches.len().min(EXAMPLES / 2)).map(|at| vec![Some(at); fields]);
+    // The fewer the matches, the more of the mistakes are invented.
+    let draws = 0..matches.len() as u32 + 3 + matches.len().min(30) as u32 / 3;
+    let mixed = (0..3 * EXAMPLES).filter_map(|example| {
+        let source =
+            |field| Some(hash::draw(1, example * fields + field, &draws) as usize).filter(|&at| at < matches.len());
+        let sources: Vec<Option<usize>> = (0..fields).map(source).collect();
+        let ratio = |(field, source): (usize, &Option<usize>)| {
+            source.map_or(0.2, |at| scorer.field(field, &outcomes[at]).matches)
+        };
+        let agrees = |(field, source): (usize, &Option<usize>)| {
+            source.is_some_and(|at| outcomes[at][field].level != Level::Missing)
+        };
+        let odds = scorer.prior.matches * sources.iter().enumerate().map(ratio).product::<f64>();
+        (odds > 1.0 && sources.iter().enumerate().any(agrees)).then_some(sources)
+    });
+    real.chain(mixed).take(EXAMPLES).collect()
+}
+
+fn parts(records: &Records, scope: &Scope, matches: &[Pair], examples: &[Vec<Option<usize>>]) -> Vec<Part> {
+    let size = (scope.targets.len().isqrt() * 3).clamp(1000, 20_000);
+    let samples = [(2, &scope.probes), (3, &scope.targets)]
+        .map(|(seed, range)| (0..size).map(|at| hash::draw(seed, at, range)).collect::<Vec<_>>());
+    let facets = records
+        .fields
+        .iter()
+        .enumerate()
+        .flat_map(|(at, field)| Facet::all_of(field).iter().map(move |facet| (at, *facet)));
+    let part = |(field, facet): (usize, Facet)| {
+        let of = |record: u32| facet.of(records.get(record).item(field), records.fields[field].comparison());
+        let agreeing: Vec<bool> = matches.iter().map(|&(a, b)| of(a) != 0 && of(a) == of(b)).collect();
+        let bit = |word: u64, sources: &Vec<Option<usize>>| {
+            word << 1 | u64::from(sources[field].is_some_and(|at| agreeing[at]))
+        };
+        let finds = examples.chunks(64).map(|examples| examples.iter().fold(0, bit)).collect();
+        let samples = samples.each_ref().map(|sample| sample.iter().map(|&record| of(record)).collect());
+        let part = Part { field, facet, finds, samples, chance: 0.0 };
+        Part { chance: agreement(&[&part]).max(0.1 / scope.targets.len() as f64), ..part }
+    };
+    let mut parts: Vec<Part> = facets.map(part).collect();
+    let merit = |part: &Part| f64::from(count(&part.finds, &part.finds)) * -part.chance.ln();
+    parts.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    parts.truncate(MOST_FACETS);
+    parts
+}
+
+fn count(finds: &[u64], among: &[u64]) -> u32 {
+    finds.iter().zip(among).map(|(finds, among)| (finds & among).count_ones()).sum()
+}
+
+/// Every combination, grown only while it would give too many pairs.
+fn combinations(parts: &[Part], cost: impl Fn(f64) -> f64) -> Vec<Choice> {
+    let single = |(at, part): (usize, &Part)| Choice {
+        parts: vec![at],
+        finds: part.finds.clone(),
+        chance: part.chance,
+        measured: true,
+    };
+    let mut all: Vec<Choice> = parts.iter().enumerate().map(single).collect();
+    let mut next = 0;
+    while let Some(base) = all.get(next).filter(|base| base.parts.len() < 4 && all.len() < 6000) {
+        let later = (base.parts[base.parts.len() - 1] + 1..parts.len()).filter(|_| cost(base.chance) > 1.3);
+        let grown =
+            later.filter(|&at| base.parts.iter().all(|&part| parts[part].field != parts[at].field)).map(|at| Choice {
+                parts: [&base.parts[..], &[at]].concat(),
+                finds: base.finds.iter().zip(&parts[at].finds).map(|(a, b)| a & b).collect(),
+                chance: base.chance * parts[at].chance,
+                measured: false,
+            });
+        all.extend(grown.collect::<Vec<_>>());
+        next += 1;
+    }
+    all
+}
+
+/// The keys, and the share of the examples that they miss.
+pub fn choose(records: &Records, scope: &Scope, scorer: &Scorer, matches: &[Pair]) -> (Vec<Key>, f64) {
+    // A record always matches itself, which gives examples even if the sample had no match.
+    let themselves = (0..30_usize.saturating_sub(matches.len())).map(|at| hash::draw(4, at, &scope.probes));
+    let matches: Vec<Pair> = matches.iter().copied().chain(themselves.map(|record| (record, record))).collect();
+    let examples = examples(records, scorer, &matches);
+    let parts = parts(records, scope, &matches, &examples);
+    let cost = |chance: f64| 1.0 + chance * scope.pairs(scope.probes.len()) * PAIR_COST / records.all().len() as f64;
+    let mut choices = combinations(&parts, cost);
+    // Past this, blocks are too large to be compared in full.
+    let affordable = |chance: f64| chance * (scope.targets.len() as f64) < 8.0;
+    choices.retain(|choice| affordable(choice.chance));
+    let mut missed: Found = examples.chunks(64).map(|examples| u64::MAX >> (64 - examples.len())).collect();
+    let worth = |choice: &Choice, missed: &Found| f64::from(count(&choice.finds, missed)) / cost(choice.chance);
+    // What a key is worth can only fall, so an old figure serves until the key comes to the top.
+    let mut queue: std::collections::BinaryHeap<_> =
+        choices.iter().enumerate().map(|(at, choice)| (worth(choice, &missed).to_bits(), at)).collect();
+    let mut keys = Vec::new();
+    while let Some((promised, at)) = queue.pop().filter(|_| keys.len() < MOST_KEYS) {
+        let choice = &mut choices[at];
+        if f64::from_bits(promised) < WORTH * examples.len() as f64 {
+            break;
+        }
+        if worth(choice, &missed).to_bits() == promised && !std::mem::replace(&mut choice.measured, true) {
+            // Fields that depend on each other agree together more often than their product says.
+            choice.chance =
+                choice.chance.max(agreement(&choice.parts.iter().map(|&at| &parts[at]).collect::<Vec<_>>()));
+        }
+        match worth(choice, &missed).to_bits() {
+            _ if !affordable(choice.chance) => {}
+            now if now < promised => queue.push((now, at)),
+            _ => {
+                missed.iter_mut().zip(&choice.finds).for_each(|(missed, finds)| *missed &= !finds);
+                keys.push(choice.parts.iter().map(|&at| (parts[at].field, parts[at].facet)).collect());
+            }
+        }
+    }
+    (keys, f64::from(count(&missed, &missed)) / examples.len().max(1) as f64)
+}

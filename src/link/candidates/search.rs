@@ -1,0 +1,218 @@
+//! Finds the records that share the most with one record, starting from its rarest values.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Pair;
+use super::facet::terms;
+use crate::link::encode::{Holders, Item, MISSING, Record, Records};
+use crate::link::hash::Filter;
+
+struct FieldIndex {
+    holders: Holders,
+    /// A term in the high half and a value that has it in the low half, sorted.
+    terms: Vec<u64>,
+    /// How many records hold the values before each entry of `terms`.
+    before: Vec<u32>,
+    /// Where the entries start for each value of a term's first bits.
+    directory: Vec<u32>,
+}
+
+pub struct Index {
+    fields: Vec<FieldIndex>,
+    targets: Range<u32>,
+}
+
+/// The records that hold one value, or any value with one term.
+struct List {
+    field: usize,
+    values: Values,
+    size: usize,
+    points: u8,
+}
+
+enum Values {
+    One(u32),
+    /// Entries of the field's `terms`.
+    WithTerm(Range<usize>),
+}
+
+/// Working memory, to be kept from one search to the next.
+#[derive(Default)]
+pub struct Scratch {
+    points: Vec<u8>,
+    touched: Vec<u32>,
+    lists: Vec<List>,
+    terms: Vec<u32>,
+    best: Vec<(u32, u32)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// How many records one search may visit.
+    pub visits: usize,
+    pub results: usize,
+}
+
+impl Effort {
+    pub fn thorough(targets: usize, results: usize) -> Effort {
+        Effort { visits: (targets / 200).max(2500), results }
+    }
+}
+
+fn slot(term: u32, slots: usize) -> usize {
+    ((u64::from(term) * slots as u64) >> 32) as usize
+}
+
+impl FieldIndex {
+    fn new(records: &Records, field: usize, targets: Range<u32>, probes: Option<&[u32]>) -> FieldIndex {
+        let (holders, dictionary) = (Holders::new(records, field, targets), &records.dictionaries[field]);
+        let (mut found, mut entries) = (Vec::new(), Vec::new());
+        let wanted = probes.map(|probes| {
+            let mut wanted = Filter::with_room_for(16 * probes.len());
+            for &probe in probes {
+                terms(records.get(probe).item(field), &records.fields[field], &mut found);
+                found.iter().for_each(|&term| _ = wanted.insert_if(term, true));
+            }
+            wanted
+        });
+        for item in dictionary.items().filter(|item| !holders.of(item.id).is_empty()) {
+            terms(item, &records.fields[field], &mut found);
+            found.retain(|&term| wanted.as_ref().is_none_or(|wanted| wanted.contains(term)));
+            entries.extend(found.iter().map(|&term| u64::from(term) << 32 | u64::from(item.id)));
+        }
+        entries.par_sort_unstable();
+        let mut before = vec![0_u32; entries.len() + 1];
+        for (at, &entry) in entries.iter().enumerate() {
+            before[at + 1] = before[at].wrapping_add(holders.of(entry as u32).len() as u32);
+        }
+        let mut directory = vec![0_u32; entries.len() / 4 + 2];
+        let slots = directory.len() - 1;
+        entries.iter().for_each(|entry| directory[slot((entry >> 32) as u32, slots) + 1] += 1);
+        (1..=slots).for_each(|at| directory[at] += directory[at - 1]);
+        FieldIndex { holders, terms: entries, before, directory }
+    }
+
+    fn entries_of(&self, term: u32) -> Range<usize> {
+        let slot = slot(term, self.directory.len() - 1);
+        let first = self.directory[slot] as usize;
+        let near = &self.terms[first..self.directory[slot + 1] as usize];
+        first + near.partition_point(|entry| entry >> 32 < term.into())
+            ..first + near.partition_point(|entry| entry >> 32 <= term.into())
+    }
+}
+
+impl Index {
+    /// It is quicker to build if it need only serve the given `probes`.
+    pub fn new(records: &Records, targets: Range<u32>, probes: Option<&[u32]>) -> Index {
+        let field = |field| FieldIndex::new(records, field, targets.clone(), probes);
+        Index { fields: (0..records.fields.len()).into_par_iter().with_max_len(1).map(field).collect(), targets }
+    }
+
+    /// Each probe with its likeliest records, in order.
+    pub fn pairs(&self, records: &Records, probes: &[u32], effort: Effort) -> Vec<Pair> {
+        let search = |scratch: &mut Scratch, probes: &[u32]| {
+            let mut pairs = Vec::new();
+            for &probe in probes {
+                let found = self.search(records, records.get(probe), effort, scratch);
+                pairs.extend(found.filter(|&other| other != probe).map(|other| (probe, other)));
+            }
+            pairs
+        };
+        probes.par_chunks(64).map_init(Scratch::default, search).flatten_iter().collect()
+    }
+
+    pub fn search<'s>(
+        &self,
+        records: &Records,
+        probe: Record,
+        effort: Effort,
+        scratch: &'s mut Scratch,
+    ) -> impl Iterator<Item = u32> + use<'s> {
+        scratch.best.clear();
+        if self.targets.len() <= effort.results {
+            scratch.best.extend(self.targets.clone().map(|record| (0, record)));
+        } else {
+            scratch.lists.clear();
+            (0..self.fields.len()).for_each(|field| self.list(records, field, probe.item(field), scratch));
+            scratch.lists.sort_by_key(|list| list.size);
+            let visited = self.visit(effort, scratch);
+            self.rank(records, visited, effort, scratch);
+        }
+        scratch.best.iter().map(|&(_, record)| record)
+    }
+
+    fn list(&self, records: &Records, field: usize, item: Item, scratch: &mut Scratch) {
+        if item.id == MISSING {
+            return;
+        }
+        let (index, bits) = (&self.fields[field], |size: usize| (self.targets.len() as f32 / size as f32).log2());
+        let mut add = |values, size, share: f32| {
+            if size > 0 {
+                scratch.lists.push(List { field, values, size, points: ((bits(size) * share) as u8).max(1) });
+            }
+        };
+        terms(item, &records.fields[field], &mut scratch.terms);
+        if let Some(id) = records.dictionaries[field].find(item.entry().hash) {
+            add(Values::One(id), index.holders.of(id).len(), 1.0);
+        }
+        let share = 1.0 / (scratch.terms.len() as f32).sqrt();
+        for &term in &scratch.terms {
+            let Range { start, end } = index.entries_of(term);
+            add(Values::WithTerm(start..end), index.before[end].wrapping_sub(index.before[start]) as usize, share);
+        }
+    }
+
+    /// Gives points to the records of the shortest lists, and says how many lists that was.
+    fn visit(&self, effort: Effort, Scratch { points, touched, lists, .. }: &mut Scratch) -> usize {
+        points.resize(self.targets.end as usize, 0);
+        touched.resize(effort.visits + 1, 0);
+        let (mut left, mut count, mut visited) = (effort.visits, 0, 0);
+        for list in lists.iter() {
+            let Some(rest) = left.checked_sub(list.size) else { break };
+            (left, visited) = (rest, visited + 1);
+            let index = &self.fields[list.field];
+            let mut give = |id: u32| {
+                for &record in index.holders.of(id) {
+                    let held = &mut points[record as usize];
+                    touched[count] = record;
+                    count += usize::from(*held == 0);
+                    *held = held.saturating_add(list.points);
+                }
+            };
+            match &list.values {
+                Values::One(id) => give(*id),
+                Values::WithTerm(entries) => index.terms[entries.clone()].iter().for_each(|&entry| give(entry as u32)),
+            }
+        }
+        touched.truncate(count);
+        visited
+    }
+
+    /// Shortlists by points, then also credits the values that were too common to visit.
+    fn rank(&self, records: &Records, visited: usize, effort: Effort, scratch: &mut Scratch) {
+        let Scratch { points, touched, lists, best, .. } = scratch;
+        let mut counts = [0_usize; 256];
+        best.extend(touched.iter().map(|&record| (u32::from(std::mem::take(&mut points[record as usize])), record)));
+        best.iter().for_each(|&(points, _)| counts[points as usize] += 1);
+        let mut shortlisted = 0;
+        let least = (0..256).rev().find(|&points| {
+            shortlisted += counts[points as usize];
+            shortlisted >= 3 * effort.results
+        });
+        best.retain(|&(points, _)| points >= least.unwrap_or(0));
+        for list in &lists[visited..] {
+            if let Values::One(id) = list.values {
+                for (points, record) in best.iter_mut() {
+                    *points += u32::from(list.points) * u32::from(records.ids(*record)[list.field] == id);
+                }
+            }
+        }
+        if best.len() > effort.results {
+            best.select_nth_unstable_by_key(effort.results, |&(points, record)| (std::cmp::Reverse(points), record));
+            best.truncate(effort.results);
+        }
+        best.sort_unstable_by_key(|&(_, record)| record);
+    }
+}

@@ -1,0 +1,255 @@
+//! Rows as records: a dictionary id for each field, with identical rows stored once.
+
+pub mod clean;
+mod dictionary;
+mod frequencies;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use hashbrown::HashTable;
+use rayon::prelude::*;
+
+use self::clean::{Cleaner, Spelling};
+pub use self::dictionary::{Dictionary, Entry, Item, MISSING};
+pub use self::frequencies::Frequencies;
+use super::hash::{self, Filter};
+use super::{Comparison, Field, Rows, Side};
+use crate::error::Result;
+use crate::table::{Batch, Column};
+
+#[derive(Clone)]
+pub struct Records {
+    pub fields: Vec<Field>,
+    pub dictionaries: Vec<Dictionary>,
+    /// Record after record, the id of each field's value.
+    ids: Vec<u32>,
+    len: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub dictionaries: &'a [Dictionary],
+    pub ids: &'a [u32],
+}
+
+impl<'a> Record<'a> {
+    #[inline]
+    pub fn item(self, field: usize) -> Item<'a> {
+        self.dictionaries[field].item(self.ids[field])
+    }
+}
+
+/// Which record each row of a table became.
+#[derive(Clone, Default)]
+pub struct Encoded {
+    pub records: Range<u32>,
+    pub record_of: Vec<u32>,
+    /// For each of the table's records, its first row.
+    first_rows: Vec<u32>,
+    /// The records that several rows share, once for each row after the first, in order.
+    pub repeats: Vec<u32>,
+}
+
+impl Encoded {
+    pub fn first_row(&self, record: u32) -> u32 {
+        self.first_rows[(record - self.records.start) as usize]
+    }
+}
+
+/// A table to encode. Rows stay apart, however alike, if their `tags` differ; there may be no tags.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub rows: &'a Rows,
+    pub side: Side,
+    pub spellings: &'a [Spelling],
+    pub tags: &'a [u64],
+}
+
+/// The cell of a field: its columns, joined.
+pub fn joined<'a>(columns: &[&'a Column], row: usize, comparison: Comparison) -> Cow<'a, str> {
+    match columns {
+        [column] => column.text(row),
+        _ if comparison == Comparison::Date => {
+            let parts = columns.iter().map(|column| column.text(row));
+            let parts = parts.map(|part| format!("{:0>2}", part.trim().trim_end_matches(".0")));
+            parts.collect::<Vec<_>>().join("-").into()
+        }
+        _ => columns.iter().map(|column| column.text(row)).collect::<Vec<_>>().join(" ").into(),
+    }
+}
+
+pub fn columns_of<'a>(batch: &'a Batch, names: &[String]) -> Result<Vec<&'a Column>> {
+    names.iter().map(|name| batch.column(name)).collect()
+}
+
+/// How each field is spelt in one table.
+pub fn spellings(fields: &[Field], rows: &Rows, side: Side) -> Result<Vec<Spelling>> {
+    let sample = rows.sample(1000);
+    let of = |field: &Field| {
+        let columns = columns_of(&sample, field.columns(side))?;
+        Ok(Spelling::of(field.comparison(), (0..sample.len()).map(|row| joined(&columns, row, field.comparison()))))
+    };
+    fields.iter().map(of).collect()
+}
+
+/// Cleans and interns a field's cells. A small cache spares the cleaning of those that come back.
+fn encode_field(field: &Field, spelling: Spelling, source: Source, dictionary: &mut Dictionary) -> Result<Vec<u32>> {
+    let comparison = field.comparison();
+    let mut cleaner = Cleaner::new(field.role, comparison, spelling);
+    let mut cache = vec![(0_u64, MISSING); source.rows.len().next_power_of_two().min(1 << 16)];
+    let (mut ids, last_slot) = (Vec::with_capacity(source.rows.len()), cache.len() - 1);
+    let (mut hashes, mut fresh, mut texts) = (Vec::new(), Vec::new(), String::new());
+    for batch in source.rows.batches() {
+        // In separate loops, so that the memory accesses of each overlap.
+        let (columns, first) = (columns_of(batch, field.columns(source.side))?, ids.len());
+        hashes.clear();
+        hashes.extend((0..batch.len()).map(|row| hash::of_text(&joined(&columns, row, comparison))));
+        ids.extend(hashes.iter().map(|&hash| {
+            let (cached, id) = cache[hash as usize & last_slot];
+            if cached == hash { id } else { u32::MAX }
+        }));
+        texts.clear();
+        for row in (0..batch.len()).filter(|row| ids[first + row] == u32::MAX) {
+            let (start, text) = (texts.len(), cleaner.clean(&joined(&columns, row, comparison)));
+            texts.push_str(text);
+            fresh.push((row, start..texts.len(), Entry::of(text, comparison)));
+        }
+        for (row, text, entry) in fresh.drain(..) {
+            let id = if text.is_empty() { MISSING } else { dictionary.add(&texts[text], entry) };
+            (ids[first + row], cache[hashes[row] as usize & last_slot]) = (id, (hashes[row], id));
+        }
+    }
+    Ok(ids)
+}
+
+impl Records {
+    pub fn new(fields: &[Field]) -> Records {
+        let dictionaries = fields.iter().map(|field| Dictionary::new(field.comparison())).collect();
+        Records { fields: fields.to_vec(), dictionaries, ids: Vec::new(), len: 0 }
+    }
+
+    pub fn all(&self) -> Range<u32> {
+        0..self.len
+    }
+
+    #[inline]
+    pub fn ids(&self, record: u32) -> &[u32] {
+        &self.ids[record as usize * self.fields.len()..][..self.fields.len()]
+    }
+
+    #[inline]
+    pub fn get(&self, record: u32) -> Record<'_> {
+        Record { dictionaries: &self.dictionaries, ids: self.ids(record) }
+    }
+
+    /// One field's ids, for some records in turn.
+    pub fn column(&self, field: usize, records: Range<u32>) -> impl Iterator<Item = u32> + Clone {
+        self.ids[records.start as usize * self.fields.len()..records.end as usize * self.fields.len()]
+            .chunks_exact(self.fields.len())
+            .map(move |ids| ids[field])
+    }
+
+    /// Adds a table's records. Call [`Records::count`] after the last table.
+    pub fn append(&mut self, source: Source) -> Result<Encoded> {
+        let mut work: Vec<_> =
+            self.fields.iter().zip(source.spellings).zip(&mut self.dictionaries).enumerate().collect();
+        // The longest cells first, so that no core is left alone at the end.
+        let sample = source.rows.sample(if source.rows.len() > 10_000 { 64 } else { 0 });
+        work.sort_by_cached_key(|(_, ((field, _), _))| {
+            let columns = field.columns(source.side).iter().filter_map(|name| sample.get(name));
+            std::cmp::Reverse(columns.flat_map(Column::cells).map(|cell| cell.to_text().len()).sum::<usize>())
+        });
+        let encode = |(at, ((field, spelling), dictionary)): (usize, ((&Field, &Spelling), &mut Dictionary))| {
+            Ok((at, encode_field(field, *spelling, source, dictionary)?))
+        };
+        let mut columns: Vec<(usize, Vec<u32>)> = match source.rows.len() {
+            ..256 => work.into_iter().map(encode).collect::<Result<_>>()?,
+            _ => work.into_iter().par_bridge().map(encode).collect::<Result<_>>()?,
+        };
+        columns.sort_unstable_by_key(|(at, _)| *at);
+        let columns: Vec<Vec<u32>> = columns.into_iter().map(|(_, ids)| ids).collect();
+        Ok(self.append_distinct(&columns, source.rows.len(), source.tags))
+    }
+
+    fn append_distinct(&mut self, columns: &[Vec<u32>], rows: usize, tags: &[u64]) -> Encoded {
+        let tag = |row: usize| tags.get(row).copied().unwrap_or(0);
+        let hash_of = |row: usize| columns.iter().fold(tag(row), |hash, ids| hash::combine(hash, ids[row].into()));
+        let hashes: Vec<u64> = (0..rows).into_par_iter().with_min_len(4096).map(hash_of).collect();
+        // Most rows are alone with their hash, and need not enter the table.
+        let twice = Filter::of_repeats(hashes.iter().map(|&hash| hash as u32), rows);
+        let (mut firsts, start) = (HashTable::<u32>::new(), self.len);
+        let mut encoded = Encoded { record_of: Vec::with_capacity(rows), ..Encoded::default() };
+        self.ids.reserve_exact(rows * columns.len());
+        for (row, &hash) in hashes.iter().enumerate() {
+            let same = |&other: &u32| {
+                tag(other as usize) == tag(row) && columns.iter().all(|ids| ids[other as usize] == ids[row])
+            };
+            let first = match twice.contains(hash as u32) {
+                true => *firsts.entry(hash, same, |&row| hashes[row as usize]).or_insert(row as u32).get() as usize,
+                false => row,
+            };
+            if first == row {
+                self.ids.extend(columns.iter().map(|ids| ids[row]));
+                encoded.first_rows.push(row as u32);
+                encoded.record_of.push(self.len);
+                self.len += 1;
+            } else {
+                encoded.repeats.push(encoded.record_of[first]);
+                encoded.record_of.push(encoded.record_of[first]);
+            }
+        }
+        encoded.repeats.sort_unstable();
+        Encoded { records: start..self.len, ..encoded }
+    }
+
+    /// Works out how common each value is.
+    pub fn count(&mut self) {
+        let mut dictionaries = std::mem::take(&mut self.dictionaries);
+        dictionaries.par_iter_mut().enumerate().for_each(|(at, dictionary)| {
+            let mut counts = vec![0_u32; dictionary.size()];
+            self.column(at, self.all()).for_each(|id| counts[id as usize] += 1);
+            dictionary.set_counts(self.fields[at].role, (self.len - counts[0]) as usize, counts);
+            if self.fields[at].comparison() == Comparison::Text {
+                dictionary.triples = frequencies::weigh_triples(dictionary);
+            }
+        });
+        self.dictionaries = dictionaries;
+    }
+
+    /// Takes the counts from `register`, as if each value here were one more record of it.
+    pub fn count_within(&mut self, register: &Records) {
+        for ((dictionary, known), field) in self.dictionaries.iter_mut().zip(&register.dictionaries).zip(&self.fields) {
+            let count =
+                |entry: &Entry| 1 + known.find(entry.hash).map_or(known.unlisted, |id| known.item(id).entry().count);
+            let counts: Vec<u32> = dictionary.entries.iter().map(count).collect();
+            dictionary.set_counts(field.role, known.filled, counts);
+            dictionary.triples = known.triples.clone();
+        }
+    }
+}
+
+/// The records that hold each value of one field.
+pub struct Holders {
+    starts: Vec<u32>,
+    records: Vec<u32>,
+}
+
+impl Holders {
+    pub fn new(records: &Records, field: usize, among: Range<u32>) -> Holders {
+        let mut starts = vec![0_u32; records.dictionaries[field].size() + 2];
+        records.column(field, among.clone()).for_each(|id| starts[id as usize + 2] += 1);
+        (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut holders = vec![0; among.len()];
+        for (record, id) in among.clone().zip(records.column(field, among)) {
+            holders[starts[id as usize + 1] as usize] = record;
+            starts[id as usize + 1] += 1;
+        }
+        Holders { starts, records: holders }
+    }
+
+    #[inline]
+    pub fn of(&self, id: u32) -> &[u32] {
+        &self.records[self.starts[id as usize] as usize..self.starts[id as usize + 1] as usize]
+    }
+}

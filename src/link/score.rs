@@ -1,0 +1,149 @@
+//! From a model and the levels of a pair to its odds.
+//!
+//! A pair is a match, a look-alike or unrelated. Each field says how much likelier its level is for
+//! the first two than for the last.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::compare::{Comparer, LEVELS, Level, Outcome};
+use super::encode::Record;
+use super::model::{FieldModel, Levels};
+use super::{Comparison, Model};
+
+pub type Outcomes = SmallVec<[Outcome; 16]>;
+
+/// How much likelier some evidence is for a match, and for a look-alike, than for an unrelated pair.
+#[derive(Clone, Copy, Debug)]
+pub struct Ratios {
+    pub matches: f64,
+    pub look_alikes: f64,
+}
+
+impl Ratios {
+    pub const NONE: Ratios = Ratios { matches: 1.0, look_alikes: 1.0 };
+
+    #[inline]
+    pub fn times(self, other: Ratios) -> Ratios {
+        Ratios { matches: self.matches * other.matches, look_alikes: self.look_alikes * other.look_alikes }
+    }
+
+    /// The odds of a match, once the prior is among the ratios.
+    #[inline]
+    pub fn odds(self) -> f64 {
+        self.matches / (1.0 + self.look_alikes)
+    }
+}
+
+/// The chance of a level is `fixed + linear × detail + root × √detail`.
+#[derive(Clone, Copy)]
+struct Cell {
+    matches: f32,
+    look_alikes: f32,
+    by_chance: f32,
+    fixed: f32,
+    linear: f32,
+    root: f32,
+}
+
+const NO_EVIDENCE: Cell = Cell { matches: 1.0, look_alikes: 0.0, by_chance: 1.0, fixed: 1.0, linear: 0.0, root: 0.0 };
+
+#[derive(Clone)]
+pub struct Scorer {
+    pub comparer: Comparer,
+    pub prior: Ratios,
+    parents: Vec<Option<usize>>,
+    /// By field, stance of its parent, and level.
+    cells: Vec<[[Cell; LEVELS]; 3]>,
+}
+
+fn cells(field: &FieldModel, levels: &Levels) -> [Cell; LEVELS] {
+    let independent = (1.0 - levels.values().map(|rates| rates.implied).sum::<f64>()).max(0.01);
+    let by_chance = (1.0 - levels.values().map(|rates| rates.look_alikes).sum::<f64>()).max(0.0);
+    let equal = levels.get(&Level::Equal).map_or(1.0, |rates| rates.unrelated);
+    let mut cells = [NO_EVIDENCE; LEVELS];
+    for (&level, rates) in levels.iter().filter(|(level, _)| **level != Level::Missing) {
+        let chance = independent * rates.unrelated;
+        let (fixed, linear, root) = match (field.field.comparison(), level) {
+            (Comparison::References, _) | (_, Level::Different) => (chance, 0.0, 0.0),
+            (_, Level::Equal) => (0.0, independent, 0.0),
+            // Within a level, a closer text is rarer.
+            (_, Level::Overlap10 | Level::Overlap20 | Level::Overlap30 | Level::Overlap40 | Level::Overlap50)
+            | (_, Level::Overlap60 | Level::Overlap70 | Level::Overlap80 | Level::Overlap90) => {
+                (0.4 * chance, 1.2 * chance, 0.0)
+            }
+            (Comparison::Words | Comparison::Text, _) if level < Level::OtherNumber => {
+                (0.0, 0.0, chance / equal.sqrt())
+            }
+            _ => (chance, 0.0, 0.0),
+        };
+        cells[level as usize] = Cell {
+            matches: (rates.matches * field.corrections.get(&level).map_or(1.0, |bits| bits.exp2())) as f32,
+            look_alikes: rates.look_alikes as f32,
+            by_chance: if field.distinguishing { by_chance as f32 } else { 0.0 },
+            fixed: (fixed + rates.implied) as f32,
+            linear: linear as f32,
+            root: root as f32,
+        };
+    }
+    cells
+}
+
+impl Scorer {
+    /// `records` is how many are looked among. More than in training do not make a match likelier.
+    pub fn new(model: &Model, records: usize) -> Scorer {
+        let thinning = (model.records.max(1) as f64 / records.max(1) as f64).min(1.0);
+        Scorer {
+            comparer: Comparer::new(&model.plain_fields()),
+            prior: Ratios {
+                matches: model.match_odds * thinning * model.correction.exp2(),
+                look_alikes: model.look_alike_odds * thinning,
+            },
+            parents: model.fields.iter().map(|field| model.parent_of(field)).collect(),
+            cells: model.fields.iter().map(|field| field.tables().map(|levels| cells(field, levels))).collect(),
+        }
+    }
+
+    #[inline]
+    pub fn compare(&self, a: Record, b: Record) -> Outcomes {
+        let mut outcomes = smallvec![Outcome::default(); self.cells.len()];
+        self.comparer.compare(a, b, &mut outcomes);
+        outcomes
+    }
+
+    /// Which of the field's three tables applies.
+    #[inline]
+    pub fn context(&self, field: usize, outcomes: &[Outcome]) -> usize {
+        self.parents[field].map_or(0, |parent| outcomes[parent].level.bearing() as usize)
+    }
+
+    #[inline]
+    pub fn field(&self, field: usize, outcomes: &[Outcome]) -> Ratios {
+        let Outcome { level, detail } = outcomes[field];
+        let cell = &self.cells[field][self.context(field, outcomes)][level as usize];
+        // The floor keeps the product over all fields finite.
+        let rarity = 1.0 / (cell.fixed + cell.linear * detail + cell.root * detail.sqrt()).clamp(1e-8, 1.0);
+        Ratios {
+            matches: (cell.matches * rarity).into(),
+            look_alikes: (cell.by_chance + cell.look_alikes * rarity).into(),
+        }
+    }
+
+    /// The prior and all the fields.
+    #[inline]
+    pub fn ratios(&self, outcomes: &[Outcome]) -> Ratios {
+        (0..self.cells.len()).fold(self.prior, |ratios, field| ratios.times(self.field(field, outcomes)))
+    }
+
+    #[inline]
+    pub fn odds(&self, a: Record, b: Record) -> f64 {
+        self.ratios(&self.compare(a, b)).odds()
+    }
+}
+
+pub fn probability(odds: f64) -> f64 {
+    if odds.is_finite() { odds / (1.0 + odds) } else { 1.0 }
+}
+
+pub fn odds(probability: f64) -> f64 {
+    probability / (1.0 - probability)
+}

@@ -1,1 +1,0 @@
-//! Lasting entity ids.
