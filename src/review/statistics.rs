@@ -14,6 +14,9 @@ use crate::state::decisions::Outcome;
 const STEPS: usize = 100;
 /// A score that is not a probability says nothing of precision until this many pairs are decided.
 const LEAST_DECISIONS: usize = 10;
+/// Nor until this share of the pairs lies between the lowest and the highest of them: decisions taken
+/// by doubt all have much the same score, and tell nothing of the others.
+const LEAST_COVERAGE: f64 = 0.75;
 /// How many decisions a model's probability is worth, within one step.
 const MODEL_WEIGHT: f64 = 1.0;
 
@@ -133,7 +136,13 @@ impl Review {
 /// Decided pairs count as they were decided, and the others at the rate of matches near their score.
 fn estimate(steps: &[ScoreInterval], model: Option<Vec<f64>>) -> Vec<ThresholdEstimate> {
     let decided = |counts: &Counts| counts.same + counts.different;
-    let enough = model.is_some() || steps.iter().map(|step| decided(&step.counts)).sum::<usize>() >= LEAST_DECISIONS;
+    let (first, last) =
+        (steps.iter().position(|s| decided(&s.counts) > 0), steps.iter().rposition(|s| decided(&s.counts) > 0));
+    let pairs = |steps: &[ScoreInterval]| steps.iter().map(|step| step.counts.pairs).sum::<usize>();
+    let covered = first.zip(last).map_or(0, |(first, last)| pairs(&steps[first..=last]));
+    let decisions: usize = steps.iter().map(|step| decided(&step.counts)).sum();
+    let enough =
+        model.is_some() || (decisions >= LEAST_DECISIONS && covered as f64 >= LEAST_COVERAGE * pairs(steps) as f64);
     let observe = |(at, ScoreInterval { counts, .. }): (usize, &ScoreInterval)| match &model {
         Some(rates) if counts.pairs > 0 => {
             (counts.same as f64 + MODEL_WEIGHT * rates[at], decided(counts) as f64 + MODEL_WEIGHT)
@@ -147,7 +156,7 @@ fn estimate(steps: &[ScoreInterval], model: Option<Vec<f64>>) -> Vec<ThresholdEs
     let matches: Vec<f64> = steps.iter().zip(rates).map(matches).collect();
     let all: f64 = matches.iter().sum();
     let at_step = |(at, step): (usize, &ScoreInterval)| {
-        let (found, accepted) = (matches[at..].iter().sum::<f64>(), steps[at..].iter().map(|s| s.counts.pairs).sum());
+        let (found, accepted) = (matches[at..].iter().sum::<f64>(), pairs(&steps[at..]));
         ThresholdEstimate {
             threshold: step.from,
             accepted,

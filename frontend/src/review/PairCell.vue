@@ -22,6 +22,15 @@ const score = computed(() => Number(props.pair.record[props.column.left[0] ?? ''
 <template>
   <AppBadge v-if="column.score && sides[0]" :tone="scoreTone(score, settings)">{{ sides.join(' / ') }}</AppBadge>
   <template v-else>
-    <div v-for="(runs, side) in lines" :key="side"><MarkedText :runs /></div>
+    <div v-for="(runs, side) in lines" :key="side" class="side"><MarkedText :runs /></div>
   </template>
 </template>
+
+<style scoped>
+/* Tells where the second value starts when the first takes several lines. */
+.side + .side {
+  margin-top: 3px;
+  padding-top: 1px;
+  border-top: 1px dotted var(--border-strong);
+}
+</style>

@@ -9,7 +9,7 @@ function marked(left: string, right: string): string[] {
 test.each([
   ['Marin', 'Morin', 'M[a]rin', 'M[o]rin'],
   ['Zoé Lœuf', 'ZOE LŒUF', 'Zoé Lœuf', 'ZOE LŒUF'],
-  ['ODILE', 'MARIE ODILE JEANNE', 'ODILE', '[MARIE ]ODILE[ JEANNE]'],
+  ['ODILE', 'MARIE ODILE JEANNE', 'ODILE', '[MARIE] ODILE [JEANNE]'],
   ['Nantes', 'Lorient', '[Nantes]', '[Lorient]'],
   ['04/07/1950', '07/04/1950', '0[4]/0[7]/1950', '0[7]/0[4]/1950'],
   ['李明', '王芳', '[李明]', '[王芳]'],

@@ -40,7 +40,7 @@ function align(a: string[], b: string[]): [boolean[], boolean[]] {
   ]
 }
 
-/** A word that has only scraps in common with the other text differs as a whole. */
+/** A word that has only scraps in common with the other text differs as a whole. The space beside it does not. */
 function runs(text: string[], marks: boolean[]): Run[] {
   const result: Run[] = []
   const isLetter = (at: number): boolean => /^\p{L}/u.test(text[at] ?? '')
@@ -48,8 +48,9 @@ function runs(text: string[], marks: boolean[]): Run[] {
     while (isLetter(start) && isLetter(end)) end++
     const word = marks.slice(start, end)
     const whole = word.filter(Boolean).length * 2 > word.length
+    const isEdge = text[start] === ' ' && marks[start - 1] !== marks[start + 1]
     word.forEach((mark, at) => {
-      const [last, letter, differs] = [result.at(-1), text[start + at] ?? '', mark || whole]
+      const [last, letter, differs] = [result.at(-1), text[start + at] ?? '', (mark || whole) && !isEdge]
       if (last?.differs === differs) last.text += letter
       else result.push({ text: letter, differs })
     })

@@ -119,7 +119,7 @@ export const t = defineMessages(
     precisionNote: 'Accepted pairs that are right',
     recall: 'Estimated recall',
     recallNote: 'True pairs of this dataset that are accepted',
-    needDecisions: 'Decide ten pairs or more, at random, to get estimates.',
+    needDecisions: 'Decide twenty or so pairs in the order “At random” to get estimates.',
     basedOn: (count: number) => `From ${plural(count, 'decision')}. Deciding pairs at random makes it surer.`,
     basedOnModel: (count: number) =>
       `From the model’s probabilities${count ? ` and ${plural(count, 'decision')}` : ''}.`,
@@ -282,7 +282,7 @@ export const t = defineMessages(
     precisionNote: 'Part des paires acceptées qui sont justes',
     recall: 'Rappel estimé',
     recallNote: 'Part des vraies paires de ce jeu qui sont acceptées',
-    needDecisions: 'Décidez au moins dix paires, au hasard, pour obtenir des estimations.',
+    needDecisions: 'Décidez une vingtaine de paires dans l’ordre « Au hasard » pour obtenir des estimations.',
     basedOn: (count) => `D’après ${plural(count, 'décision')}. Décider des paires au hasard affine l’estimation.`,
     basedOnModel: (count) => `D’après les probabilités du modèle${count ? ` et ${plural(count, 'décision')}` : ''}.`,
     reviewAround: 'Vérifier autour de ce seuil',

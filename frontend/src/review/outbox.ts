@@ -96,6 +96,14 @@ function createOutbox(dataset: string, prefix: string): Outbox {
 
 const outboxes = new Map<string, Outbox>()
 
+/** Sends what an earlier visit left unsent, whichever page is opened. */
+export function resumeOutboxes(account: string): void {
+  for (const name of Object.keys(localStorage)) {
+    const [owner, dataset] = JSON.parse(/^matchbook\.unsent (\[.*\]) /.exec(name)?.[1] ?? '[]') as string[]
+    if (owner === account && dataset) outboxOf(account, dataset)
+  }
+}
+
 /** It goes on sending after the review screen is left. */
 export function outboxOf(account: string, dataset: string): Outbox {
   const prefix = `matchbook.unsent ${JSON.stringify([account, dataset])} `

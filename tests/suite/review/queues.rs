@@ -118,6 +118,10 @@ fn a_random_sample_of_decisions_estimates_precision_and_recall() {
     assert_eq!(statistics.histogram.iter().map(|interval| interval.counts.pairs).collect::<Vec<_>>(), [100; 20]);
     assert!(statistics.thresholds.iter().all(|estimate| estimate.precision.is_none()));
 
+    let doubtful = listed(&review, json!({"limit": 15}));
+    review.decide("ada", doubtful.iter().map(|pair| decision(pair, Different)).collect()).unwrap();
+    assert!(review.statistics().unwrap().thresholds.iter().all(|estimate| estimate.precision.is_none()));
+
     // The true matches are those from 60 up.
     let sample = listed(&review, json!({"selection": {"order": "random"}, "limit": 150}));
     let answer = |pair: &ReviewPair| decision(pair, if pair.score >= Some(60.0) { Same } else { Different });
