@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::Model;
 use super::compare::{Level, Outcome};
 use super::score::Scorer;
-use crate::connector::decided::HIT;
+use crate::state::decisions::HIT;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[schema(as = FieldEvidence)]

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::Member;
 use super::rows::RowSource;
-use crate::connector::decided::{CLUSTER, DECISION_COLUMNS, HIT, holds_members};
+use crate::connector::decided::{CLUSTER, DECISION_COLUMNS, holds_members};
 use crate::connector::{Dataset, Read};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Spool;
@@ -22,6 +22,7 @@ use crate::link::infer::{IdColumns, infer};
 use crate::link::register::{Found, Register};
 use crate::link::{Field, Inference, Rows};
 use crate::state::accounts::Role;
+use crate::state::decisions::HIT;
 use crate::step::link::fit_columns;
 use crate::step::link::models::{self, ModelFile};
 use crate::table::{Batch, Schema, Stream, Value};

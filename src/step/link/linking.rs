@@ -11,11 +11,11 @@ use super::options::{Options, matching_step, pair_schema};
 use super::summary::MatchSummary;
 use crate::config::Spanned;
 use crate::connector::Dataset;
-use crate::connector::decided::HIT;
 use crate::error::{Error, Result};
 use crate::link::decide::hits::{Hit, hits, status};
 use crate::link::decide::{Matches, Settings};
 use crate::link::{Model, Rows, explain};
+use crate::state::decisions::HIT;
 use crate::step::{Example, Planned, Planning, Step, StepContext};
 use crate::table::{Batch, Column, ColumnBuilder, Schema, Stream, Value};
 

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::options::{Options, pair_schema};
 use crate::config::{Node, Spanned};
-use crate::connector::decided::{self, CLUSTER, HIT, Ruling};
+use crate::connector::decided::{self, CLUSTER, Ruling};
 use crate::error::{Context, Error, Result};
 use crate::link::candidates::Pair;
 use crate::link::infer::infer;
 use crate::link::job::{Basis, Job, Rules, Scored};
 use crate::link::{Inference, Model, Rows, Side, explain};
+use crate::state::decisions::HIT;
 use crate::state::decisions::Ledger;
 use crate::step::StepContext;
 use crate::table::{Batch, Column, Schema, Stream, Task, Value};

@@ -6,13 +6,13 @@ use serde::{Deserialize, Deserializer};
 use super::models::ModelFile;
 use crate::config::{OneOrMany, Spanned, from_node};
 use crate::connector::Dataset;
-use crate::connector::decided::HIT;
 use crate::error::{Error, Result};
 use crate::expr::{Bound, Expr};
 use crate::link::decide::{Matches, Settings};
 use crate::link::infer::{Hint, IdColumns};
 use crate::link::job::ColumnPairs;
 use crate::link::{Comparison, Role};
+use crate::state::decisions::HIT;
 use crate::step::Planning;
 use crate::table::Schema;
 
