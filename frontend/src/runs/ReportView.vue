@@ -9,6 +9,8 @@ import FigureList from '@/ui/FigureList.vue'
 import RichText from '@/ui/RichText.vue'
 
 defineProps<{ report: Schemas['Report'] }>()
+
+const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 </script>
 
 <template>
@@ -16,9 +18,9 @@ defineProps<{ report: Schemas['Report'] }>()
     <template v-for="(block, index) in report.blocks" :key="index">
       <h3 v-if="block.kind === 'heading'"><RichText :text="block.text" /></h3>
       <p v-else-if="block.kind === 'paragraph'"><RichText :text="block.text" /></p>
-      <FigureList v-else-if="block.kind === 'figures'" :figures="block.figures" />
+      <FigureList v-else-if="block.kind === 'figures'" :figures="block.figures.map(({ label, value }) => ({ label: capitalised(label), value }))" />
       <template v-else-if="block.kind === 'table'">
-        <AppTable v-if="block.rows.length" class="long small" :columns="block.columns" tabindex="0">
+        <AppTable v-if="block.rows.length" class="long small" :columns="block.columns.map(capitalised)" tabindex="0">
           <tr v-for="(row, at) in block.rows" :key="at">
             <td v-for="({ text, tone }, column) in row" :key="column">
               <AppBadge v-if="tone && text" :tone class="cell">{{ text }}</AppBadge>
@@ -29,7 +31,7 @@ defineProps<{ report: Schemas['Report'] }>()
       </template>
       <figure v-else-if="block.bars.length" class="stack tight">
         <figcaption class="muted">{{ block.title }}</figcaption>
-        <component :is="block.kind === 'bars' ? BarChart : HistogramChart" :label="block.title" :bars="block.bars" />
+        <component :is="block.kind === 'bars' ? BarChart : HistogramChart" :label="block.title" :bars="block.bars.map(({ label, value }) => ({ label: label.replaceAll('`', ''), value }))" />
       </figure>
     </template>
   </div>

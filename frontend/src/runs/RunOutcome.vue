@@ -61,14 +61,14 @@ const hasDiffs = computed(
       :label="t.setAside"
       :options="attachments.map((name) => ({ value: name, label: name }))"
     />
-    <RowBrowser :key="attachment" class="rows" :source="{ run: report.id, attachment }" :label="attachment" />
+    <RowBrowser :key="attachment" class="aside" :source="{ run: report.id, attachment }" :label="attachment" />
   </AppSection>
   <AppSection v-if="hasDiffs" :title="t.phases"><PhaseDiffs :run="report.id" /></AppSection>
 </template>
 
 <style scoped>
-.rows {
+.aside {
   flex: none;
-  height: 320px;
+ max-height: 400px;
 }
 </style>
