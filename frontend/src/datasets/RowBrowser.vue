@@ -88,7 +88,8 @@ async function applyFilter(): Promise<void> {
     <AsyncContent v-slot="{ data }" :resource="first">
       <VirtualTable
         v-if="available"
-        ref="table" class="rows"
+        ref="table"
+        class="rows"
         :label
         :columns="data.columns"
         :count="Math.min(available, BROWSABLE)"
@@ -126,13 +127,13 @@ async function applyFilter(): Promise<void> {
     >
       <FormField :label="t.contains"><input v-model.trim="editing.text" /></FormField>
     </FormDialog>
-</div>
+  </div>
 </template>
 
 <style scoped>
 /* As tall as its rows, within the room that there is. */
 .rows {
- flex: auto;
- min-height: 66px;
+  flex: auto;
+  min-height: 66px;
 }
 </style>

@@ -18,7 +18,10 @@ const capitalised = (text: string): string => text.charAt(0).toUpperCase() + tex
     <template v-for="(block, index) in report.blocks" :key="index">
       <h3 v-if="block.kind === 'heading'"><RichText :text="block.text" /></h3>
       <p v-else-if="block.kind === 'paragraph'"><RichText :text="block.text" /></p>
-      <FigureList v-else-if="block.kind === 'figures'" :figures="block.figures.map(({ label, value }) => ({ label: capitalised(label), value }))" />
+      <FigureList
+        v-else-if="block.kind === 'figures'"
+        :figures="block.figures.map(({ label, value }) => ({ label: capitalised(label), value }))"
+      />
       <template v-else-if="block.kind === 'table'">
         <AppTable v-if="block.rows.length" class="long small" :columns="block.columns.map(capitalised)" tabindex="0">
           <tr v-for="(row, at) in block.rows" :key="at">
@@ -31,7 +34,11 @@ const capitalised = (text: string): string => text.charAt(0).toUpperCase() + tex
       </template>
       <figure v-else-if="block.bars.length" class="stack tight">
         <figcaption class="muted">{{ block.title }}</figcaption>
-        <component :is="block.kind === 'bars' ? BarChart : HistogramChart" :label="block.title" :bars="block.bars.map(({ label, value }) => ({ label: label.replaceAll('`', ''), value }))" />
+        <component
+          :is="block.kind === 'bars' ? BarChart : HistogramChart"
+          :label="block.title"
+          :bars="block.bars.map(({ label, value }) => ({ label: label.replaceAll('`', ''), value }))"
+        />
       </figure>
     </template>
   </div>

@@ -69,6 +69,6 @@ const hasDiffs = computed(
 <style scoped>
 .aside {
   flex: none;
- max-height: 400px;
+  max-height: 400px;
 }
 </style>

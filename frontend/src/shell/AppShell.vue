@@ -5,7 +5,9 @@ import { useRoute } from 'vue-router'
 import { reachable, signedOut } from '@/api/client'
 import { useResource } from '@/api/resource'
 import UploadProgress from '@/files/UploadProgress.vue'
+import { resumeOutboxes } from '@/review/outbox'
 import ExpiredDialog from '@/session/ExpiredDialog.vue'
+import { account } from '@/session/session'
 import AppNotice from '@/ui/AppNotice.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import QuestionDialog from '@/ui/QuestionDialog.vue'
@@ -17,6 +19,8 @@ import SideBar from './SideBar.vue'
 
 const route = useRoute()
 const main = useTemplateRef('main')
+
+resumeOutboxes(account.value?.name ?? '')
 
 // Polling is how colleagues' work, edits on disk and a connection that came back appear.
 const workspace = useResource(refreshOverview, { poll: () => 4000 })
