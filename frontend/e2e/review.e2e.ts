@@ -2,6 +2,7 @@ import type { Locator, Page } from 'playwright-core'
 import { expect, test } from 'vitest'
 
 import { checkScreen, useWorkbench } from './harness'
+import { csv, people } from './people'
 
 const PAIRS = `surname,given,born,town,hit_surname,hit_given,hit_born,hit_town,confiance
 Marin,Zoé,19500302,Brest,MORIN,ZOE,19500302,BREST,56
@@ -247,4 +248,37 @@ test('a dataset that is not written yet offers its recipe, in French too', async
   await page.getByRole('button', { name: 'Lancer la recette' }).click()
   await page.getByText('0 paire décidée sur 7').waitFor()
   await checkScreen(page, 'review-french')
+})
+
+test('a link shows its evidence, and obeys a decision once it is retrained', async () => {
+  const register = people(400)
+  const clients = register.slice(0, 150).map((person, at) => (at % 3 ? person : { ...person, town: 'Lyon' }))
+  server.write('upload/register.csv', csv('surname given born town', register))
+  server.write('upload/clients.csv', csv('nom prenom naissance ville', clients))
+  server.write(
+    'conf/linking.yml',
+    `datasets:
+  register: {connector: upload, table: register.csv}
+  clients: {connector: upload, table: clients.csv}
+  linked: {connector: upload, table: linked.json}
+  doubts: {connector: upload, table: doubts.csv, validation: true}
+recipes:
+  linking: {input: clients, output: linked, steps: [link: {dataset: register, review: doubts}]}\n`,
+  )
+  server.command('run', 'linking')
+  const page = await workbench.open('/review/doubts')
+  await page.getByRole('list', { name: 'Evidence' }).getByText(/^\+\d/).first().waitFor()
+  await checkScreen(page, 'review-evidence')
+
+  const values = await card(page).locator('td.value').allTextContents()
+  const hitOfShown = (): unknown =>
+    (JSON.parse(server.read('upload/linked.json')) as Record<string, string>[]).find(
+      (row) => values.includes(row.nom ?? '') && values.includes(row.naissance ?? ''),
+    )?.hit_surname
+  expect(values).toContain(hitOfShown())
+  await page.keyboard.press('d')
+  await page.getByRole('button', { name: 'Retrain with these decisions' }).click()
+  await page.getByText('The pairs are up to date').waitFor()
+  await page.getByText(/^1 of \d+ pairs decided/).waitFor()
+  expect(hitOfShown()).toBeNull()
 })
