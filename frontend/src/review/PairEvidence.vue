@@ -15,6 +15,11 @@ import type { Pair } from './types'
 const props = defineProps<{ pair: Pair }>()
 const { settings } = useDesk()
 
+/** Rounding must not make a probability look certain. */
+function shownScore(score: number): string {
+  return formatNumber(score > 0 && score < 1 ? Math.min(Math.max(score, 0.001), 0.999) : score, 3)
+}
+
 const proposed = computed(() => proposal(props.pair, settings))
 const weighed = computed(() => props.pair.evidence.length > 0)
 
@@ -42,7 +47,7 @@ const likenesses = computed(() =>
     <div v-if="proposed && pair.score != null" class="row wrap">
       <div class="grow">
         <h3 class="muted small">{{ t.score }}</h3>
-        <strong class="score" :data-tone="scoreTone(pair.score, settings)">{{ formatNumber(pair.score, 3) }}</strong>
+        <strong class="score" :data-tone="scoreTone(pair.score, settings)">{{ shownScore(pair.score) }}</strong>
       </div>
       <div class="stack tight proposal">
         <AppBadge v-if="proposed.doubtful" tone="warning">{{ t.proposals.doubtful }}</AppBadge>
@@ -51,7 +56,7 @@ const likenesses = computed(() =>
     </div>
     <div v-if="weighed || likenesses.length" class="stack tight">
       <h3>{{ weighed ? t.evidence : t.likeness }}</h3>
-      <BarChart :label="weighed ? t.evidence : t.likeness" :bars="weighed ? weights : likenesses" />
+      <BarChart class="evidence" :label="weighed ? t.evidence : t.likeness" :bars="weighed ? weights : likenesses" />
       <p v-if="weighed" class="muted small">{{ t.evidenceText }}</p>
     </div>
   </div>
@@ -63,6 +68,11 @@ const likenesses = computed(() =>
   font-size: 1.75rem;
   font-variant-numeric: tabular-nums;
   line-height: 1.2;
+}
+
+/* The words of the evidence are its explanation, so they are never cut. */
+.evidence :deep(.truncate) {
+  white-space: normal;
 }
 
 .stack.proposal {
