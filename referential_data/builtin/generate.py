@@ -122,7 +122,7 @@ def department(code: str) -> str:
 def present_codes(communes: list[Any], history: list[Any]) -> dict[str, str]:
     """From every code that a commune has had since 1943 to the code of the commune that it is part of today."""
     current = {commune["code"]: commune for commune in communes if commune["type"] == "commune-actuelle"}
-    following = {}
+    following: dict[str, str] = {}
     for entry in sorted(history, key=lambda entry: entry["id"].split("@")[1]):
         later = [entry[link].split("-")[1][:5] for link in ("successeur", "pole") if link in entry]
         following.update((entry["code"], code) for code in later if code != entry["code"])

@@ -34,7 +34,6 @@ recipes:
   dataprep_deaths:
     input: deaths_txt_gz
     output: matchid
-    threads: 2
     steps:
       - eval:
           - matchid_id: sha1(row)
@@ -111,6 +110,9 @@ recipes:
       - scoring:
       - keep:
           where: matchid_hit_score > 0.05
+      - eval:
+          - matchid_hit_score_year: 1 if matchid_date_birth_str[:4] == hit_matchid_date_birth_str[:4] else 0
+          - matchid_hit_score_month: 1 if hit_matchid_date_birth_src[4:6] in ("00", matchid_date_birth_str[4:6]) else 0
       - groupby:
           select: matchid_id
           transform:
@@ -133,7 +135,7 @@ recipes:
       - eval:
           - validation_decision: answer == hit_NUM_DECES
       - build_model:
-          numerical: matchid_hit_score_(name|date|sex|location$|rank)
+          numerical: matchid_hit_score_(name|date|year|month|sex|location$|rank)
           target: validation_decision
           model:
             name: clients_deaths
@@ -147,7 +149,7 @@ recipes:
     steps:
       - apply_model:
           name: clients_deaths
-          numerical: matchid_hit_score_(name|date|sex|location$|rank)
+          numerical: matchid_hit_score_(name|date|year|month|sex|location$|rank)
           target: matchid_hit_score_ml
       - keep:
           where: (matchid_hit_score_ml > 50) & (matchid_hit_score_rank == 1)
