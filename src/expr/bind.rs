@@ -16,20 +16,8 @@ use crate::error::{Diagnostic, Error, Result};
 use crate::table::{Batch, Name, Schema, Value};
 
 /// The methods that change a list, a dict or a set in place.
-const CHANGES: &[&str] = &[
-    "append",
-    "extend",
-    "insert",
-    "remove",
-    "pop",
-    "clear",
-    "sort",
-    "reverse",
-    "add",
-    "discard",
-    "update",
-    "setdefault",
-];
+const CHANGES: &[&str] =
+    &["append", "extend", "insert", "remove", "pop", "sort", "reverse", "add", "discard", "update", "setdefault"];
 
 pub struct Binder<'a> {
     source: &'a Spanned<String>,
@@ -110,7 +98,7 @@ impl Binder<'_> {
         mistake(self.source, range, error)
     }
 
-    fn slot(&mut self) -> usize {
+    pub fn slot(&mut self) -> usize {
         self.locals += 1;
         self.locals - 1
     }

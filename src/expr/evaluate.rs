@@ -71,10 +71,7 @@ impl<'a> Machine<'a> {
             }
             (Op::Collect(collection, at), [loops]) => self.collect(*collection, *at, loops),
             (Op::Emit(until, at), item) => self.emit(*until, *at, item),
-            (Op::Row, _) => {
-                let cells = self.batch.columns().map(|(name, column)| Ok((Object::Str(name), self.cell(column)?)));
-                self.dict(cells).map(Object::Row)
-            }
+            (Op::Row(at), _) => self.whole_row(*at),
             (Op::RowIdentity, _) => self.row_identity(),
             _ => self.statement(node),
         }
@@ -231,6 +228,14 @@ impl<'a> Machine<'a> {
             Until::True | Until::False if item.is_true() == (until == Until::True) => Kind::Enough.raise(""),
             _ => Ok(Object::None),
         }
+    }
+
+    fn whole_row(&self, at: usize) -> Outcome<'a> {
+        if let Object::Unset = self.locals[at].get() {
+            let cells = self.batch.columns().map(|(name, column)| Ok((Object::Str(name), self.cell(column)?)));
+            self.locals[at].set(Object::Row(self.dict(cells)?));
+        }
+        Ok(self.locals[at].get())
     }
 
     /// The row's place in its source, and every name and value. Stored ids depend on this spelling: never change it.

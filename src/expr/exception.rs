@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 pub type Raised<T> = Result<T, Box<Exception>>;
 
@@ -85,9 +85,9 @@ impl Kind {
     }
 }
 
-/// A bad pattern, template or date format.
+/// A bad pattern, template or date format, or a search past its limit.
 impl From<Error> for Box<Exception> {
     fn from(error: Error) -> Self {
-        Kind::ValueError.of(error.message())
+        if error.kind == ErrorKind::TooLarge { Kind::Limit } else { Kind::ValueError }.of(error.message())
     }
 }

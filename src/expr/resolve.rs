@@ -107,7 +107,7 @@ impl Binder<'_> {
             node.op = Op::Local(slot);
         } else if name == "row" && !self.schema.contains(name) {
             self.columns.extend(self.schema.names().cloned());
-            node.op = Op::Row;
+            node.op = Op::Row(self.slot());
         } else if let Some(callable) = function.filter(|_| self.schema.find(name).is_none()) {
             read(node, callable)?;
         } else {
@@ -197,7 +197,7 @@ impl Binder<'_> {
             };
         }
         self.bind_all(&mut node.args);
-        if let ("sha1" | "sha256" | "hash", [row @ Node { op: Op::Row, .. }]) = (name, node.args.as_mut_slice()) {
+        if let ("sha1" | "sha256" | "hash", [row @ Node { op: Op::Row(_), .. }]) = (name, node.args.as_mut_slice()) {
             row.op = Op::RowIdentity;
         }
         self.compile_pattern(&mut node.args, &invocation)?;

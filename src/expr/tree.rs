@@ -90,7 +90,8 @@ pub enum Op {
     Invoke(Box<Invocation>),
     /// receiver, arguments…; one invocation for each type that has a method of that name.
     Method(Vec<Invocation>),
-    Row,
+    /// All the cells, gathered in this slot when first needed.
+    Row(usize),
     /// What hashing `row` hashes.
     RowIdentity,
 

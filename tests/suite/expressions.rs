@@ -77,6 +77,7 @@ fn blocks_run_as_in_python() {
         ("try:\n  cell = absent\nexcept:\n  cell = 0\nfinally:\n  cell += 1", "1"),
         ("from datetime import date as day\ncell = day(2000, 1, 2).day", "2"),
         ("words = iter(a.split())\ncell = next(words) + next(words)", "'legall'"),
+        ("(datetime.strptime(row['Date de naissance'], '%Y%m%d') - datetime(1948, 3, 1)).days", "8"),
         ("next(int(w) for w in ['1', 'x'])", "1"),
         ("cell = set(range(100))\ncell.discard(7)\ncell = [7 in cell, 8.0 in cell, len(cell)]", "[False, True, 99]"),
         ("str(Decimal('1.10') + 2) + str(round(Decimal('2.665'), 2))", "'3.102.66'"),
@@ -169,6 +170,15 @@ fn on_error_decides_the_fate_of_a_bad_row() {
         sandbox.succeeds(&["run", "r"]);
         assert_eq!(sandbox.read("upload/o.csv"), expected);
     }
+}
+
+#[test]
+fn a_pattern_that_backtracks_too_much_stops_the_run_at_its_first_row() {
+    let recipe = "datasets:\n  i: {connector: upload, table: i.csv}\n  o: {connector: upload, table: o.csv}\nrecipes:\n  \
+                  r: {input: i, output: o, on_error: blank, steps: [{replace: {regex: {'(a*)*\\1b(?=c)': ''}}}]}\n";
+    let rows = format!("id;text\n{}", format!("1;{}b\n", "a".repeat(50)).repeat(4000));
+    let sandbox = Sandbox::with(&[("conf/r.yml", recipe), ("upload/i.csv", &rows)]);
+    sandbox.exits(2, &["run", "r"], &["i.csv, line 2: column `text`", "backtracks too much"]);
 }
 
 #[test]

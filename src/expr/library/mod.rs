@@ -30,7 +30,7 @@ pub static LIBRARY: &[(&str, &[Function])] = &[
     ("JSON, hashes and encodings", encoding::FUNCTIONS),
 ];
 
-/// Other spellings of a name, or of the start of a dotted one.
+/// Other spellings of a name, or of the start of a dotted one. The first that fits is used.
 pub const ALIASES: &[(&str, &str)] = &[
     ("OrderedDict", "dict"),
     ("collections.OrderedDict", "dict"),
@@ -43,12 +43,11 @@ pub const ALIASES: &[(&str, &str)] = &[
     ("jsonDumps", "json.dumps"),
     ("blake3.blake3", "blake3"),
     ("timedelta", "datetime.timedelta"),
-    ("datetime.now", "datetime.datetime.now"),
     ("datetime.today", "datetime.datetime.now"),
-    ("datetime.strptime", "datetime.datetime.strptime"),
     ("datetime.datetime.today", "datetime.datetime.now"),
     ("datetime.datetime.strftime", "date.strftime"),
     ("datetime.datetime.utcfromtimestamp", "datetime.datetime.fromtimestamp"),
+    ("datetime", "datetime.datetime"),
     ("jellyfish.jaro_winkler", "jellyfish.jaro_winkler_similarity"),
     ("jellyfish.damerau_levenshtein_distance", "levenshtein"),
     ("pd.isnull", "pd.isna"),

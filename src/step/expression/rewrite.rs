@@ -7,7 +7,7 @@ use super::each_cell;
 use crate::config::{Pairs, Spanned};
 use crate::error::{Error, Result};
 use crate::step::{Example, Planned, Planning, Selection, Step};
-use crate::table::{Cell, Column, ColumnBuilder, RowFailure, Value};
+use crate::table::{Cell, Column, ColumnBuilder, Value};
 use crate::text::normalize::fold_accents;
 use crate::text::pattern::{Anchor, Pattern, Template};
 
@@ -37,19 +37,19 @@ impl Step for Replace {
         }))?;
         let names = self.select.resolve(planning.schema, &mut planning.warnings)?;
         Ok(Planned::row_wise(planning.schema.clone(), move |mut batch, context| {
-            let mut failures = Vec::new();
             for name in &names {
-                let column = replaced(batch.column(name)?, &rules, |row, error| {
-                    failures.push(RowFailure { row, error: error.context(format_args!("column `{name}`")) });
-                });
-                batch.set(name.clone(), column);
+                let column = replaced(batch.column(name)?, &rules);
+                let placed =
+                    |(row, error): (_, Error)| error.context(format_args!("{}: column `{name}`", batch.place(row)));
+                batch.set(name.clone(), column.map_err(placed).map_err(|error| error.at(&context.span))?);
             }
-            context.settle(batch, failures)
+            Ok(batch)
         }))
     }
 }
 
-fn replaced(column: &Column, rules: &[(Template, Pattern)], mut fail: impl FnMut(usize, Error)) -> Column {
+/// It fails only past a limit, and then at once: the next rows could take as long.
+fn replaced(column: &Column, rules: &[(Template, Pattern)]) -> Result<Column, (usize, Error)> {
     let mut matchers: Vec<_> = rules.iter().map(|(template, it)| (template, it.matcher(Anchor::Anywhere))).collect();
     let (mut cells, mut current, mut next) = (ColumnBuilder::with_capacity(column.len()), String::new(), String::new());
     // Whether any rule has matched, and so whether the result is in `current`.
@@ -72,12 +72,9 @@ fn replaced(column: &Column, rules: &[(Template, Pattern)], mut fail: impl FnMut
                 each_text(&other.to_value(), &mut rewrite).map(|value| cells.push(value))
             }
         };
-        if let Err(error) = done {
-            fail(row, error);
-            cells.push_null();
-        }
+        done.map_err(|error| (row, error))?;
     }
-    cells.finish()
+    Ok(cells.finish())
 }
 
 fn each_text(value: &Value, rewrite: &mut dyn FnMut(&str) -> Result<Value>) -> Result<Value> {

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 pub use template::Template;
 use translate::translate;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The values of Python's `re.IGNORECASE` and its kin.
 pub mod flags {
@@ -137,8 +137,11 @@ impl Pattern {
     }
 
     fn too_costly(&self) -> Error {
-        Error::new(format!("the regular expression `{}` backtracks too much on this text", self.source))
-            .hint("avoid a repetition inside a repetition, or do without look-around and back-references")
+        Error::of(
+            ErrorKind::TooLarge,
+            format!("the regular expression `{}` backtracks too much on this text", self.source),
+        )
+        .hint("avoid a repetition inside a repetition, or do without look-around and back-references")
     }
 }
 
@@ -173,7 +176,11 @@ impl Matcher<'_> {
             out.push_str(&text[copied..whole.start]);
             template.expand(text, groups, out);
             (copied, count) = (whole.end, count + 1);
-            if out.len() > most { Err(Error::new("the replacements add more than 64 MB")) } else { Ok(count < limit) }
+            if out.len() > most {
+                Err(Error::of(ErrorKind::TooLarge, "the replacements add more than 64 MB"))
+            } else {
+                Ok(count < limit)
+            }
         })?;
         if count > 0 {
             out.push_str(&text[copied..]);

@@ -140,7 +140,7 @@ recipes:
           model:
             name: clients_deaths
             method: RandomForestRegressor
-            parameters: {n_estimators: 20, max_depth: 8, min_samples_leaf: 2}
+            parameters: {n_estimators: 40, max_depth: 8, min_samples_leaf: 3}
             tries: 2
 
   accept:
@@ -152,7 +152,7 @@ recipes:
           numerical: matchid_hit_score_(name|date|year|month|sex|location$|rank)
           target: matchid_hit_score_ml
       - keep:
-          where: (matchid_hit_score_ml > 50) & (matchid_hit_score_rank == 1)
+          where: (matchid_hit_score_ml > 65) & (matchid_hit_score_rank == 1)
           select: [matchid_id, hit_NUM_DECES, confiance, matchid_hit_diff_name_last, matchid_hit_diff_date]
 
   # The built-in search, with no model.

@@ -20,7 +20,11 @@ fn recall_and_precision(sandbox: &Sandbox, file: &str, truth: &[(String, Option<
 
 #[test]
 fn a_client_file_is_matched_against_a_register_of_deaths() {
-    let files = people::invent(1, 5000, 2400);
+    (1..=3).for_each(match_invented_people);
+}
+
+fn match_invented_people(seed: u64) {
+    let files = people::invent(seed, 5000, 2400);
     let (taught, held_out) = files.truth.split_at(1000);
     let answers = taught.iter().map(|(id, death)| format!("{id};{}\n", death.as_deref().unwrap_or("none")));
     let sandbox = Sandbox::with(&[
@@ -45,5 +49,5 @@ fn a_client_file_is_matched_against_a_register_of_deaths() {
 
     let (recall, precision) = recall_and_precision(&sandbox, "upload/simply_matched.csv", held_out);
     println!("with `matching` alone: recall {recall:.4}, precision {precision:.4}");
-    assert!(recall >= 0.7 && precision >= 0.98, "recall {recall}, precision {precision}");
+    assert!(recall >= 0.85 && precision >= 0.98, "recall {recall}, precision {precision}");
 }
