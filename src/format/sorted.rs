@@ -99,7 +99,12 @@ pub fn write_key(cell: Cell, natural: bool, key: &mut Vec<u8>) {
                 _ => 0.0,
             };
             key.push(0);
-            key.extend([number, rest].map(|part| tantivy::f64_to_u64(part + 0.0).to_be_bytes()).as_flattened());
+            let bytes = |part: f64| tantivy::f64_to_u64(part + 0.0).to_be_bytes();
+            key.extend(bytes(number));
+            key.push(u8::from(rest >= 0.0) + u8::from(rest > 0.0));
+            if rest != 0.0 {
+                key.extend(bytes(rest));
+            }
         }
         // Dates and times are written in ISO order.
         Cell::Other(moment) => {
@@ -123,6 +128,11 @@ pub fn as_number(text: &str) -> Option<Value> {
     let text = text.trim();
     if !text.starts_with(|first: char| first.is_ascii_digit() || "+-.,".contains(first)) {
         return None;
+    }
+    if text.contains('.')
+        && let Ok(number @ f64::MIN..=f64::MAX) = text.parse()
+    {
+        return Some(Value::Float(number));
     }
     let number = Number::parse(text).or_else(|| match DecimalMark::vote(text) {
         Vote::Ambiguous => None,

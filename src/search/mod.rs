@@ -1,6 +1,7 @@
 //! The query language, analysers and the embedded index.
 
 mod analysis;
+mod dictionary;
 mod ids;
 mod index;
 mod mapping;
@@ -11,6 +12,7 @@ mod searcher;
 mod sieve;
 mod template;
 
+pub(crate) use dictionary::Dictionary;
 pub use ids::{ID, with_ids};
 pub use index::{Index, Pending};
 pub use mapping::guess;

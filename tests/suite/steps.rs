@@ -106,13 +106,15 @@ fn every_group_function_gives_its_result() {
 }
 
 #[test]
-fn groups_dealt_into_partitions_come_back_in_order() {
-    let rows = || (0..510_000_u64).map(|at| (at * 7919 % 1009, at % 3));
+fn groups_dealt_into_partitions_come_back_whole_and_in_order() {
+    let keys = || (0..510_000_u64).map(|at| at * 7919 % 260_003);
     let mut counts = BTreeMap::<u64, u64>::new();
-    rows().for_each(|(key, _)| *counts.entry(key).or_default() += 1);
-    let input = csv("k,v", rows().map(|(key, value)| format!("{key},{value}")));
-    let expected = csv("k,v,v_size", rows().map(|(key, value)| format!("{key},{value},{}", counts[&key])));
-    assert!(output("groupby: {select: k, transform: {v: size}}", &input, "") == expected);
+    keys().for_each(|key| *counts.entry(key).or_default() += 1);
+    let input = csv("k", keys().map(|key| format!("{key:06}")));
+    let expected = csv("k,k_size", keys().map(|key| format!("{key:06},{}", counts[&key])));
+    assert!(output("groupby: {select: k, transform: {k: size}}", &input, "") == expected);
+    let expected = csv("k,k_size", counts.iter().map(|(key, count)| format!("{key:06},{count}")));
+    assert!(output("groupby: {select: k, agg: {k: size}}", &input, "") == expected);
 }
 
 #[test]

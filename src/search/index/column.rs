@@ -3,10 +3,10 @@
 use indexmap::IndexSet;
 use tantivy::directory::OwnedBytes;
 
-use super::dictionary::Dictionary;
 use super::part::{Numbers, Part, Section, bytes_of};
 use crate::error::{Context, Result};
 use crate::format::StoredValue;
+use crate::search::Dictionary;
 use crate::table::{Batch, Cell, ColumnBuilder, Value};
 
 /// Starts a value that is not text: no UTF-8 holds this byte.

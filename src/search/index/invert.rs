@@ -3,10 +3,10 @@
 use tantivy::fieldnorm::FieldNormReader;
 
 use super::column::{Encoded, leaves};
-use super::dictionary::Dictionary;
 use super::part::{Section, bytes_of};
 use super::segment;
 use crate::error::{Context, Error, Result};
+use crate::search::Dictionary;
 use crate::search::analysis::Scratch;
 use crate::search::mapping::{FieldType, Kind, as_text, boolean_term};
 use crate::table::{Cell, RowFailure};

@@ -8,7 +8,6 @@
 mod answer;
 mod column;
 mod compile;
-mod dictionary;
 mod field;
 mod invert;
 mod manifest;

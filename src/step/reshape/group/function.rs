@@ -1,13 +1,12 @@
 //! What can be computed over a group, one cell at a time.
 
 use bigdecimal::BigDecimal;
-use indexmap::IndexSet;
-use rayon::slice::ParallelSliceMut;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::format::sorted::{as_number, write_key};
+use crate::format::sorted::{as_number, check_comma, write_key};
+use crate::search::Dictionary;
 use crate::table::{Cell, Column, Value};
 
 /// Missing cells are passed over, except by `size` and `list`. Text that is a number counts as that number.
@@ -39,7 +38,7 @@ pub enum Function {
 /// Bytes that sort as a cell does.
 pub type Key = smallvec::SmallVec<[u8; 24]>;
 
-/// One function's progress over all the groups. Its results are by group, but for ranks, which are by row.
+/// One function's progress over all the groups.
 pub enum Progress {
     Counts(Vec<usize>),
     /// A value, and the rounding error of a sum of floats.
@@ -48,8 +47,26 @@ pub enum Progress {
     Extremes(Vec<(Key, Value)>),
     Numbers(Vec<Vec<f64>>),
     Lists(Vec<Vec<Value>>),
-    /// The distinct values of each group, and which of them each row has.
-    Distinct(IndexSet<(u32, Key), foldhash::fast::RandomState>, Vec<u32>),
+    /// The distinct values, each after its group, and for ranks which of them each row has.
+    Distinct(Dictionary, Vec<u32>),
+}
+
+pub enum Results {
+    ByGroup(Column),
+    /// 0 for a blank.
+    RankByRow(Vec<u32>),
+}
+
+impl Results {
+    /// The results of some rows, given the group of every row.
+    pub fn of_rows(&self, rows: std::ops::Range<usize>, groups: &[u32]) -> Column {
+        match self {
+            Results::ByGroup(results) => results.take(&groups[rows]),
+            Results::RankByRow(ranks) => {
+                ranks[rows].iter().map(|rank| Value::from((*rank > 0).then_some(i64::from(*rank)))).collect()
+            }
+        }
+    }
 }
 
 impl Function {
@@ -66,24 +83,31 @@ impl Function {
         matches!(self, Function::Min | Function::Max) || self.is_by_row()
     }
 
-    /// A cell of `column`, as a number if the function needs one.
-    pub fn operand(self, cell: Cell, column: &str) -> Result<Value> {
+    fn is_by_row(self) -> bool {
+        matches!(self, Function::Rank | Function::RankFromHighest)
+    }
+
+    /// Whether it remembers the cells of a group, and not just a summary.
+    pub fn keeps_cells(self) -> bool {
+        matches!(self.start(), Progress::Numbers(_) | Progress::Lists(_) | Progress::Distinct(..))
+    }
+
+    /// A cell of `column` as a number.
+    pub fn number(self, cell: Cell, column: &str) -> Result<Value> {
         match cell {
-            _ if cell.is_blank() => Ok(Value::Null),
-            _ if !self.needs_numbers() => Ok(cell.to_value()),
             Cell::Other(Value::Bool(flag)) => Ok(Value::Int(i64::from(*flag))),
             Cell::Other(number) if number.as_f64().is_some() => Ok(number.clone()),
             Cell::Text(text) if let Some(number) = as_number(text) => Ok(number),
-            _ => Err(Error::new(format!(
-                "`{}` needs numbers, and `{column}` is {}",
-                self.name(),
-                cell.to_value().repr()
-            ))),
+            _ if cell.is_blank() => Ok(Value::Null),
+            _ => {
+                check_comma(cell, column)?;
+                Err(Error::new(format!(
+                    "`{}` needs numbers, and `{column}` is {}",
+                    self.name(),
+                    cell.to_value().repr()
+                )))
+            }
         }
-    }
-
-    pub fn is_by_row(self) -> bool {
-        matches!(self, Function::Rank | Function::RankFromHighest)
     }
 
     pub fn start(self) -> Progress {
@@ -95,13 +119,13 @@ impl Function {
             Function::Median | Function::Std | Function::Var => Progress::Numbers(Vec::new()),
             Function::List => Progress::Lists(Vec::new()),
             Function::Nunique | Function::Rank | Function::RankFromHighest => {
-                Progress::Distinct(IndexSet::default(), Vec::new())
+                Progress::Distinct(Dictionary::new(), Vec::new())
             }
         }
     }
 
     /// `rows` are the group of each cell, and `groups` is how many there are so far.
-    pub fn add(self, progress: &mut Progress, rows: &[u32], cells: &Column, groups: usize) {
+    pub fn add(self, progress: &mut Progress, rows: &[u32], cells: &Column, groups: usize) -> Result<()> {
         let each = rows.iter().map(|group| *group as usize).zip(cells.cells());
         let present = each.clone().filter(|(_, cell)| !matches!(cell, Cell::Null));
         let mut key = Vec::new();
@@ -152,16 +176,21 @@ impl Function {
                 lists.resize(groups, Vec::new());
                 each.for_each(|(group, cell)| lists[group].push(cell.to_value()));
             }
+            Progress::Distinct(values, _) if values.bytes.len() > 2 << 30 => {
+                return Err(Error::new(format!("a group has more than 2 GB of distinct values for `{}`", self.name())));
+            }
             Progress::Distinct(values, by_row) => {
                 for (group, cell) in each {
                     key.clear();
+                    key.extend((group as u32).to_be_bytes());
                     write_key(cell, self.is_by_row(), &mut key);
                     let counts = if self.is_by_row() { !cell.is_blank() } else { !matches!(cell, Cell::Null) };
-                    let value = counts.then(|| values.insert_full((group as u32, Key::from_slice(&key))).0 as u32);
-                    by_row.extend(self.is_by_row().then_some(value.unwrap_or(u32::MAX)));
+                    let value = if counts { values.add(&key) } else { u32::MAX };
+                    by_row.extend(self.is_by_row().then_some(value));
                 }
             }
         }
+        Ok(())
     }
 
     /// Integers and decimals stay exact, and floats are summed with Kahan's correction.
@@ -189,9 +218,8 @@ impl Function {
         }
     }
 
-    /// The results, and for ranks which of them each row has.
-    pub fn finish(self, progress: Progress, groups: usize) -> (Column, Vec<u32>) {
-        let results = match progress {
+    pub fn finish(self, progress: Progress, groups: usize) -> Results {
+        Results::ByGroup(match progress {
             Progress::Counts(counts) => (counts.into_iter())
                 .map(|count| match self {
                     Function::Any => Value::Bool(count > 0),
@@ -211,27 +239,26 @@ impl Function {
                 numbers.into_iter().map(|numbers| Value::from(self.statistic(numbers))).collect()
             }
             Progress::Lists(lists) => lists.into_iter().map(Value::from).collect(),
-            Progress::Distinct(values, by_row) => {
-                let (mut counts, mut ranks) = (vec![0_usize; groups], vec![0; values.len()]);
-                let mut order: Vec<u32> = (0..values.len() as u32).collect();
+            Progress::Distinct(values, mut by_row) => {
+                let values = values.close();
+                let group =
+                    |value| values.get(value).first_chunk().map_or(0, |group| u32::from_be_bytes(*group) as usize);
+                let (mut counts, mut ranks) = (vec![0_u32; groups], vec![0; values.len()]);
+                let mut order = if self.is_by_row() { values.sorted() } else { (0..values.len() as u32).collect() };
+                if self == Function::RankFromHighest {
+                    order.reverse();
+                }
+                for value in order {
+                    counts[group(value)] += 1;
+                    ranks[value as usize] = counts[group(value)];
+                }
                 if self.is_by_row() {
-                    order.par_sort_unstable_by_key(|at| &values[*at as usize]);
+                    by_row.iter_mut().for_each(|value| *value = ranks.get(*value as usize).copied().unwrap_or(0));
+                    return Results::RankByRow(by_row);
                 }
-                for at in order {
-                    let group = values[at as usize].0 as usize;
-                    counts[group] += 1;
-                    ranks[at as usize] = counts[group];
-                }
-                let from_highest = |((group, _), rank): (&(u32, Key), usize)| counts[*group as usize] + 1 - rank;
-                let results = match self {
-                    Function::Rank => ranks.into_iter().map(Value::from).collect(),
-                    Function::RankFromHighest => values.iter().zip(ranks).map(from_highest).map(Value::from).collect(),
-                    _ => counts.into_iter().map(Value::from).collect(),
-                };
-                return (results, by_row);
+                counts.into_iter().map(|count| Value::Int(count.into())).collect()
             }
-        };
-        (results, Vec::new())
+        })
     }
 
     fn statistic(self, mut numbers: Vec<f64>) -> Option<f64> {

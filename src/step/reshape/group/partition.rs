@@ -1,16 +1,18 @@
 //! Grouping with a hash table. So that the table stays small, a large input is first dealt by key into
 //! partitions on disk, which hold whole groups and are worked on one at a time.
 
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use super::function::{Function, Key};
+use super::function::{Function, Key, Results};
 use crate::error::{Error, Result};
 use crate::format::Spool;
 use crate::format::sorted::{SortKey, Sorter, check_comma, write_key};
 use crate::step::StepContext;
-use crate::table::{Batch, Column, ColumnBuilder, Name, Origin, RowFailure, Schema, Sources, Stream};
+use crate::table::{Batch, ColumnBuilder, Name, Origin, RowFailure, Schema, Sources, Stream};
 
+const FIRST_GROUPS: usize = 250_000;
 const PARTITION_ROWS: u64 = 500_000;
 const MOST_PARTITIONS: u64 = 200;
 
@@ -27,19 +29,30 @@ pub struct Grouping {
     measures: Arc<[Measure]>,
 }
 
+enum Keep<'a> {
+    /// That many groups. The rows of the others go to the spool.
+    Groups(usize, &'a mut Spool),
+    AllGroups,
+    /// Every group, and the group of each row.
+    Rows,
+}
+
 /// The groups of one partition.
 struct Groups {
     /// One row for each: its keys, and the origin of its first row.
     keys: Batch,
-    /// The group of each row.
+    /// How many rows they have.
+    count: usize,
+    /// The group of each row, if they were asked for.
     rows: Vec<u32>,
-    /// As [`Function::finish`] gives them.
-    results: Vec<(Column, Vec<u32>)>,
+    results: Vec<Results>,
 }
 
-/// The working column that feeds a measure. No file's column has such a name.
-fn input_of(measure: usize) -> Name {
-    format!("\0{measure}").into()
+impl Measure {
+    /// The column that feeds the function. Numbers are in a working column, whose name no file's column has.
+    fn input(&self) -> Name {
+        if self.function.needs_numbers() { format!("\0{}", self.column).into() } else { self.column.clone() }
+    }
 }
 
 impl Grouping {
@@ -53,21 +66,26 @@ impl Grouping {
 
     /// All that grouping reads.
     fn inputs(&self) -> Schema {
-        Schema::new(self.keys.iter().cloned()).with((0..self.measures.len()).map(input_of))
+        Schema::new(self.keys.iter().cloned()).with(self.measures.iter().map(Measure::input))
     }
 
     /// One row for each group, sorted by key.
     pub fn aggregate(self, rows: Stream, context: &StepContext) -> Result<Stream> {
         let (home, schema) = (&context.catalog().home, Schema::new(self.keys.iter().cloned()).with(self.names()));
-        let mut inputs = Spool::new(home, &self.inputs());
-        inputs.fill(self.with_inputs(rows, context).select(self.inputs()), |_| Ok(()))?;
-        let (read, mut grouped) = (inputs.rows(), Spool::new(home, &schema));
-        for partition in self.deal(inputs, context)? {
-            let Groups { keys, results, .. } = self.group(partition, context)?;
-            let table = keys.with_columns(self.names().zip(results.into_iter().map(|(results, _)| results)));
-            grouped.fill(Stream::from_table(table), |_| Ok(()))?;
+        let (mut grouped, mut overflow) = (Spool::new(home, &schema), Spool::new(home, &self.inputs()));
+        let mut keep = |Groups { keys, count, results, .. }| {
+            let every: Vec<u32> = (0..keys.len() as u32).collect();
+            let results = results.iter().map(|results| results.of_rows(0..every.len(), &every));
+            context.removed("merged into their group", count - every.len());
+            grouped.fill(Stream::from_table(keys.with_columns(self.names().zip(results))), |_| Ok(()))
+        };
+        // Summaries are small, so the first groups can have theirs made as the rows come.
+        let room = if self.measures.iter().any(|measure| measure.function.keeps_cells()) { 0 } else { FIRST_GROUPS };
+        let inputs = self.with_inputs(rows, context).select(self.inputs());
+        keep(self.group(inputs, Keep::Groups(room, &mut overflow), context)?)?;
+        for partition in self.deal(overflow, context)? {
+            keep(self.group(partition.into_stream()?, Keep::AllGroups, context)?)?;
         }
-        context.removed("merged into their group", (read - grouped.rows()) as usize);
         let keys = self.keys.iter().map(|column| SortKey { column: column.clone(), descending: false, natural: false });
         Sorter::new(keys.collect()).sort(grouped.into_stream()?, home, context.journal())
     }
@@ -81,14 +99,12 @@ impl Grouping {
         let (partitions, added) = (self.deal(inputs, context)?, Schema::new(self.names()));
         let (count, mut cursors) = (partitions.len(), Vec::new());
         for partition in partitions {
-            let groups = self.group(partition, context)?;
+            let groups = self.group(partition.into_stream()?, Keep::Rows, context)?;
             let mut results = Spool::with_budget(home, &added, (32 << 20) / count);
             for start in (0..groups.rows.len()).step_by(Stream::BATCH_ROWS) {
                 let span = start..groups.rows.len().min(start + Stream::BATCH_ROWS);
-                let columns = self.measures.iter().zip(&groups.results).map(|(measure, (results, by_row))| {
-                    let picks = if measure.function.is_by_row() { by_row } else { &groups.rows };
-                    (measure.name.clone(), results.take(&picks[span.clone()]))
-                });
+                let columns =
+                    self.names().zip(groups.results.iter().map(|results| results.of_rows(span.clone(), &groups.rows)));
                 results
                     .push(&Batch::new(Sources::default(), vec![Origin::default(); span.len()]).with_columns(columns))?;
             }
@@ -119,20 +135,26 @@ impl Grouping {
     /// Adds the working columns, with numbers where a function needs them.
     fn with_inputs(&self, rows: Stream, context: &StepContext) -> Stream {
         let (measures, context) = (self.measures.clone(), context.clone());
-        let schema = rows.schema().with((0..measures.len()).map(input_of));
+        let schema = rows.schema().with(measures.iter().map(Measure::input));
         rows.map(schema, move |mut batch| {
             let mut failures = Vec::new();
-            for (at, Measure { column, function, .. }) in measures.iter().enumerate() {
-                let cells = batch.column(column)?;
-                let mut input = cells.clone();
-                if function.needs_numbers() || function.compares() {
-                    let read = |(row, cell)| {
-                        let value = check_comma(cell, column).and_then(|()| function.operand(cell, column));
-                        value.map_err(|error| failures.push(RowFailure { row, error })).unwrap_or_default()
-                    };
-                    input = cells.cells().enumerate().map(read).collect();
+            for measure @ Measure { column, function, .. } in measures.iter() {
+                let cells = batch.column(column)?.cells().enumerate();
+                if function.compares() {
+                    failures.extend(
+                        cells.filter_map(|(row, cell)| {
+                            Some(RowFailure { row, error: check_comma(cell, column).err()? })
+                        }),
+                    );
+                } else if batch.get(&measure.input()).is_none() {
+                    let numbers = cells.map(|(row, cell)| {
+                        function
+                            .number(cell, column)
+                            .map_err(|error| failures.push(RowFailure { row, error }))
+                            .unwrap_or_default()
+                    });
+                    batch.set(measure.input(), numbers.collect());
                 }
-                batch.set(input_of(at), input);
             }
             context.settle(batch, failures)
         })
@@ -175,27 +197,45 @@ impl Grouping {
         Ok(partitions)
     }
 
-    fn group(&self, partition: Spool, context: &StepContext) -> Result<Groups> {
-        let (mut numbers, mut rows, mut firsts) = (foldhash::HashMap::<Key, u32>::default(), Vec::new(), Vec::new());
+    fn group(&self, inputs: Stream, mut keep: Keep, context: &StepContext) -> Result<Groups> {
+        let (mut numbers, mut firsts) = (foldhash::HashMap::<Key, u32>::default(), Vec::new());
+        let (mut rows, mut count) = (Vec::new(), 0);
         let mut progress: Vec<_> = self.measures.iter().map(|measure| measure.function.start()).collect();
         let (grouping, keys) = (self.clone(), Schema::new(self.keys.iter().cloned()));
-        for keyed in partition.into_stream()?.ordered(move |batch| Ok((grouping.keys_of(&batch)?, batch))) {
+        let room = if let Keep::Groups(room, _) = keep { room } else { usize::MAX };
+        for keyed in inputs.ordered(move |batch| Ok((grouping.keys_of(&batch)?, batch))) {
             context.journal().check()?;
-            let ((row_keys, batch), start, mut new) = (keyed?, rows.len(), Vec::new());
+            let (row_keys, mut batch) = keyed?;
+            let (mut groups, mut new, mut left_out) = (Vec::with_capacity(batch.len()), Vec::new(), Vec::new());
             for (row, key) in (0..).zip(row_keys) {
-                let next = numbers.len() as u32;
-                rows.push(*numbers.entry(key).or_insert_with(|| {
-                    new.push(row);
-                    next
-                }));
+                let next = numbers.len();
+                match numbers.entry(key) {
+                    Entry::Occupied(known) => groups.push(*known.get()),
+                    Entry::Vacant(_) if next == room => left_out.push(row),
+                    Entry::Vacant(place) => {
+                        groups.push(*place.insert(next as u32));
+                        new.push(row);
+                    }
+                }
             }
-            for (at, (measure, progress)) in self.measures.iter().zip(&mut progress).enumerate() {
-                measure.function.add(progress, &rows[start..], batch.column(&input_of(at))?, numbers.len());
+            firsts.push(Batch::concat(&keys, &[batch.clone().select(&keys).take(&new)]));
+            if let Keep::Groups(_, overflow) = &mut keep
+                && !left_out.is_empty()
+            {
+                overflow.push(&batch.take(&left_out))?;
+                let mut left_out = left_out.into_iter().peekable();
+                batch = batch.filter(|row| left_out.next_if_eq(&(row as u32)).is_none());
             }
-            firsts.push(Batch::concat(&keys, &[batch.select(&keys).take(&new)]));
+            for (measure, progress) in self.measures.iter().zip(&mut progress) {
+                measure.function.add(progress, &groups, batch.column(&measure.input())?, numbers.len())?;
+            }
+            count += groups.len();
+            if let Keep::Rows = keep {
+                rows.extend(groups);
+            }
         }
         let results =
             self.measures.iter().zip(progress).map(|(measure, done)| measure.function.finish(done, numbers.len()));
-        Ok(Groups { keys: Batch::concat(&keys, &firsts), rows, results: results.collect() })
+        Ok(Groups { keys: Batch::concat(&keys, &firsts), count, rows, results: results.collect() })
     }
 }

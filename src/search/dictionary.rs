@@ -3,7 +3,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-/// Distinct byte strings, numbered in the order in which they first came.
+/// Distinct byte strings, numbered in the order in which they first came. They may fill 4 GB at most.
 pub struct Dictionary {
     pub bytes: Vec<u8>,
     /// Where each string starts, and then where the last one ends.
