@@ -92,7 +92,7 @@ test('a dataset is scrolled, searched, filtered, sorted, profiled and downloaded
   expect(lines.slice(1)).toEqual([expect.stringMatching(/^'=1\+1/)])
 
   await page.getByLabel('Column profiles').check()
-  await see(page, '17 distinct values')
+  await see(page, '17 distinct')
   await checkScreen(page, 'dataset-profiles')
 })
 

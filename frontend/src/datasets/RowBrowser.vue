@@ -18,7 +18,13 @@ import DownloadButton from './DownloadButton.vue'
 import { t } from './messages'
 import { type Source, useRows } from './rows'
 
-const props = defineProps<{ source: Source; label: string; noDownload?: boolean }>()
+const props = defineProps<{
+  source: Source
+  label: string
+  noDownload?: boolean
+  /** Columns to show before the others. */
+  leading?: string[]
+}>()
 
 /** Browsers refuse elements much taller than this many rows. */
 const BROWSABLE = 250_000
@@ -41,6 +47,13 @@ const { first, total, available, row, need } = useRows(
   () => JSON.parse(sourceText.value) as Source,
   () => view.value,
 )
+
+const order = computed(() => {
+  const columns = first.data?.columns ?? []
+  const leading = (props.leading ?? []).map((name) => columns.indexOf(name)).filter((at) => at >= 0)
+  return leading.length ? [...new Set([...leading, ...columns.keys()])] : undefined
+})
+const arranged = <Cell,>(cells: Cell[]): Cell[] => order.value?.map((at) => cells[at] as Cell) ?? cells
 
 const table = useTemplateRef('table')
 const range = shallowRef<[number, number]>([0, 0])
@@ -91,9 +104,9 @@ async function applyFilter(): Promise<void> {
         ref="table"
         class="rows"
         :label
-        :columns="data.columns"
+        :columns="arranged(data.columns)"
         :count="Math.min(available, BROWSABLE)"
-        :row
+        :row="(index) => row(index) && arranged(row(index) ?? [])"
         :sorted
         @range="(...shown) => (range = shown)"
       >

@@ -14,7 +14,7 @@ import { t } from './messages'
 
 defineProps<{ side: number; project: string }>()
 const source = defineModel<FileSource>()
-defineEmits<{ uploaded: [files: Upload[]]; columns: [columns?: string[]] }>()
+defineEmits<{ uploaded: [files: Upload[]]; readable: [readable: boolean] }>()
 </script>
 
 <template>
@@ -25,7 +25,9 @@ defineEmits<{ uploaded: [files: Upload[]]; columns: [columns?: string[]] }>()
         <strong class="grow truncate">{{ source.upload }}</strong>
         <AppButton variant="ghost" small :icon="X" :label="t.remove(source.upload)" @click="source = undefined" />
       </div>
-      <ReadingOptions v-model="source"><FilePreview :source @columns="$emit('columns', $event)" /></ReadingOptions>
+      <ReadingOptions v-model="source">
+        <FilePreview v-model="source" @readable="$emit('readable', $event)" />
+      </ReadingOptions>
     </div>
     <template v-else>
       <DropZone class="grow zone" :project :title="t.drop[side]" @uploaded="$emit('uploaded', $event)" />

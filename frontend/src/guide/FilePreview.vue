@@ -1,35 +1,39 @@
 <script setup lang="ts">
 import { onBeforeUnmount, watchEffect } from 'vue'
 
-import { api, call } from '@/api/client'
-import { useResource } from '@/api/resource'
+import { useRows } from '@/datasets/rows'
+import ReadingError from '@/files/ReadingError.vue'
 import type { FileSource } from '@/files/source'
 import { common } from '@/i18n/common'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import JournalNotes from '@/ui/JournalNotes.vue'
 import VirtualTable from '@/ui/VirtualTable.vue'
 
-const props = defineProps<{ source: FileSource }>()
-/** The file's columns, for as long as it can be read. */
-const emit = defineEmits<{ columns: [columns?: string[]] }>()
+const source = defineModel<FileSource>({ required: true })
+const emit = defineEmits<{ readable: [readable: boolean] }>()
 
-const page = useResource((signal) => call(api.POST('/rows', { body: { source: props.source, limit: 50 }, signal })))
-watchEffect(() => emit('columns', page.error ? undefined : page.data?.columns))
-onBeforeUnmount(() => emit('columns'))
+const { first, total, available, row, need } = useRows(
+  () => source.value,
+  () => ({}),
+)
+watchEffect(() => emit('readable', first.data !== undefined && !first.error))
+onBeforeUnmount(() => emit('readable', false))
 </script>
 
 <template>
-  <AsyncContent v-slot="{ data }" :resource="page">
+  <ReadingError v-if="first.error" v-model="source" :error="first.error" :retry="first.reload" />
+  <AsyncContent v-else v-slot="{ data }" :resource="first">
     <VirtualTable
       class="preview"
       :label="source.upload"
       :columns="data.columns"
-      :count="data.rows.length"
-      :row="(index) => data.rows[index]"
+      :count="Math.min(available, 1000)"
+      :row
+      @range="need"
     />
     <p class="muted small">
       {{ common.columns(data.columns.length) }}
-      <template v-if="data.total != null">· {{ common.rows(data.total) }}</template>
+      <template v-if="total !== undefined">· {{ common.rows(total) }}</template>
     </p>
     <JournalNotes :notes="data.notes.filter(({ level }) => level === 'warning')" />
   </AsyncContent>
@@ -37,6 +41,6 @@ onBeforeUnmount(() => emit('columns'))
 
 <style scoped>
 .preview {
-  height: 236px;
+  height: 260px;
 }
 </style>

@@ -129,7 +129,7 @@ const {
         :side
         :project
         @uploaded="place($event, side)"
-        @columns="readable[side] = $event !== undefined"
+        @readable="readable[side] = $event"
       />
     </div>
     <CleaningStage

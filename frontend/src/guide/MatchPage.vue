@@ -31,6 +31,8 @@ import { matchSummary } from './summary'
 const props = defineProps<{ recipe: string }>()
 const router = useRouter()
 
+const VERDICT = ['match_status', 'match_probability', 'cluster_id']
+
 const found = computed(() => findRecipe(props.recipe))
 const latest = computed(() => found.value?.last_run?.id)
 const details = useRun(() => latest.value)
@@ -83,7 +85,13 @@ const more = computed(() => [
         <JournalNotes :notes="data.log.filter(({ level }) => level === 'warning')" />
         <template v-if="report?.output">
           <h2>{{ t.resultText }}</h2>
-          <RowBrowser :key="report.id" :source="{ dataset: report.output }" :label="t.result" no-download />
+          <RowBrowser
+            :key="report.id"
+            :source="{ dataset: report.output }"
+            :label="t.result"
+            no-download
+            :leading="VERDICT"
+          />
         </template>
       </template>
     </AsyncContent>

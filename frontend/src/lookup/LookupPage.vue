@@ -13,6 +13,7 @@ import EmptyState from '@/ui/EmptyState.vue'
 import ErrorState from '@/ui/ErrorState.vue'
 import FormField from '@/ui/FormField.vue'
 import { useAction } from '@/ui/toasts'
+import { findDataset, writerOf } from '@/workspace/overview'
 
 import HitCard from './HitCard.vue'
 import { t } from './messages'
@@ -24,6 +25,9 @@ const chosen = ref(0)
 const model = computed(() => models.data?.[chosen.value])
 const inputs = ref<{ column: string; label: string; value: string }[]>([])
 const hits = shallowRef<Schemas['MatchHit'][]>()
+
+/** Users know a reference by the file that it came from, rather than by its cleaned copy. */
+const origin = (dataset: string): string => findDataset(writerOf(dataset)?.reads[0] ?? dataset)?.table ?? dataset
 
 watch(model, (now) => {
   const labels = now?.fields.flatMap(({ label, left }) =>
@@ -58,7 +62,7 @@ const {
           <FormField :label="t.where">
             <select v-model="chosen">
               <option v-for="({ name, dataset }, index) in data" :key="name" :value="index">
-                {{ dataset }} ({{ name }})
+                {{ origin(dataset ?? '') }} ({{ name }})
               </option>
             </select>
           </FormField>

@@ -12,7 +12,7 @@ import { t } from './messages'
 
 const props = defineProps<{ recipes: Recipe[] }>()
 
-const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [164, 36, 36, 14]
+const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [164, 44, 36, 12]
 const nodes = computed(() => layOut(props.recipes))
 const left = (node: FlowNode): number => node.column * (WIDTH + GAP_X)
 const top = (node: FlowNode): number => node.row * (HEIGHT + GAP_Y)
@@ -27,9 +27,9 @@ function edge(from: FlowNode, to: FlowNode): string {
   return `M${start} ${y1}H${bend}C${bend + 18} ${y1} ${bend + 8} ${y2} ${end - 6} ${y2}H${end}m-5 -4l5 4l-5 4`
 }
 
-function describe(node: FlowNode): { to: RouteLocationRaw; 'aria-label'?: string } {
+function describe(node: FlowNode): { to: RouteLocationRaw; 'aria-label': string } {
   const recipe = node.kind === 'recipe' && findRecipe(node.name)
-  if (!recipe) return { to: links.dataset(node.name) }
+  if (!recipe) return { to: links.dataset(node.name), 'aria-label': node.name }
   const to = can('editor', recipe.project) ? links.editor(recipe, recipe.name) : '/runs'
   return { to, 'aria-label': t.recipeNode(recipe.name, recipe.reads, recipe.writes) }
 }
@@ -60,7 +60,7 @@ function describe(node: FlowNode): { to: RouteLocationRaw; 'aria-label'?: string
         :style="{ left: `${left(node)}px`, top: `${top(node)}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` }"
       >
         <component :is="node.kind === 'recipe' ? Cog : Table2" :size="15" aria-hidden="true" />
-        <span class="truncate">{{ node.name }}</span>
+        <span class="name" aria-hidden="true">{{ node.name.replaceAll('_', '_\u200b') }}</span>
       </RouterLink>
     </div>
   </div>
@@ -96,6 +96,13 @@ function describe(node: FlowNode): { to: RouteLocationRaw; 'aria-label'?: string
   background: var(--surface);
   color: var(--text);
   text-decoration: none;
+}
+
+.name {
+  max-height: 2.4em;
+  overflow: hidden;
+  line-height: 1.2;
+  overflow-wrap: anywhere;
 }
 
 .recipe {

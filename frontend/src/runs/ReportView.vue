@@ -1,6 +1,7 @@
 <script setup lang="ts">
 // Every step reports in this one shape.
 import type { Schemas } from '@/api/client'
+import { formatNumber } from '@/i18n'
 import AppBadge from '@/ui/AppBadge.vue'
 import AppTable from '@/ui/AppTable.vue'
 import BarChart from '@/ui/charts/BarChart.vue'
@@ -10,6 +11,7 @@ import RichText from '@/ui/RichText.vue'
 
 defineProps<{ report: Schemas['Report'] }>()
 
+const grouped = (text: string): string => (/^[1-9]\d{3,14}$/.test(text) ? formatNumber(Number(text)) : text)
 const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 </script>
 
@@ -20,7 +22,7 @@ const capitalised = (text: string): string => text.charAt(0).toUpperCase() + tex
       <p v-else-if="block.kind === 'paragraph'"><RichText :text="block.text" /></p>
       <FigureList
         v-else-if="block.kind === 'figures'"
-        :figures="block.figures.map(({ label, value }) => ({ label: capitalised(label), value }))"
+        :figures="block.figures.map(({ label, value }) => ({ label: capitalised(label), value: grouped(value) }))"
       />
       <template v-else-if="block.kind === 'table'">
         <AppTable v-if="block.rows.length" class="long small" :columns="block.columns.map(capitalised)" tabindex="0">

@@ -27,7 +27,7 @@ const needed = computed(() => {
   const sample = Array.from({ length: Math.min(props.count, 50) }, (_, index) => props.row(index))
   return props.columns.map((name, column) => {
     const longest = Math.max(name.length + 3, ...sample.map((row) => row?.[column]?.length ?? 0))
-    return Math.min(340, Math.max(96, Math.round(longest * 8.4) + 26))
+    return Math.min(340, Math.max(96, Math.round(longest * 8.6) + 32))
   })
 })
 
