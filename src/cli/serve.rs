@@ -26,7 +26,8 @@ impl Serve {
         let token = token.filter(|token| !token.is_empty());
         let advice = if token.is_some() { "Sign in with MATCHBOOK_TOKEN at" } else { "Sign in at" };
         let program = std::env::current_exe().context("matchbook's own path")?;
-        let worker = vec![program.into(), "--log-format".into(), "text".into()];
+        let log_format = if super::log::is_json() { "json" } else { "text" };
+        let worker = vec![program.into(), "--log-format".into(), log_format.into()];
         let options = ServerOptions { host: self.host, port: self.port, allowed_hosts: self.allow_host, token, worker };
         Server::bind(workspace, options)?.run(|link| println!("{advice} {link}"))
     }

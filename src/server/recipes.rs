@@ -11,6 +11,7 @@ use super::datasets::Records;
 use super::projects::plain_yaml;
 use super::reply::{Done, Reply};
 use super::transfer::{FileForm, receive};
+use crate::expr::{Function, LIBRARY};
 use crate::journal::Journal;
 use crate::run::reference::{self, StepReference};
 use crate::state::accounts::Role;
@@ -29,9 +30,10 @@ struct Reference {
 
 #[derive(Serialize, ToSchema)]
 struct FunctionReference {
-    name: String,
-    signature: String,
-    doc: String,
+    /// `str.upper` is a method, and `math.pi` a constant.
+    name: &'static str,
+    signature: &'static str,
+    doc: &'static str,
 }
 
 /// Each recipe's project, file and, for its editors, settings.
@@ -90,7 +92,7 @@ async fn try_recipe(caller: &Caller, recipe: String, file: Option<LooseFile>) ->
 #[utoipa::path(responses((status = 200, body = Reference)))]
 #[get("/reference")]
 async fn get_reference(caller: Caller) -> Reply {
-    caller
-        .json(|_| Ok(Reference { steps: reference::steps(), functions: Vec::new(), schema: reference::json_schema() }))
-        .await
+    let describe = |function: &Function| FunctionReference { name: function.name(), signature: function.signature, doc: function.doc };
+    let functions = LIBRARY.iter().flat_map(|(_, functions)| *functions).map(describe).collect();
+    caller.json(|_| Ok(Reference { steps: reference::steps(), functions, schema: reference::json_schema() })).await
 }

@@ -37,11 +37,18 @@ impl Workspace {
         Folder::new(&self.root, folder)?.path_of(name)
     }
 
+    /// Each run's process holds it shared.
+    pub(super) fn workers_lock(&self) -> Result<File> {
+        Ok(File::create(self.home.folder("")?.join("workers.lock"))?)
+    }
+
     /// Makes this process the workspace's only server while the file is open, and clears what a killed one left.
     pub fn claim(&self) -> Result<File> {
         let claim = File::create(self.home.folder("")?.join("server.lock"))?;
         let in_use = |_| Error::of(ErrorKind::Conflict, format!("{} is already being served", self.root.display()));
         claim.try_lock().map_err(in_use)?;
+        // The runs of a killed server end a moment after it.
+        self.workers_lock()?.lock()?;
         let tops = ["conf", "projects", "models", ".matchbook/replaced"].map(|name| self.root.join(name));
         let entries = tops.into_iter().chain(self.upload_folder()).flat_map(walkdir::WalkDir::new).flatten();
         entries.filter(|entry| entry.file_type().is_dir()).for_each(|entry| folder::sweep(entry.path()));

@@ -69,13 +69,7 @@ impl Member {
         };
         let recipes = catalog.config.section("recipes").filter(|(_, entry)| entry.key_span.file.name == path);
         let outlines = recipes.map(|(name, entry)| outline(&catalog, name, entry)).collect();
-        Ok((
-            run::check(&catalog)
-                .into_iter()
-                .filter(|found| found.span.iter().all(|span| span.file.name == path))
-                .collect(),
-            outlines,
-        ))
+        Ok((run::check_where(&catalog, |file| file == path), outlines))
     }
 
     pub fn sample_draft(&self, path: &str, request: &SampleRequest) -> Result<StepSample> {

@@ -146,12 +146,8 @@ impl Member {
     /// The runs that the account may see, newest first.
     pub fn runs(&self) -> Result<impl Iterator<Item = Run>> {
         let (workspace, catalog) = (&self.workspace, self.catalog()?);
-        let ids: BTreeSet<String> = workspace
-            .state()?
-            .run_request_ids()?
-            .into_iter()
-            .chain(run::history(&workspace.home).map(|report| report.id))
-            .collect();
+        let ids: BTreeSet<String> =
+            workspace.state()?.run_request_ids()?.into_iter().chain(run::run_ids(&workspace.home)).collect();
         let runs = ids.into_iter().rev().filter_map(|id| workspace.run(&id));
         Ok(runs.filter(move |run| self.has(&self.project_of_runs(&catalog, &run.recipe), Role::Viewer)))
     }

@@ -36,7 +36,8 @@ pub(super) struct Progress {
 
 impl Workspace {
     pub fn work_for_server(&self) -> Result<()> {
-        let mut order = String::new();
+        let (mut order, alive) = (String::new(), self.workers_lock()?);
+        alive.lock_shared()?;
         std::io::stdin().read_line(&mut order)?;
         let order: Order = serde_json::from_str(&order).context("the server's order")?;
         let journal = Journal::default();
