@@ -94,11 +94,24 @@ impl Run {
     }
 }
 
+/// A rendered error quotes YAML, which viewers cannot read. This keeps its messages, places and hints.
+fn without_quotes(rendered: &str) -> String {
+    let kept = rendered.lines().filter_map(|line| match line.split_once('|') {
+        Some((margin, rest)) if margin.chars().all(|mark| mark == ' ' || mark.is_ascii_digit()) => {
+            let hint = rest.trim().strip_prefix('^').filter(|_| margin.trim().is_empty())?.trim_start_matches(['^', ' ']);
+            (!hint.is_empty()).then(|| format!("hint: {hint}"))
+        }
+        _ => Some(line.to_owned()),
+    });
+    kept.collect::<Vec<_>>().join("\n")
+}
+
 impl Workspace {
     /// Puts together what the queue, the database and the report each know, read in the order they learn it.
     fn run_details(&self, id: &str) -> Result<RunDetails> {
         let (live, request) = (self.queue.progress(id), self.state()?.run_request(id)?);
         let report = run::saved_report(&self.home, id);
+        let report = report.map(|report| RunReport { error: report.error.as_deref().map(without_quotes), ..report });
         let mut run = match (&report, &request) {
             (Ok(report), _) => Run::of_report(report),
             (Err(error), None) => return Err(error.clone()),
