@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::reply::{Done, Failure, Reply, blocking};
 use crate::error::Result;
+use crate::journal::Journal;
 use crate::workspace::Member;
 
 /// The signed-in account of a request.
@@ -27,9 +28,34 @@ impl Caller {
         Ok(HttpResponse::Ok().content_type("application/json").body(body))
     }
 
-    /// The same, for work that has no result.
+    /// The same, for long work, which is told to stop if the client leaves.
+    pub async fn json_while_wanted<T: Serialize>(
+        &self,
+        work: impl FnOnce(&Member, &Journal) -> Result<T> + Send + 'static,
+    ) -> Reply {
+        let (_wanted, journal) = Wanted::journal();
+        self.json(move |member| work(member, &journal)).await
+    }
+
+    /// As [`Caller::json`], for work that has no result.
     pub async fn act(&self, work: impl FnOnce(&Member) -> Result<()> + Send + 'static) -> Reply {
         self.json(|member| work(member).map(|()| Done::default())).await
+    }
+}
+
+/// Stops a journal's job when it is dropped, as a handler is when its connection closes.
+pub struct Wanted(Journal);
+
+impl Wanted {
+    pub fn journal() -> (Wanted, Journal) {
+        let journal = Journal::quiet();
+        (Wanted(journal.clone()), journal)
+    }
+}
+
+impl Drop for Wanted {
+    fn drop(&mut self) {
+        self.0.stop();
     }
 }
 

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::caller::Caller;
+use super::caller::{Caller, Wanted};
 use super::projects::{NewName, plain_yaml};
 use super::reply::{Done, Failure, Reply};
 use super::transfer::download;
@@ -16,6 +16,7 @@ use crate::journal::Journal;
 use crate::state::accounts::Role;
 use crate::table::{Batch, Stream};
 use crate::workspace::Member;
+use crate::workspace::cleaning::{self, TableProfile};
 use crate::workspace::editor::MOST_SAMPLE_ROWS;
 use crate::workspace::pages::{PageRequest, RowPage};
 use crate::workspace::rows::{DownloadFormat, RowSource, RowView};
@@ -33,6 +34,7 @@ routes![
     download_dataset,
     page_of_rows,
     how_it_reads,
+    profile_columns,
     download_rows,
 ];
 
@@ -179,7 +181,7 @@ async fn download_dataset(caller: Caller, dataset: Path<String>, query: Query<Fo
 #[utoipa::path(responses((status = 200, body = RowPage)))]
 #[post("/rows")]
 async fn page_of_rows(caller: Caller, body: Json<PageRequest>) -> Reply {
-    caller.json(move |member| member.page(body.into_inner())).await
+    caller.json_while_wanted(move |member, journal| member.page(body.into_inner(), journal)).await
 }
 
 /// How a file is read: its format, encoding, separator and sheets.
@@ -195,6 +197,13 @@ async fn how_it_reads(caller: Caller, body: Json<AboutSource>) -> Reply {
     caller.json(describe).await
 }
 
+/// What each column holds, and the cleaning rules that it calls for.
+#[utoipa::path(responses((status = 200, body = TableProfile)))]
+#[post("/profile")]
+async fn profile_columns(caller: Caller, body: Json<AboutSource>) -> Reply {
+    caller.json(move |member| cleaning::profile(&member.source(&body.source)?)).await
+}
+
 /// The rows of a view, as a file in which no cell is a formula.
 #[utoipa::path(params(RowsQuery, FormatQuery), responses((status = 200, content_type = "application/octet-stream")))]
 #[get("/download")]
@@ -206,8 +215,8 @@ async fn download_rows(caller: Caller, rows: Query<RowsQuery>, query: Query<Form
 }
 
 async fn download_view(caller: &Caller, source: RowSource, view: RowView, format: Option<DownloadFormat>) -> Reply {
-    let stem = source.stem().to_owned();
-    let rows = move |member: &Member| member.rows(&source, &view, None, &Journal::quiet());
+    let (stem, (_wanted, journal)) = (source.stem().to_owned(), Wanted::journal());
+    let rows = move |member: &Member| member.rows(&source, &view, None, &journal);
     download(caller, &stem, format.unwrap_or_default(), rows).await
 }
 

@@ -92,7 +92,8 @@ impl Server {
                 shared.workspace.close_queue();
             };
             let server = HttpServer::new(app).tcp_nodelay(true).shutdown_timeout(GRACE_SECONDS).shutdown_signal(stop);
-            let server = server.listen(listener)?.run();
+            // A client that closes its end has left, so its handler is dropped.
+            let server = server.h1_allow_half_closed(false).listen(listener)?.run();
             on_ready(&link);
             server.await
         })?;

@@ -186,7 +186,7 @@ async fn check_draft(caller: Caller, path: Path<(String, String)>, body: Json<Un
 #[utoipa::path(responses((status = 200, body = StepSample)))]
 #[post("/conf/{project}/{file}/sample")]
 async fn sample_draft(caller: Caller, path: Path<(String, String)>, body: Json<SampleRequest>) -> Reply {
-    caller.json(move |member| member.sample_draft(&locate(&path)?, &body)).await
+    caller.json_while_wanted(move |member, journal| member.sample_draft(&locate(&path)?, &body, journal)).await
 }
 
 fn locate(path: &FilePath) -> Result<String> {

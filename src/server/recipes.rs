@@ -12,7 +12,6 @@ use super::projects::plain_yaml;
 use super::reply::{Done, Reply};
 use super::transfer::{FileForm, receive};
 use crate::expr::{Function, LIBRARY};
-use crate::journal::Journal;
 use crate::run::reference::{self, StepReference};
 use crate::state::accounts::Role;
 use crate::workspace::uploads::LooseFile;
@@ -84,15 +83,22 @@ async fn apply_recipe(caller: Caller, recipe: Path<String>, form: Multipart) -> 
 }
 
 async fn try_recipe(caller: &Caller, recipe: String, file: Option<LooseFile>) -> Reply {
-    let journal = Journal::quiet();
-    caller.json(move |member| Ok(Records::new(&member.try_recipe(&recipe, file, &journal)?, &journal))).await
+    caller
+        .json_while_wanted(move |member, journal| {
+            Ok(Records::new(&member.try_recipe(&recipe, file, journal)?, journal))
+        })
+        .await
 }
 
 /// The steps, their options and the functions, with their documentation.
 #[utoipa::path(responses((status = 200, body = Reference)))]
 #[get("/reference")]
 async fn get_reference(caller: Caller) -> Reply {
-    let describe = |function: &Function| FunctionReference { name: function.name(), signature: function.signature, doc: function.doc };
+    let describe = |function: &Function| FunctionReference {
+        name: function.name(),
+        signature: function.signature,
+        doc: function.doc,
+    };
     let functions = LIBRARY.iter().flat_map(|(_, functions)| *functions).map(describe).collect();
     caller.json(|_| Ok(Reference { steps: reference::steps(), functions, schema: reference::json_schema() })).await
 }

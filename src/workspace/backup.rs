@@ -9,7 +9,6 @@ use zip::{ZipArchive, ZipWriter};
 
 use super::access::BUILTIN_FOLDER;
 use super::{Workspace, disk};
-use crate::config::Config;
 use crate::connector::files::{NewFile, check_name};
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Error, Result};
@@ -30,7 +29,7 @@ impl Workspace {
         let database = tempfile::NamedTempFile::new_in(self.home.folder("")?)?;
         self.state()?.copy_to(database.path())?;
         // Links are followed for the YAML alone, as they are when it is loaded.
-        let yaml = Config::read_files(&self.root)?.into_keys().map(|name| (name.clone(), self.root.join(name)));
+        let yaml = self.read_yaml()?.into_keys().map(|name| (name.clone(), self.root.join(name)));
         let mut files: std::collections::BTreeMap<String, PathBuf> = yaml.collect();
         for folder in STATE_FOLDERS.iter().chain(DATA_FOLDERS.iter().filter(|_| with_data)) {
             let found = disk::files_under(&self.root.join(folder)).collect::<Vec<_>>();
@@ -88,7 +87,7 @@ impl Workspace {
             file.finish()?.commit()?;
         }
         let is_newer = |name: &String| !names.contains(name) && !name.starts_with(BUILTIN_FOLDER);
-        for name in Config::read_files(&self.root)?.into_keys().filter(is_newer) {
+        for name in self.read_yaml()?.into_keys().filter(is_newer) {
             std::fs::remove_file(self.root.join(&name)).context(name)?;
         }
         self.state()?.replace_with(database.path())?;

@@ -72,9 +72,8 @@ impl Member {
         Ok((run::check_where(&catalog, |file| file == path), outlines))
     }
 
-    pub fn sample_draft(&self, path: &str, request: &SampleRequest) -> Result<StepSample> {
-        let options =
-            SampleOptions { rows: request.rows, steps: request.steps, input: None, journal: Journal::quiet() };
+    pub fn sample_draft(&self, path: &str, request: &SampleRequest, journal: &Journal) -> Result<StepSample> {
+        let options = SampleOptions { rows: request.rows, steps: request.steps, input: None, journal: journal.clone() };
         let Sample { rows, before, report, .. } =
             self.sample(&self.draft(path, &request.yaml)?, &request.recipe, options)?;
         let changed = if request.steps == Some(0) { Vec::new() } else { changed_cells(&before, &rows) };

@@ -30,7 +30,7 @@ pub use access::Member;
 
 use crate::config::Config;
 use crate::connector::Catalog;
-use crate::error::{Context, Result};
+use crate::error::{Context, ErrorKind, Result};
 use crate::journal::lock;
 use crate::state::{Home, State};
 
@@ -86,9 +86,16 @@ impl Workspace {
         }
     }
 
+    /// A file that someone deletes between the listing and the reading is no reason to fail.
+    fn read_yaml(&self) -> Result<projects::Files> {
+        let mut attempts = (0..5).map(|_| Config::read_files(&self.root));
+        let settled = attempts.find(|files| !files.as_ref().is_err_and(|error| error.kind == ErrorKind::NotFound));
+        settled.unwrap_or_else(|| Config::read_files(&self.root))
+    }
+
     /// What the YAML files declare at this moment.
     pub fn catalog(&self) -> Result<Catalog> {
-        let files = Config::read_files(&self.root)?;
+        let files = self.read_yaml()?;
         let mut parsed = lock(&self.parsed);
         parsed.take_if(|(known, _)| *known != files);
         let (_, config) = parsed.get_or_insert_with(|| (files.clone(), Arc::new(Config::from_files(&files))));

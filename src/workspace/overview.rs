@@ -65,7 +65,7 @@ pub struct RecipeSummary {
 
 impl Member {
     pub fn projects(&self) -> Result<Vec<Project>> {
-        let files = Config::read_files(&self.workspace.root)?;
+        let files = self.workspace.read_yaml()?;
         let describe = |name: String| {
             let own = files.keys().filter(|path| project_of_file(path) == name);
             let (files, (upload_folder, table_prefix)) =

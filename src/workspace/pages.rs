@@ -65,15 +65,15 @@ struct Chunk {
 }
 
 impl Member {
-    pub fn page(&self, request: PageRequest) -> Result<RowPage> {
-        let (source, view, journal) = (&request.source, request.view.unwrap_or_default(), Journal::quiet());
+    pub fn page(&self, request: PageRequest, journal: &Journal) -> Result<RowPage> {
+        let (source, view) = (&request.source, request.view.unwrap_or_default());
         let (offset, limit) = (request.offset.unwrap_or(0), request.limit.unwrap_or(100));
         if limit > MOST_PAGE_ROWS {
             return Err(Error::new(format!("a page has at most {MOST_PAGE_ROWS} rows")));
         }
         let end = offset.saturating_add(limit);
         if view.is_whole() && end <= HEAD_ROWS && request.count != Some(true) {
-            let head = self.rows(source, &view, Some(end + 1), &journal)?.collect()?;
+            let head = self.rows(source, &view, Some(end + 1), journal)?.collect()?;
             journal.settle();
             let (rows, total) = ((&head.slice(offset..end)).into(), (head.len() <= end).then(|| head.len()));
             return Ok(RowPage { rows, total, notes: journal.entries() });
@@ -93,7 +93,7 @@ impl Member {
             Some(scan) => scan,
             none => {
                 let file = self.workspace.home.scratch_file()?;
-                none.insert(Scan::of(self.rows(source, &view, None, &journal)?, file, &journal)?)
+                none.insert(Scan::of(self.rows(source, &view, None, journal)?, file, journal)?)
             }
         };
         scan.page(offset, end)

@@ -136,7 +136,7 @@ impl Member {
     }
 
     pub fn read_file(&self, path: &str) -> Result<YamlFile> {
-        let files = Config::read_files(&self.workspace.root)?;
+        let files = self.workspace.read_yaml()?;
         let text = self.editable(&files, path)?.ok_or_else(|| missing(path))?;
         Ok(YamlFile { yaml: secrets::conceal(without_mark(text)), version: version_of(text) })
     }
@@ -182,7 +182,7 @@ impl Member {
 
     /// What the account would see if it saved `yaml` there, if it may.
     pub fn draft(&self, path: &str, yaml: &str) -> Result<Catalog> {
-        let (mut files, saved) = (Config::read_files(&self.workspace.root)?, self.workspace.catalog()?);
+        let (mut files, saved) = (self.workspace.read_yaml()?, self.workspace.catalog()?);
         self.editable(&files, path)?;
         self.put(&mut files, path, yaml)?;
         let config = self.vetted(&saved.config, &files)?;
@@ -192,7 +192,7 @@ impl Member {
     /// Every change to the YAML goes through here, one at a time.
     pub(super) fn edit(&self, change: &mut dyn FnMut(&mut Files) -> Result<()>) -> Result<()> {
         let _alone = lock(&self.workspace.editing);
-        let before = Config::read_files(&self.workspace.root)?;
+        let before = self.workspace.read_yaml()?;
         let mut after = before.clone();
         change(&mut after)?;
         let config = Config::from_files(&before);

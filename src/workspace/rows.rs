@@ -13,10 +13,11 @@ use super::{Member, Workspace};
 use crate::config::Node;
 use crate::connector::{Dataset, Read};
 use crate::error::{Context, Error, Result};
+use crate::format::sorted::{SortKey, Sorter};
 use crate::format::{self, Spool};
 use crate::journal::Journal;
 use crate::state::accounts::Role;
-use crate::table::{Batch, Cell, Column, Name, Stream};
+use crate::table::{Batch, Cell, Column, ColumnBuilder, Name, Stream};
 
 const MOST_SEARCH_WORDS: usize = 50;
 
@@ -90,9 +91,11 @@ impl Member {
             _ => self.source(source)?.read(&Read { sample, journal: journal.clone(), ..Read::default() })?,
         };
         let rows = if let Some(count) = sample { rows.limit(count) } else { rows };
+        let (schema, wanted) = (rows.schema().clone(), journal.clone());
+        let rows = rows.map(schema, move |batch| wanted.check().map(|()| batch));
         let rows = view.filter(Spool::close(&self.workspace.home, rows)?)?;
         match &view.sort {
-            Some(column) => self.workspace.sorted(rows, column, view.descending == Some(true)),
+            Some(column) => self.workspace.sorted(rows, column, view.descending == Some(true), journal),
             None => Ok(rows),
         }
     }
@@ -153,9 +156,18 @@ fn fold(text: &str, out: &mut String) {
 }
 
 impl Workspace {
-    fn sorted(&self, rows: Stream, column: &str, descending: bool) -> Result<Stream> {
-        let _ = (column, descending, Cell::Null);
-        Ok(rows)
+    /// In a dictionary's order, where `Émile` comes between `ana` and `Luc`.
+    fn sorted(&self, rows: Stream, column: &str, descending: bool, journal: &Journal) -> Result<Stream> {
+        const KEY: &str = "\0key";
+        let (schema, column) = (rows.schema().clone(), rows.schema().resolve(column)?);
+        let keyed = rows.map(schema.with([KEY]), move |mut batch| {
+            let mut keys = ColumnBuilder::with_capacity(batch.len());
+            batch.column(&column)?.cells().for_each(|cell| keys.push_with(|key| fold(&cell.to_text(), key)));
+            batch.set(KEY, keys.finish());
+            Ok(batch)
+        });
+        let sorter = Sorter::new(vec![SortKey { column: KEY.into(), descending, natural: true }]);
+        Ok(sorter.sort(keyed, &self.home, journal)?.select(schema))
     }
 
     /// Writes rows as a file in which no cell is a formula.

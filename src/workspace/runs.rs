@@ -98,7 +98,8 @@ impl Run {
 fn without_quotes(rendered: &str) -> String {
     let kept = rendered.lines().filter_map(|line| match line.split_once('|') {
         Some((margin, rest)) if margin.chars().all(|mark| mark == ' ' || mark.is_ascii_digit()) => {
-            let hint = rest.trim().strip_prefix('^').filter(|_| margin.trim().is_empty())?.trim_start_matches(['^', ' ']);
+            let hint =
+                rest.trim().strip_prefix('^').filter(|_| margin.trim().is_empty())?.trim_start_matches(['^', ' ']);
             (!hint.is_empty()).then(|| format!("hint: {hint}"))
         }
         _ => Some(line.to_owned()),

@@ -82,7 +82,10 @@ fn a_run_shows_its_failure_its_attachments_and_its_phases() {
     let (sandbox, _served, admin) = started();
     let failed = admin.wait_for(&admin.start("fail"))["run"].clone();
     assert!(failed["status"] == "failed" && failed["error"].to_string().contains("line 4"), "{failed}");
-    assert!(failed["error"].to_string().contains("more.yml:7") && !failed["error"].to_string().contains("steps:"), "{failed}");
+    assert!(
+        failed["error"].to_string().contains("more.yml:7") && !failed["error"].to_string().contains("steps:"),
+        "{failed}"
+    );
 
     let forgiven = admin.run("forgive");
     assert_eq!(forgiven["attachments"], json!(["failed_rows.csv"]));
