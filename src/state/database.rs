@@ -7,7 +7,7 @@ use std::time::Duration;
 use rusqlite::{Connection, TransactionBehavior, backup::Backup};
 
 use super::{Home, accounts, decisions, names, runs, tokens};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 
 /// Item N takes the database from format N to N + 1. A released item never changes: add another.
@@ -111,6 +111,11 @@ fn migrate(connection: &Connection) -> Result<()> {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Error {
-        Error::new(error).context(FILE)
+        use rusqlite::ErrorCode::{CannotOpen, DatabaseBusy, DiskFull, ReadOnly, SystemIoFailure};
+        let kind = match error.sqlite_error_code() {
+            Some(CannotOpen | DatabaseBusy | DiskFull | ReadOnly | SystemIoFailure) => ErrorKind::Unavailable,
+            _ => ErrorKind::Invalid,
+        };
+        Error::of(kind, error).context(FILE)
     }
 }

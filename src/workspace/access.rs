@@ -40,6 +40,7 @@ impl Member {
 
     pub(super) fn narrow(&self, mut catalog: Catalog) -> Catalog {
         if !self.has(EVERY_PROJECT, Role::Viewer) {
+            catalog.folders = Some(self.account.roles.keys().cloned().collect());
             let config: &mut Config = Arc::make_mut(&mut catalog.config);
             config.retain("datasets", |entry| self.sees(&entry.key_span));
             config.retain("recipes", |entry| self.sees(&entry.key_span));

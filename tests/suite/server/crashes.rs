@@ -128,3 +128,35 @@ fn nothing_acknowledged_is_lost_and_nothing_is_half_written() {
     assert_eq!(statuses, ["done", "interrupted"].into());
     assert!(acknowledged.iter().all(|count| *count > 0), "{acknowledged:?}");
 }
+
+/// A limit on the size of files makes writes fail as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_refuses_what_does_not_fit_and_keeps_what_was_there() {
+    let sandbox = super::workspace();
+    sandbox.write("upload/p/people.csv", table(0).replace("generation", "name"));
+    sandbox.succeeds(&["run", "copy"]);
+    let large = format!("id;name\n{}", "1;a\n".repeat(1_000_000));
+    let before = ["upload/p/people.csv", "upload/p/copied.csv", "projects/p/main.yml"].map(|name| (name, sandbox.read(name)));
+    let mut command = std::process::Command::new("sh");
+    let limited = "trap '' XFSZ; ulimit -f 1000; exec \"$0\" serve --host 127.0.0.1 --port 0 2>/dev/null";
+    command.args(["-c", limited, env!("CARGO_BIN_EXE_matchbook")]).current_dir(sandbox.root()).env_remove("MATCHBOOK_TOKEN");
+    let served = Served::from(&mut command);
+    let admin = served.admin();
+
+    admin.post_file("/upload?overwrite=true", "p/people.csv", &large).refused(503, "cannot store");
+    admin.save("p/main.yml", &"# a comment\n".repeat(200_000)).refused(503, "main.yml");
+    sandbox.write("upload/p/large.csv", &large);
+    sandbox.write("projects/p/more.yml", "datasets: {people: {table: p/large.csv}}");
+    let run = admin.wait_for(&admin.start("copy"))["run"].clone();
+    assert!(run["status"] == "failed" && run["error"].to_string().contains("cannot write"), "{run}");
+    let decide = |id: usize| admin.post("/datasets/copied/review/decisions", json!([{"key": {"id": id.to_string()}, "verdict": "same"}]));
+    let (acknowledged, refusal) = (0..ROWS).map(|id| (id, decide(id))).find(|(_, reply)| reply.status != 200).unwrap();
+    refusal.refused(503, "state.db");
+    drop(served);
+
+    let served = Served::start(&sandbox);
+    assert_eq!(served.admin().get("/datasets/copied/review/decisions?limit=1").ok()[0]["number"], acknowledged);
+    assert!(before.iter().all(|(name, text)| sandbox.read(name) == *text));
+    assert_eq!(leftovers(&sandbox), [""; 0]);
+}
