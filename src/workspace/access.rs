@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Workspace;
-use crate::config::{Config, Spanned};
+use crate::config::Config;
 use crate::connector::{Catalog, Dataset};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::state::accounts::{Account, EVERY_PROJECT, Role};
@@ -64,7 +64,7 @@ impl Member {
     }
 
     pub(super) fn project_in(&self, catalog: &Catalog, what: &str, name: &str, role: Role) -> Result<String> {
-        let project = project_of_file(&catalog.config.declared(what, &unplaced(name))?.key_span.file.name);
+        let project = project_of_file(&catalog.config.declared(what, &name.into())?.key_span.file.name);
         if role > Role::Viewer {
             self.require(project, role)?;
         }
@@ -75,7 +75,7 @@ impl Member {
     pub fn dataset(&self, name: &str, role: Role) -> Result<Dataset> {
         let catalog = self.catalog()?;
         self.project_in(&catalog, "dataset", name, role)?;
-        catalog.dataset(&unplaced(name))
+        catalog.dataset(&name.into())
     }
 
     /// A file that no dataset need declare, such as an upload or a model. `P/…` belongs to the project P.
@@ -96,10 +96,6 @@ impl Member {
 
 pub(super) fn forbidden(message: impl std::fmt::Display) -> Error {
     Error::of(ErrorKind::Forbidden, message)
-}
-
-pub(super) fn unplaced(name: &str) -> Spanned<String> {
-    Spanned { value: name.to_owned(), span: Span::default() }
 }
 
 /// The project of a YAML file, by its path in the workspace. A built-in file concerns every project.

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::Member;
-use super::access::{project_of_file, unplaced};
+use super::access::project_of_file;
 use super::projects::{name_of, without_mark};
 use super::references::{Use, references};
 use super::secrets::splice;
@@ -20,7 +20,7 @@ impl Member {
     }
 
     pub fn definition(&self, what: &str, name: &str) -> Result<Value> {
-        Ok(self.describe(self.catalog()?.config.declared(what, &unplaced(name))?))
+        Ok(self.describe(self.catalog()?.config.declared(what, &name.into())?))
     }
 
     /// Settings, which may hold a salt or a query, are for editors.
@@ -42,7 +42,7 @@ impl Member {
 
     /// The path of the file that has the last word on a `dataset` or a `recipe`.
     pub fn defining_file(&self, what: &str, name: &str) -> Result<String> {
-        Ok(self.catalog()?.config.declared(what, &unplaced(name))?.key_span.file.name.clone())
+        Ok(self.catalog()?.config.declared(what, &name.into())?.key_span.file.name.clone())
     }
 
     /// Renames it where it is declared and in the recipes that use it. Its rows stay in their `table`.

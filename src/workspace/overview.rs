@@ -6,9 +6,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Member;
-use super::access::{project_of_file, unplaced};
+use super::access::project_of_file;
 use super::projects::name_of;
-use super::references::{Use, references};
+use super::references::datasets_named;
 use super::runs::Run;
 use super::uploads::Upload;
 use crate::config::{Config, Entry, Node};
@@ -102,7 +102,7 @@ fn text(node: &Node, key: &str) -> Option<String> {
 }
 
 fn dataset(catalog: &Catalog, name: &str, entry: &Entry) -> DatasetSummary {
-    let ((project, file), opened) = (place_of(entry), catalog.dataset(&unplaced(name)).ok());
+    let ((project, file), opened) = (place_of(entry), catalog.dataset(&name.into()).ok());
     DatasetSummary {
         name: name.to_owned(),
         project,
@@ -126,24 +126,7 @@ fn is_written(config: &Config, dataset: &Dataset) -> Option<bool> {
 }
 
 fn recipe(config: &Config, name: &str, entry: &Entry, last_run: Option<Run>) -> RecipeSummary {
-    let (mut reads, mut writes, mut called) = (Vec::new(), Vec::new(), vec![name.to_owned()]);
-    let mut to_visit = vec![entry.value.filtered(|key| !["before", "run", "after"].contains(&key))];
-    while let Some(recipe) = to_visit.pop() {
-        for reference in references(&recipe) {
-            let (list, section) = match reference.usage {
-                Use::Reads => (&mut reads, "datasets"),
-                Use::Writes => (&mut writes, "datasets"),
-                Use::Calls => (&mut called, "recipes"),
-                Use::File => continue,
-            };
-            if let Some(found) =
-                config.get(section, reference.name).filter(|_| !list.iter().any(|known| known == reference.name))
-            {
-                list.push(reference.name.to_owned());
-                to_visit.push(found.value.filtered(|key| ["steps", "phases"].contains(&key)));
-            }
-        }
-    }
+    let (reads, writes) = datasets_named(config, name, &entry.value);
     let ((project, file), description) = (place_of(entry), text(&entry.value, "description"));
     let runnable = ["input", "before", "run", "after"].iter().any(|key| entry.value.get(key).is_some());
     RecipeSummary { name: name.to_owned(), project, file, description, reads, writes, runnable, last_run }

@@ -1,6 +1,6 @@
 //! The names that a declaration mentions, found without planning it, so also in a recipe that has mistakes.
 
-use crate::config::{Node, NodeKind};
+use crate::config::{Config, Node, NodeKind};
 use crate::error::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,11 @@ pub(super) struct Reference<'a> {
 /// The steps' options whose value is a name.
 const NAMING_OPTIONS: &[(&str, Use)] = &[
     ("dataset", Use::Reads),
+    ("rules", Use::Reads),
+    ("document", Use::Reads),
+    ("options", Use::Reads),
+    ("original_reference", Use::Reads),
+    ("save_to", Use::Writes),
     ("review", Use::Writes),
     ("changes", Use::Writes),
     ("quarantine", Use::Writes),
@@ -29,6 +34,9 @@ const NAMING_OPTIONS: &[(&str, Use)] = &[
     ("save_model", Use::File),
     ("entities", Use::File),
 ];
+
+/// The steps whose argument, or else whose option `name`, is a name.
+const NAMING_STEPS: &[(&str, Use)] = &[("schema", Use::Reads), ("build_model", Use::File), ("apply_model", Use::File)];
 
 /// The steps whose keys are the user's column names, which may be spelt like one of those options.
 const COLUMN_STEPS: &[&str] = &["eval", "map", "rename", "fillna"];
@@ -64,7 +72,11 @@ fn visit<'a>(node: &'a Node, usage: Option<Use>, found: &mut Vec<Reference<'a>>)
                         if COLUMN_STEPS.contains(&key.as_str()) {
                             continue;
                         }
-                        None
+                        NAMING_STEPS.iter().find(|(step, _)| step == key).map(|(_, usage)| *usage)
+                    }
+                    _ if key == "references" => {
+                        entry.value.entries().for_each(|(_, name)| visit(&name.value, Some(Use::Reads), found));
+                        continue;
                     }
                     Some(Use::Reads) if key == "filter" => Some(Use::Calls),
                     Some(Use::Writes) if key == "dataset" => usage,
@@ -75,4 +87,27 @@ fn visit<'a>(node: &'a Node, usage: Option<Use>, found: &mut Vec<Reference<'a>>)
             }
         }
     }
+}
+
+/// The datasets that a recipe reads and those that it writes, with those of the recipes that it calls as steps.
+pub(super) fn datasets_named(config: &Config, name: &str, recipe: &Node) -> (Vec<String>, Vec<String>) {
+    let (mut reads, mut writes, mut called) = (Vec::new(), Vec::new(), vec![name.to_owned()]);
+    let mut to_visit = vec![recipe.filtered(|key| !["before", "run", "after"].contains(&key))];
+    while let Some(recipe) = to_visit.pop() {
+        for reference in references(&recipe) {
+            let (list, section) = match reference.usage {
+                Use::Reads => (&mut reads, "datasets"),
+                Use::Writes => (&mut writes, "datasets"),
+                Use::Calls => (&mut called, "recipes"),
+                Use::File => continue,
+            };
+            if let Some(found) =
+                config.get(section, reference.name).filter(|_| !list.iter().any(|known| known == reference.name))
+            {
+                list.push(reference.name.to_owned());
+                to_visit.push(found.value.filtered(|key| ["steps", "phases"].contains(&key)));
+            }
+        }
+    }
+    (reads, writes)
 }

@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
 
-use super::access::{project_of_stored_file, unplaced};
+use super::access::project_of_stored_file;
 use super::{Member, Workspace, disk};
 use crate::connector::files::{NewFile, check_name};
 use crate::connector::folder::AsideFile;
@@ -95,7 +95,7 @@ impl Workspace {
 
     pub(super) fn upload_folder(&self) -> Result<PathBuf> {
         let catalog = self.catalog()?;
-        let connector = &catalog.config.declared("connector", &unplaced(CONNECTOR))?.value;
+        let connector = &catalog.config.declared("connector", &CONNECTOR.into())?.value;
         let directory = connector.read_key::<String>("database")?.or(connector.read_key("directory")?);
         match (connector.read_key::<String>("type")?.as_deref(), directory) {
             (Some("filesystem"), Some(directory)) => Ok(self.root.join(directory)),

@@ -1,4 +1,4 @@
-//! What an account may change in the YAML.
+//! What an account may change in the YAML, and may run.
 //!
 //! Files merge into one namespace, so an edit is judged by its effect on the merged whole. A declaration that an
 //! edit leaves as it was is never questioned: that is how an administrator lends a project an outside table.
@@ -7,9 +7,11 @@ use std::collections::BTreeSet;
 
 use super::Member;
 use super::access::{forbidden, project_of_file, project_of_stored_file};
-use super::references::{Reference, Use, references};
+use super::references::{Reference, Use, datasets_named, references};
 use crate::config::{Config, Entry, Node, NodeKind};
+use crate::connector::Catalog;
 use crate::error::{Error, Result};
+use crate::run::Plan;
 use crate::state::accounts::{EVERY_PROJECT, Role};
 
 /// The sections that say where data and secrets are.
@@ -122,6 +124,27 @@ impl Member {
             }
         };
         Error::all(references(recipe).into_iter().map(vet)).map(drop)
+    }
+
+    /// It takes an editor of every recipe that would run, and of every dataset that would be written.
+    pub(super) fn may_run(&self, catalog: &Catalog, plan: &Plan) -> Result<()> {
+        let (config, project) = (&catalog.config, self.project_in(catalog, "recipe", &plan.name, Role::Editor)?);
+        let (reads, writes) =
+            datasets_named(config, &plan.name, &config.declared("recipe", &plan.name.as_str().into())?.value);
+        let mut authors = self.workspace.state()?.accounts()?;
+        authors.retain(|account| account.role(&project) >= Some(Role::Editor));
+        for (used, named, role) in [(&plan.reads, reads, Role::Viewer), (&plan.writes, writes, Role::Editor)] {
+            for name in used.iter().map(|dataset| &dataset.name).filter(|name| config.get("datasets", name).is_some()) {
+                let owner = self.project_in(catalog, "dataset", name, role)?;
+                // A name that only an uploaded document holds has never been vetted, and any author may have put it there.
+                let is_open = owner == EVERY_PROJECT || authors.iter().all(|author| author.role(&owner) >= Some(role));
+                if !is_open && !named.contains(name) {
+                    let refusal = forbidden(format!("`{name}` is outside the projects of this recipe's editors"));
+                    return Err(refusal.hint("name it in the recipe itself, under `references`"));
+                }
+            }
+        }
+        plan.before.iter().chain(&plan.after).try_for_each(|plan| self.may_run(catalog, plan))
     }
 }
 

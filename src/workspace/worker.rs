@@ -7,11 +7,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Member, Workspace};
-use crate::connector::Catalog;
 use crate::error::{Context, Result};
 use crate::journal::{Journal, JournalEntry};
-use crate::run::{self, Plan, RunOptions};
-use crate::state::accounts::{Account, Role};
+use crate::run::{self, RunOptions};
+use crate::state::accounts::Account;
 
 pub(super) const STOP: &str = "stop";
 const REPORT_EVERY: Duration = Duration::from_millis(100);
@@ -79,14 +78,5 @@ impl Member {
         self.may_run(&catalog, &run::plan(&catalog, &recipe)?)?;
         let options = RunOptions { id: Some(id), journal: journal.clone(), phase, shard: None };
         run::execute(&catalog, &recipe, &options).error.map_or(Ok(()), Err)
-    }
-
-    /// It takes an editor of every recipe that would run, and of every dataset that would be written.
-    pub(super) fn may_run(&self, catalog: &Catalog, plan: &Plan) -> Result<()> {
-        self.project_in(catalog, "recipe", &plan.name, Role::Editor)?;
-        for dataset in plan.writes.iter().filter(|dataset| catalog.config.get("datasets", &dataset.name).is_some()) {
-            self.project_in(catalog, "dataset", &dataset.name, Role::Editor)?;
-        }
-        plan.before.iter().chain(&plan.after).try_for_each(|plan| self.may_run(catalog, plan))
     }
 }

@@ -58,13 +58,16 @@ fn yaml_that_reaches_out_is_neither_saved_nor_sampled() {
         "recipes: {r: {input: people, phases: {one: [pay]}}}".to_owned(),
         steps("{join: {dataset: salaries, strict: {id: pay}}}"),
         steps("{join: {dataset: people, query: {terms: {id: {index: other__index}}}}}"),
+        steps("{scrub: {rules: salaries}}"),
+        steps("{scrub: {rules: [], references: {known: salaries}}}"),
+        steps("{apply_model: {name: theirs}}"),
         steps("{link: {dataset: people, model: theirs}}"),
         steps("{eval: {x: !ENV '\"${PRIVATE}\"'}}"),
         "recipes:\n  r:\n    input: people\n    description: ${PRIVATE}".to_owned(),
         "datasets: {salaries: {table: p/people.csv}}".to_owned(),
         "recipes: {pay: {steps: []}}".to_owned(),
         "recipes: {rename: {steps: []}}".to_owned(),
-        "recipes: {name_normalize: {steps: []}}".to_owned(),
+        "recipes: {french_name_normalize: {steps: []}}".to_owned(),
     ];
     for yaml in attempts {
         // `conf` merges before the other project, and `p` after it.

@@ -137,10 +137,14 @@ fn a_full_disk_refuses_what_does_not_fit_and_keeps_what_was_there() {
     sandbox.write("upload/p/people.csv", table(0).replace("generation", "name"));
     sandbox.succeeds(&["run", "copy"]);
     let large = format!("id;name\n{}", "1;a\n".repeat(1_000_000));
-    let before = ["upload/p/people.csv", "upload/p/copied.csv", "projects/p/main.yml"].map(|name| (name, sandbox.read(name)));
+    let before =
+        ["upload/p/people.csv", "upload/p/copied.csv", "projects/p/main.yml"].map(|name| (name, sandbox.read(name)));
     let mut command = std::process::Command::new("sh");
     let limited = "trap '' XFSZ; ulimit -f 1000; exec \"$0\" serve --host 127.0.0.1 --port 0 2>/dev/null";
-    command.args(["-c", limited, env!("CARGO_BIN_EXE_matchbook")]).current_dir(sandbox.root()).env_remove("MATCHBOOK_TOKEN");
+    command
+        .args(["-c", limited, env!("CARGO_BIN_EXE_matchbook")])
+        .current_dir(sandbox.root())
+        .env_remove("MATCHBOOK_TOKEN");
     let served = Served::from(&mut command);
     let admin = served.admin();
 
@@ -150,7 +154,9 @@ fn a_full_disk_refuses_what_does_not_fit_and_keeps_what_was_there() {
     sandbox.write("projects/p/more.yml", "datasets: {people: {table: p/large.csv}}");
     let run = admin.wait_for(&admin.start("copy"))["run"].clone();
     assert!(run["status"] == "failed" && run["error"].to_string().contains("cannot write"), "{run}");
-    let decide = |id: usize| admin.post("/datasets/copied/review/decisions", json!([{"key": {"id": id.to_string()}, "verdict": "same"}]));
+    let decide = |id: usize| {
+        admin.post("/datasets/copied/review/decisions", json!([{"key": {"id": id.to_string()}, "verdict": "same"}]))
+    };
     let (acknowledged, refusal) = (0..ROWS).map(|id| (id, decide(id))).find(|(_, reply)| reply.status != 200).unwrap();
     refusal.refused(503, "state.db");
     drop(served);

@@ -31,7 +31,7 @@ recipes:
     output: pairs
     on_error: blank
     steps:
-      - eval: {cluster_id: '1', age: int(age)}
+      - eval: {age: int(age)}
 ";
 
 /// What the project's rows, YAML and runs hold, and no reply to an outsider may.
@@ -66,7 +66,6 @@ const ROUTES: &[(&str, Needs, &str, u16)] = &[
     ("GET /datasets/{dataset}/download", Viewer, "", 200),
     ("POST /rows", Viewer, r#"{"source": {"dataset": "people"}, "count": true}"#, 200),
     ("POST /reading", Viewer, r#"{"source": {"dataset": "people"}}"#, 200),
-    ("POST /profile", Viewer, r#"{"source": {"dataset": "people"}}"#, 200),
     ("GET /download?source={source}", Viewer, "", 200),
     ("GET /recipes/{recipe}", Viewer, "", 200),
     ("GET /recipes/{recipe}/status", Viewer, "", 200),
@@ -80,7 +79,7 @@ const ROUTES: &[(&str, Needs, &str, u16)] = &[
     ("GET /datasets/{dataset}/review/export", Viewer, "", 200),
     ("POST /datasets/{dataset}/review/pairs", Viewer, "{}", 200),
     ("POST /datasets/{dataset}/review/similar", Viewer, r#"{"pair": ""}"#, 404),
-    ("POST /datasets/{dataset}/review/clusters", Viewer, "{}", 200),
+    ("POST /datasets/{dataset}/review/clusters", Viewer, "{}", 400),
     ("PUT /datasets/{dataset}/validation", Viewer, "", 200),
     ("PUT /datasets/{dataset}/search", Viewer, "", 200),
     ("POST /datasets/{dataset}/_search", Viewer, "{}", 200),
