@@ -16,6 +16,7 @@ use crate::journal::Journal;
 use crate::state::accounts::Role;
 use crate::table::{Batch, Stream};
 use crate::workspace::Member;
+use crate::workspace::cleaning::{self, TableProfile};
 use crate::workspace::editor::MOST_SAMPLE_ROWS;
 use crate::workspace::pages::{PageRequest, RowPage};
 use crate::workspace::rows::{DownloadFormat, RowSource, RowView};
@@ -33,6 +34,7 @@ routes![
     download_dataset,
     page_of_rows,
     how_it_reads,
+    profile_columns,
     download_rows,
 ];
 
@@ -193,6 +195,13 @@ async fn how_it_reads(caller: Caller, body: Json<AboutSource>) -> Reply {
         Ok(Reading { layout, error: head.err().map(Failure::from) })
     };
     caller.json(describe).await
+}
+
+/// What each column holds, and the cleaning rules that it calls for.
+#[utoipa::path(responses((status = 200, body = TableProfile)))]
+#[post("/profile")]
+async fn profile_columns(caller: Caller, body: Json<AboutSource>) -> Reply {
+    caller.json(move |member| cleaning::profile(&member.source(&body.source)?)).await
 }
 
 /// The rows of a view, as a file in which no cell is a formula.

@@ -90,7 +90,8 @@ impl Member {
             let rows = file.read_with(reading.transpose()?.unwrap_or_default(), &self.workspace, journal)?;
             let rows = rows.limit(MOST_SAMPLE_ROWS + 1).collect()?;
             options.rows = Some(rows.len());
-            options.input = Some(Dataset { table: Arc::new(Sent(rows)), ..catalog.file("upload", "sent")? });
+            let (name, connector, warnings) = Default::default();
+            options.input = Some(Dataset { name, connector, validation: None, table: Arc::new(Sent(rows)), warnings });
         }
         let Sample { rows, report, .. } = self.sample(&catalog, recipe, options)?;
         report.error.into_iter().for_each(|rejection| journal.warn(rejection));

@@ -129,12 +129,15 @@ impl Workspace {
     fn supervise(&self, order: &Order) {
         let outcome = self.run_in_turn(order);
         let stopped = lock(&self.queue.line).job(&order.id).is_some_and(|job| job.stopped);
-        let error = outcome.err().map(|error| error.message());
+        let error = outcome.as_ref().err().map(|error| error.message());
         if let Err(error) = self.state().and_then(|state| state.end_run_request(&order.id, stopped, error.as_deref())) {
             tracing::warn!("the end of run {} was not recorded: {}", order.id, error.message());
         }
         lock(&self.queue.line).jobs.retain(|job| job.id != order.id);
         self.queue.changed.notify_all();
+        if outcome.is_ok() && !stopped {
+            self.prepare_reviews(&order.recipe);
+        }
     }
 
     fn run_in_turn(&self, order: &Order) -> Result<()> {

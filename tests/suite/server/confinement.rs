@@ -196,3 +196,21 @@ fn no_name_or_link_leads_out_of_the_workspace() {
         assert_eq!(elsewhere.root().read_dir().unwrap().count(), 1);
     }
 }
+
+#[test]
+fn an_uploaded_document_reaches_no_further_than_yaml_does() {
+    let (sandbox, served, editor) = team();
+    let yaml = "datasets: {rules: {connector: upload, table: p/rules.yml}}
+recipes: {clean: {input: people, output: copied, steps: [{scrub: {rules: rules}}]}}";
+    editor.save("p/new.yml", yaml).ok();
+    let send = |params: &str| {
+        let rules = format!("rules: [{{rule_type: Lookup, field: name, params: {{{params}}}}}]");
+        editor.post_file("/upload?project=p&overwrite=true", "rules.yml", rules).ok()
+    };
+    send("values: [a], fallback_mode: use_default, default_value: !ENV '${PRIVATE}'");
+    editor.put("/recipes/clean/test", json!(null)).refused(400, "environment");
+    send("original_reference: salaries");
+    editor.put("/recipes/clean/test", json!(null)).refused(400, "no dataset named `salaries`");
+    served.admin().put("/recipes/clean/run", json!(null)).refused(403, "outside the projects");
+    assert!(!sandbox.path("upload/p/copied.csv").exists());
+}

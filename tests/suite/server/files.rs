@@ -63,6 +63,7 @@ fn a_file_says_how_it_was_read_and_can_be_read_otherwise() {
         (&json!(";"), &Value::Null)
     );
     assert_eq!(admin.post("/rows", json!({"source": source})).ok()["rows"], json!([["René", "Lyon, 3e"]]));
+    assert_eq!(admin.post("/profile", json!({"source": source})).ok()["columns"][1]["name"], "ville");
 }
 
 #[test]

@@ -12,7 +12,7 @@ CREATE TABLE decisions (
     imported_by TEXT,
     request TEXT
 ) STRICT;
-INSERT INTO "decisions" VALUES(1,1,'["2"]','same','ana',1798884340732,0,'pair',NULL,NULL);
+INSERT INTO "decisions" VALUES(1,1,'["2"]','same','ana',1798886740531,0,'pair',NULL,NULL);
 CREATE TABLE names (section TEXT, name TEXT, project TEXT NOT NULL, PRIMARY KEY (section, name)) STRICT;
 INSERT INTO "names" VALUES('datasets','people','p');
 INSERT INTO "names" VALUES('datasets','copied','p');
@@ -20,10 +20,10 @@ INSERT INTO "names" VALUES('recipes','copy','p');
 CREATE TABLE review_keys (
     id INTEGER PRIMARY KEY,
     dataset TEXT NOT NULL,
-    columns TEXT NOT NULL,
-    UNIQUE (dataset, columns)
+    definition TEXT NOT NULL,
+    UNIQUE (dataset, definition)
 ) STRICT;
-INSERT INTO "review_keys" VALUES(1,'copied','["id"]');
+INSERT INTO "review_keys" VALUES(1,'copied','{"columns":["id"],"symmetric":false}');
 CREATE TABLE roles (
         user TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
         project TEXT NOT NULL,
@@ -41,7 +41,7 @@ CREATE TABLE run_requests (
         stopped INTEGER NOT NULL DEFAULT 0,
         error TEXT
     ) STRICT;
-INSERT INTO "run_requests" VALUES('20270102T100540491-618f','copy','admin',1798884340491,1798884340521,0,NULL);
+INSERT INTO "run_requests" VALUES('20270102T104540398-4806','copy','admin',1798886740398,1798886740447,0,NULL);
 CREATE TABLE tokens (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         hash BLOB NOT NULL UNIQUE,
@@ -53,10 +53,10 @@ CREATE TABLE tokens (
         -- The token that a session was opened with: revoking it ends the session.
         parent INTEGER REFERENCES tokens ON DELETE CASCADE
     ) STRICT;
-INSERT INTO "tokens" VALUES(1,X'302DF82AF205713CAA4F3725B2A63E0A8D69A1E92A8C7D6D4B42049469B8D608','ana','api','Command line',1798884339958,NULL,NULL);
-INSERT INTO "tokens" VALUES(2,X'14B8DD0AEBFC923D0261A7CDF8D5D23A38C15CAB095DE5EDED8CC9FBF6731257','admin','given','',1798884339967,NULL,NULL);
+INSERT INTO "tokens" VALUES(1,X'281E065C1ACDFC2F4A5CF0A257039F774792F91A017B25947264426E779162E4','ana','api','Command line',1798886739638,NULL,NULL);
+INSERT INTO "tokens" VALUES(2,X'14B8DD0AEBFC923D0261A7CDF8D5D23A38C15CAB095DE5EDED8CC9FBF6731257','admin','given','',1798886739707,NULL,NULL);
 CREATE TABLE users (name TEXT PRIMARY KEY, password_hash TEXT) STRICT;
-INSERT INTO "users" VALUES('ana','$argon2id$v=19$m=19456,t=2,p=1$NDk1PYUyWhHWrCeN6t66aQ$2BuGxgRdiBgpxFcUI/aUNVJ9Q1+blKLA5EDCVURGwIo');
+INSERT INTO "users" VALUES('ana','$argon2id$v=19$m=19456,t=2,p=1$5l6n56rcemXuiU4zF+1mBA$FHgyd2xua0NOiczua+FvMR0UdP87o7zHSc4hYY0knYo');
 INSERT INTO "users" VALUES('admin',NULL);
 CREATE INDEX decisions_in_order ON decisions (key, id);
 CREATE UNIQUE INDEX decisions_once ON decisions (key, pair, reviewer, request);
