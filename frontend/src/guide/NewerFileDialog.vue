@@ -1,6 +1,6 @@
 <script setup lang="ts">
 // Points one of a match's inputs at another file, keeping the rest of its YAML, and runs it again.
-import { computed } from 'vue'
+import { computed, reactive } from 'vue'
 import { parseDocument } from 'yaml'
 
 import DropZone from '@/files/DropZone.vue'
@@ -9,7 +9,7 @@ import { t as runs } from '@/runs/messages'
 import { startRun } from '@/runs/runs'
 import FormDialog from '@/ui/FormDialog.vue'
 import { readFile, saveFile } from '@/workspace/changes'
-import { type Dataset, findDataset, type Recipe, refreshOverview, writerOf } from '@/workspace/overview'
+import { type Dataset, findDataset, type Recipe, writerOf } from '@/workspace/overview'
 
 import { t } from './messages'
 
@@ -21,21 +21,35 @@ const inputs = computed(() =>
     .filter(({ name, connector }) => connector === 'upload' && !writerOf(name)),
 )
 
-async function replace({ name, project, file }: Dataset, [newer]: Upload[]): Promise<void> {
+const replacements = reactive(new Map<string, Upload | undefined>())
+
+async function replace({ name, project, file }: Dataset, newer: Upload): Promise<void> {
   const { yaml, version } = await readFile({ project, file })
   const document = parseDocument(yaml)
-  document.setIn(['datasets', name, 'table'], newer?.name)
+  document.setIn(['datasets', name, 'table'], newer.name)
   await saveFile({ project, file }, document.toString({ lineWidth: 120, flowCollectionPadding: false }), version)
-  await refreshOverview()
+}
+
+async function runAgain(): Promise<void> {
+  for (const input of inputs.value) {
+    const newer = replacements.get(input.name)
+    if (newer) await replace(input, newer)
+  }
+  await startRun(props.recipe.name)
 }
 </script>
 
 <template>
-  <FormDialog :title="t.newer" :action="runs.runAgain" :save="() => startRun(recipe.name)">
+  <FormDialog :title="t.newer" :action="runs.runAgain" :save="runAgain">
     <p class="muted">{{ t.newerText }}</p>
     <div v-for="input in inputs" :key="input.name" class="stack tight">
-      <strong role="status">{{ input.table }}</strong>
-      <DropZone single :project="recipe.project" :title="t.replace" @uploaded="replace(input, $event)" />
+      <strong role="status">{{ replacements.get(input.name)?.name ?? input.table }}</strong>
+      <DropZone
+        single
+        :project="recipe.project"
+        :title="t.replace"
+        @uploaded="replacements.set(input.name, $event[0])"
+      />
     </div>
   </FormDialog>
 </template>
