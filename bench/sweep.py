@@ -37,7 +37,7 @@ STEPS = {
     "nest": "nest: {select: [customer, email]}",
     "unfold": "eval: [x: customer.split()]\nunfold: {select: [x]}",
     "unnest": 'eval: [x: \'{"a": customer, "b": email}\']\nunnest: {select: [x]}',
-    "sort": "sort: {by: [customer]}",
+    "sort": "sort: {select: [customer]}",
     "groupby few": "groupby: {select: [country], agg: {email: nunique}}",
     "groupby many": "groupby: {select: [customer], transform: [amount: count]}",
     "shuffle": "shuffle: {}",

@@ -53,10 +53,10 @@ pub mod link;
 
 pub mod step;
 
-pub mod run;
-
 #[doc(hidden)]
 pub mod review;
+
+pub mod run;
 
 pub mod workspace;
 

@@ -65,7 +65,17 @@ pub fn check_where(catalog: &Catalog, chosen: impl Fn(&str) -> bool) -> Vec<Diag
         let optional =
             entry.value.reads_environment() || connector.is_some_and(|connector| connector.value.reads_environment());
         match catalog.dataset(&name.as_str().into()) {
-            Ok(dataset) => found.extend(dataset.warnings),
+            Ok(dataset) => {
+                if let Some(validation) = &dataset.validation {
+                    let columns = planner.columns_of(&dataset, &Read { journal: Journal::quiet(), ..Read::default() });
+                    found.extend(crate::review::check(
+                        config,
+                        validation,
+                        &columns.ok().flatten().unwrap_or_else(Schema::unknown),
+                    ));
+                }
+                found.extend(dataset.warnings);
+            }
             Err(error) => {
                 let severity = if optional { Severity::Warning } else { Severity::Error };
                 let new = error.diagnostics.into_iter().filter(|diagnostic| !found.contains(diagnostic));

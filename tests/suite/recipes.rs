@@ -55,6 +55,15 @@ datasets: {source: {connector: a}, result: {connector: b}}";
 }
 
 #[test]
+fn check_reads_the_review_settings() {
+    workspace("datasets: {source: {validation: {colums: []}}}", "a\n1\n").exits(
+        2,
+        &["check"],
+        &["did you mean `columns`?"],
+    );
+}
+
+#[test]
 fn a_dataset_not_yet_written_has_the_columns_of_its_recipe() {
     let recipes = "recipes:
   first: {input: source, output: middle, steps: [rename: {surname: name}]}
