@@ -27,7 +27,7 @@ recipes:
     input: crowd
     output: sums
     steps:
-      - eval: [{total: "sum(len(surname + born + town) * n for n in range(20000))"}]
+      - eval: [{total: "sum(len(surname + born + town) * n for n in range(3000))"}]
   broken:
     input: people
     output: sums
@@ -38,7 +38,7 @@ recipes:
 const workbench = useWorkbench((server) => {
   const impossible = { surname: 'NOWHEN', given: 'Ada', born: '31/02/1950', town: 'Gap' }
   server.write('upload/people.csv', csv('surname given born town', [...people(40), impossible]))
-  server.write('upload/crowd.csv', csv('surname given born town', people(100_000)))
+  server.write('upload/crowd.csv', csv('surname given born town', people(200_000)))
   server.write('conf/jobs.yml', RECIPES)
 })
 

@@ -250,6 +250,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/datasets/{dataset}/match": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Looks for one record, or several, in a dataset, and gives the ranked hits with their evidence. */
+        post: operations["match_records"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/datasets/{dataset}/name": {
         parameters: {
             query?: never;
@@ -627,6 +644,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The saved matching models. */
+        get: operations["list_models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/openapi.json": {
         parameters: {
             query?: never;
@@ -661,6 +695,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/pairing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** What each column holds, and which columns of two tables go together. */
+        post: operations["pair_columns"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/password": {
         parameters: {
             query?: never;
@@ -672,6 +723,23 @@ export interface paths {
         /** Changes the caller's password, and ends their other sessions. */
         put: operations["change_password"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/profile": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** What each column holds, and the cleaning rules that it calls for. */
+        post: operations["profile_columns"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1155,6 +1223,8 @@ export interface components {
             diagnostics: components["schemas"]["Problem"][];
             recipes: components["schemas"]["RecipeOutline"][];
         };
+        /** @enum {string} */
+        CleaningProposalKind: "trim_spaces" | "blank_placeholders" | "remove_identical_rows";
         ClusterMember: {
             /** @description It has been decided to differ from every other member. */
             removed: boolean;
@@ -1191,6 +1261,37 @@ export interface components {
             /** @description Any unique text. Sending the removal again with the same one records nothing more. */
             request?: string | null;
             undo?: boolean;
+        };
+        ColumnProfile: {
+            /** Format: int64 */
+            blanks: number;
+            commonest: components["schemas"]["ValueCount"][];
+            /**
+             * Format: int64
+             * @description Among the filled cells.
+             */
+            distinct: number;
+            /** Format: int64 */
+            filled: number;
+            /** @description A date's `strptime` formats, or a number's separators. */
+            formats: components["schemas"]["ValueCount"][];
+            /** @description Each value is a bin's lower edge: a number, a date, or else a length. */
+            histogram: components["schemas"]["ValueCount"][];
+            kind: components["schemas"]["ProfiledKind"];
+            longest: number;
+            maximum?: string | null;
+            /** @description Of numbers and dates. */
+            minimum?: string | null;
+            /**
+             * Format: int64
+             * @description Filled cells that are neither of the column's kind nor placeholders.
+             */
+            misfits: number;
+            name: string;
+            /** @description Words that stand for a missing value, such as `N/A`. */
+            placeholders: components["schemas"]["ValueCount"][];
+            /** @description In characters. */
+            shortest: number;
         };
         /** @description A token, or a user and a password. */
         Credentials: {
@@ -1255,6 +1356,23 @@ export interface components {
              */
             similarity: number;
         };
+        FieldEvidence: {
+            label: string;
+            left: string[];
+            /** @description With their prefix, `hit_`. */
+            right: string[];
+            /**
+             * Format: double
+             * @description In bits: each one doubles the odds of a match, or halves them if negative.
+             */
+            weight: number;
+            words: string;
+        };
+        /**
+         * @description What a column holds. It decides how values are cleaned and compared.
+         * @enum {string}
+         */
+        FieldRole: "given_name" | "surname" | "full_name" | "sex" | "birth_date" | "date" | "address" | "postcode" | "place" | "email" | "phone" | "identifier" | "code" | "amount" | "number" | "category" | "organisation" | "text" | "references" | "name";
         Figure: {
             label: string;
             value: string;
@@ -1268,12 +1386,29 @@ export interface components {
         Format: "csv" | "fwf" | "json" | "jsonl" | "msgpack" | "parquet" | "xlsx";
         FunctionReference: {
             doc: string;
+            /** @description `str.upper` is a method, and `math.pi` a constant. */
             name: string;
             signature: string;
         };
         Health: {
             status: string;
             version: string;
+        };
+        /** @description The columns that name the rows. They are never evidence. */
+        IdColumns: {
+            left?: string | null;
+            right?: string | null;
+        };
+        IgnoredColumn: {
+            column: string;
+            reason: string;
+            /** @description `left` or `right`. */
+            side: string;
+        };
+        Inference: {
+            fields: components["schemas"]["MatchField"][];
+            id: components["schemas"]["IdColumns"];
+            ignored: components["schemas"]["IgnoredColumn"][];
         };
         IssuedToken: {
             /** Format: int64 */
@@ -1310,6 +1445,73 @@ export interface components {
             number: number;
             values: string[];
             vote: components["schemas"]["Vote"];
+        };
+        /**
+         * @description How two values are compared.
+         * @enum {string}
+         */
+        MatchComparison: "exact" | "words" | "code" | "date" | "amount" | "number" | "text" | "references";
+        MatchField: {
+            compare?: components["schemas"]["MatchComparison"] | null;
+            label: string;
+            /** @description Several columns are joined with spaces; those of a date are its year, month and day. */
+            left: string[];
+            right: string[];
+            role: components["schemas"]["FieldRole"];
+        };
+        MatchHit: {
+            evidence: components["schemas"]["FieldEvidence"][];
+            /** Format: double */
+            probability: number;
+            record: {
+                [key: string]: components["schemas"]["Value"];
+            };
+            status: components["schemas"]["MatchStatus"];
+            /** Format: double */
+            weight: number;
+        };
+        MatchReply: {
+            /** @description One for each record. */
+            results: components["schemas"]["MatchResult"][];
+        };
+        MatchRequest: {
+            /** @description The most hits for each record: 5 by default. */
+            limit?: number | null;
+            model: string;
+            /** @description Its keys are the model's left columns, or else its right ones. */
+            record?: {
+                [key: string]: components["schemas"]["Value"];
+            } | null;
+            records?: {
+                [key: string]: components["schemas"]["Value"];
+            }[];
+        };
+        MatchResult: {
+            /** @description The best first. */
+            hits: components["schemas"]["MatchHit"][];
+        };
+        /** @enum {string} */
+        MatchStatus: "sure" | "doubtful" | "none";
+        MatchSummary: {
+            clusters?: number | null;
+            doubtful: number;
+            /**
+             * Format: double
+             * @description Of the accepted matches, how many the probabilities say are wrong.
+             */
+            expected_false: number;
+            /**
+             * Format: double
+             * @description Of the doubtful ones that were rejected, how many they say are right.
+             */
+            expected_missed: number;
+            fields: components["schemas"]["MatchField"][];
+            /** @description How many pairs have a probability in each twentieth. */
+            histogram: number[];
+            ignored: components["schemas"]["IgnoredColumn"][];
+            none: number;
+            rows: number;
+            sure: number;
         };
         Membership: {
             role?: components["schemas"]["Role"] | null;
@@ -1437,6 +1639,10 @@ export interface components {
         };
         /** @enum {string} */
         PairStatus: "all" | "undecided" | "decided" | "same" | "different" | "unsure" | "disputed";
+        PairingRequest: {
+            left: components["schemas"]["RowSource"];
+            right?: components["schemas"]["RowSource"] | null;
+        };
         PasswordChange: {
             /** @description Not needed by an account that has no password yet. */
             current?: string | null;
@@ -1476,6 +1682,8 @@ export interface components {
             place?: components["schemas"]["Place"] | null;
             severity: components["schemas"]["Severity"];
         };
+        /** @enum {string} */
+        ProfiledKind: "empty" | "integer" | "decimal" | "date" | "datetime" | "boolean" | "category" | "text";
         Project: {
             files: string[];
             name: string;
@@ -1490,6 +1698,23 @@ export interface components {
             projects: {
                 [key: string]: components["schemas"]["Project"];
             };
+        };
+        Proposal: {
+            column?: string | null;
+            examples: components["schemas"]["ProposalExample"][];
+            kind: components["schemas"]["CleaningProposalKind"];
+            recommended: boolean;
+            /**
+             * Format: int64
+             * @description How many rows it would change.
+             */
+            rows: number;
+            /** @description One item of the `rules` of a `scrub` step. */
+            rule: components["schemas"]["Value"];
+        };
+        ProposalExample: {
+            after: string;
+            before: string;
         };
         QueueRequest: {
             /**
@@ -1812,6 +2037,12 @@ export interface components {
             diagnostics: components["schemas"]["Problem"][];
             version: string;
         };
+        SavedModel: {
+            /** @description The dataset that it was trained to look in; none for a model made by `dedupe`. */
+            dataset?: string | null;
+            fields: components["schemas"]["MatchField"][];
+            name: string;
+        };
         /** @description The score from which each colour is used. */
         ScoreColors: {
             /** Format: double */
@@ -1881,6 +2112,13 @@ export interface components {
             changed: number[][];
             notes: components["schemas"]["JournalEntry"][];
         };
+        TableProfile: {
+            columns: components["schemas"]["ColumnProfile"][];
+            /** @description Scrub rules worth applying before matching, in order. Each stands on its own. */
+            proposals: components["schemas"]["Proposal"][];
+            /** Format: int64 */
+            rows: number;
+        };
         /** @description Rows as they are shown: each cell as text, or null. */
         TextRows: {
             columns: string[];
@@ -1933,6 +2171,11 @@ export interface components {
             files: components["schemas"]["Upload"][];
         };
         Value: unknown;
+        ValueCount: {
+            /** Format: int64 */
+            count: number;
+            value: string;
+        };
         /** @enum {string} */
         Verdict: "same" | "different" | "unsure" | "undone";
         /**
@@ -2655,6 +2898,40 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": unknown;
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    match_records: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MatchRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MatchReply"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
@@ -3463,6 +3740,34 @@ export interface operations {
             };
         };
     };
+    list_models: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedModel"][];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     describe_api: {
         parameters: {
             query?: never;
@@ -3519,6 +3824,38 @@ export interface operations {
             };
         };
     };
+    pair_columns: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PairingRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inference"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     change_password: {
         parameters: {
             query?: never;
@@ -3538,6 +3875,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    profile_columns: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AboutSource"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableProfile"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */

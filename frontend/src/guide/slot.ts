@@ -8,7 +8,7 @@ import type { FileSource } from '@/files/source'
 import type { Rule } from './recipe'
 
 export interface Cleaning {
-  proposal: Schemas['CleaningProposal']
+  proposal: Schemas['TableProfile']['proposals'][number]
   accepted: boolean
   /** The proposal's rule, as the user edited it. */
   edited?: Rule
