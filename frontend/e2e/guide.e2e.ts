@@ -100,3 +100,24 @@ test('one file is searched for duplicates, with a rule that the user edited', as
     new Set([null]),
   )
 })
+
+test('the editor of one project matches within its own folders', async () => {
+  const { server } = workbench
+  server.write('projects/pensions/empty.yml', '')
+  const admin = await workbench.open('/team')
+  await press(admin, 'Add a person')
+  await admin.getByLabel('pensions').selectOption('editor')
+  await answer(admin, 'Save', { 'User name': 'hugo', Password: 'an invented passphrase' })
+  await see(admin, 'Editor · pensions')
+
+  const page = await workbench.open('/', { token: server.command('user', 'token', 'hugo').trim() })
+  await page
+    .getByLabel('Drop files here')
+    .setInputFiles([file('register.csv', csv(CLIENTS, DEAD)), file('pensioners.csv', csv(CLIENTS, clients(60)))])
+  await press(page, 'Continue')
+  await see(page, 'Treat placeholders')
+  await press(page, 'Continue')
+  await press(page, 'Run the match')
+  await see(page.getByRole('table', { name: 'Result' }), 'match_status')
+  expect(server.read('projects/pensions/pensioners_match.yml')).toContain('table: pensions/results/')
+})
