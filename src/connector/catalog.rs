@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::{Table, builtin, cluster, decided, embedded, folder, s3, sql};
-use crate::config::{Config, Node, Spanned};
+use crate::config::{Config, Node, NodeKind, Spanned};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::state::Home;
 
@@ -104,6 +104,7 @@ impl Catalog {
         let (_, open) = known.ok_or_else(|| {
             Error::unknown("connector type", &kind, TYPES.iter().map(|(name, _)| name)).at(&kind.span)
         })?;
+        refuse_quoted_variables(&connector.value)?;
         let warnings = RefCell::default();
         let declared = Declared {
             root: &self.root,
@@ -136,6 +137,17 @@ impl Catalog {
                 .hint("its name must start with a project's name and `/`"));
         }
         self.open(table, &Node::from(&serde_json::json!({"connector": connector, "table": table})))
+    }
+}
+
+/// Sent as it is, `"${PASSWORD}"` would only get "access denied".
+fn refuse_quoted_variables(connector: &Node) -> Result<()> {
+    let is_quoted = |node: &&Node| matches!(&node.kind, NodeKind::Scalar(scalar) if !scalar.from_environment && scalar.text.starts_with("${") && scalar.text.ends_with('}'));
+    match connector.entries().map(|(_, entry)| &entry.value).find(is_quoted) {
+        Some(quoted) => Err(Error::new("a variable in quotes is not replaced")
+            .at(&quoted.span)
+            .hint("write !ENV before the quotes")),
+        None => Ok(()),
     }
 }
 

@@ -43,3 +43,9 @@ fn a_missing_bucket_is_named() {
     let backend = Backend::s3().with(json!({"bucket": "nowhere"}));
     assert_fails(get(&backend.table("t")), &["nowhere"]);
 }
+
+#[test]
+fn a_variable_in_quotes_is_not_sent_as_the_key() {
+    let backend = Backend::s3().with(json!({"aws_secret_access_key": "${TEST_S3_SECRET}"}));
+    assert_fails(backend.open("t", json!({})), &["!ENV"]);
+}

@@ -67,6 +67,8 @@ pub struct Cluster {
     select: Option<Node>,
     random_view: bool,
     chunk: usize,
+    /// `chunk`, if it was given.
+    page: Option<usize>,
     chunk_search: usize,
     threads: usize,
 }
@@ -83,6 +85,7 @@ impl Cluster {
             select: index.select.clone(),
             random_view: index.random_view == Some(true),
             chunk: index.chunk.or(options.chunk).unwrap_or(2000).max(1),
+            page: index.chunk.or(options.chunk),
             chunk_search: index.chunk_search.or(options.chunk_search).unwrap_or(100).max(1),
             threads: declared.dataset.read_key("thread_count")?.or(options.thread_count).unwrap_or(3).clamp(1, 64),
         })

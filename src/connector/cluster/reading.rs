@@ -17,6 +17,8 @@ use crate::table::{Origin, Sources, Stream, Task};
 
 /// How long the cluster waits for the next page, during which the steps work on the last ones.
 const PATIENCE: &str = "30m";
+/// Pages are large, because each costs the cluster a pass over the ranks.
+const PAGE_CELLS: usize = 100_000;
 /// The most that an index gives at once, unless it is told otherwise.
 const LARGEST_PAGE: usize = 10_000;
 
@@ -37,7 +39,12 @@ impl Cluster {
             body["slice"] = json!({"id": shard.index, "max": shard.count});
             source = format!("{source}, shard {}/{}", shard.index + 1, shard.count);
         }
-        body["size"] = read.sample.unwrap_or(usize::MAX).min(self.chunk).clamp(1, LARGEST_PAGE).into();
+        body["size"] = read
+            .sample
+            .unwrap_or(usize::MAX)
+            .min(self.page.unwrap_or(PAGE_CELLS / stored.schema.len()))
+            .clamp(1, LARGEST_PAGE)
+            .into();
         body["track_total_hits"] = true.into();
         let (cluster, journal, wanted) =
             (self.clone(), read.journal.clone(), read.sample.map_or(u64::MAX, |rows| rows as u64));
