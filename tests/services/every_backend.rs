@@ -4,6 +4,8 @@ use matchbook::config::WriteMode;
 use matchbook::connector::{Read, Shard, Write};
 use matchbook::error::Error;
 use matchbook::table::{Batch, Stream};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 
 use crate::backend::*;
@@ -24,6 +26,7 @@ suite!(
     [filesystem, embedded, opensearch, postgres, sqlite, s3],
     [
         awkward_text_survives,
+        generated_text_survives,
         awkward_names_survive,
         numbers_lists_and_maps_survive,
         rows_keep_their_order_and_twins,
@@ -60,6 +63,17 @@ fn awkward_text_survives(backend: &Backend) {
         "1950-03-02",
     ];
     let rows = table(&["a", "b"], texts.iter().rev().zip(texts).map(|(a, b)| json!([a, b])).collect());
+    put(&backend.table("t"), &rows);
+    assert_holds(&backend.table("t"), &rows);
+}
+
+fn generated_text_survives(backend: &Backend) {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let pieces = ["\\", "\t", "\n", "\r", "N", ".", "\"", "'", ",", "{", "}", " ", "é", "NULL", "\u{1}"];
+    let mut text =
+        || (0..random.random_range(1..6)).map(|_| pieces[random.random_range(0..pieces.len())]).collect::<String>();
+    let rows =
+        table(&["text", "list", "map"], (0..1000).map(|_| json!([text(), [text(), text()], {"k": text()}])).collect());
     put(&backend.table("t"), &rows);
     assert_holds(&backend.table("t"), &rows);
 }
