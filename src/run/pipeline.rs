@@ -28,6 +28,7 @@ impl Pipeline {
             recipe: plan.name.clone(),
             run_id: run_id.to_owned(),
             concealed: plan.concealed.clone(),
+            trained: Mutex::default(),
             staged: Mutex::default(),
             finishers: Mutex::default(),
         };

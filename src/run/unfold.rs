@@ -116,7 +116,7 @@ impl Unfolder<'_> {
             && !(declaration.is_some() && self.callers.iter().any(|caller| caller == name));
         let outcome = match declaration {
             _ if is_recipe => self.add_recipe(call, on_error),
-            Some(_) => Ok(self.push(call, declaration, on_error)),
+            Some(_) => return self.push(call, declaration, on_error),
             None => {
                 let recipes = self.config.section("recipes").map(|(name, _)| name.as_str());
                 Err(Error::unknown("step or recipe", name, self.steps.iter().map(|step| step.name).chain(recipes))

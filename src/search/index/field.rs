@@ -30,8 +30,10 @@ pub struct Field {
     similarity: Similarity,
     /// BM25's length factor, inverted, for each one-byte length.
     inverse_norms: [f32; 256],
-    expansions: Mutex<(foldhash::HashMap<(String, Fuzziness), Arc<Terms>>, usize)>,
+    expansions: Mutex<(Expansions, usize)>,
 }
+
+type Expansions = foldhash::HashMap<(String, Fuzziness), Arc<Terms>>;
 
 struct FieldPart {
     segment: Arc<InvertedIndexReader>,

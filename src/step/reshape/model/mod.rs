@@ -4,7 +4,7 @@ mod forest;
 mod training;
 
 use std::io::{Read, Write};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,13 +15,10 @@ use crate::config::Spanned;
 use crate::connector::files::Store;
 use crate::error::{Context, Diagnostic, Error, Result};
 use crate::journal::lock;
-use crate::step::{Example, Planned, Planning, RunContext, Selection, Step, StepContext};
+use crate::step::{Example, Planned, Planning, Selection, Step, StepContext};
 use crate::table::{Column, Name, Schema, Stream, Value};
 
 const SCORE: &str = "matchid_hit_score_ml";
-
-/// What each run has trained, by file name: its later steps use a model before it is published.
-static TRAINED: Mutex<Vec<(Weak<RunContext>, String, Vec<u8>)>> = Mutex::new(Vec::new());
 
 const LABELLED: &str = "likeness,same\n0.9,1\n0.2,0\n0.95,1\n0.1,0\n0.8,1\n0.3,0\n0.85,1\n0.15,0\n";
 
@@ -83,9 +80,7 @@ impl Step for BuildModel {
                 out.write_all(&json).context(store.location(&file))?;
                 context.on_commit(out.finish()?);
             }
-            let mut trained = lock(&TRAINED);
-            trained.retain(|(run, ..)| run.strong_count() > 0);
-            trained.push((Arc::downgrade(&context.run), file, json));
+            lock(&context.run.trained).insert(file, json);
             Ok(Stream::from_table(table).map(scored, move |batch| {
                 let (scores, _) = model.score(&batch)?;
                 Ok(batch.with_columns([(SCORE.into(), scores)]))
@@ -162,8 +157,7 @@ fn place(name: &Spanned<String>, planning: &Planning) -> Result<(Arc<dyn Store>,
 }
 
 fn load(store: &dyn Store, file: &str, schema: &Schema, context: &StepContext) -> Result<Model> {
-    let this_run = Arc::downgrade(&context.run);
-    if let Some((.., json)) = lock(&TRAINED).iter().rfind(|(run, name, _)| run.ptr_eq(&this_run) && name == file) {
+    if let Some(json) = lock(&context.run.trained).get(file) {
         return Model::read(json, schema);
     }
     let (location, mut bytes) = (store.location(file), Vec::new());
