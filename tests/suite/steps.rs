@@ -13,8 +13,10 @@ use crate::support::{Sandbox, seeded};
 
 /// A recipe `main` from `in.csv` to `out.csv`, beside a dataset `other`.
 fn recipe(steps: &str, input: &str, other: &str) -> Sandbox {
-    let datasets = ["in", "other", "out"].map(|name| format!("  {name}: {{connector: upload, table: {name}.csv, sep: ','}}\n"));
-    let yaml = format!("datasets:\n{}recipes:\n  main: {{input: in, output: out, steps: [{steps}]}}\n", datasets.concat());
+    let datasets =
+        ["in", "other", "out"].map(|name| format!("  {name}: {{connector: upload, table: {name}.csv, sep: ','}}\n"));
+    let yaml =
+        format!("datasets:\n{}recipes:\n  main: {{input: in, output: out, steps: [{steps}]}}\n", datasets.concat());
     Sandbox::with(&[("conf/test.yml", &yaml), ("upload/in.csv", input), ("upload/other.csv", other)])
 }
 
@@ -99,7 +101,8 @@ fn every_group_function_gives_its_result() {
     let functions = "count, size, sum, prod, mean, median, std, var, min, max, first, last, nunique, any, all, list";
     let steps = format!("to_integer: {{select: v}}, groupby: {{select: k, agg: {{v: [{functions}]}}}}");
     let grouped = output(&steps, "k,v\nb,\na,4\na,\na,0\na,2\n", "");
-    let expected = ["a,3,4,6,0,2.0,2.0,2.0,4.0,0,4,4,2,3,True,False,\"[4, None, 0, 2]\"", "b,0,1,0,1,,,,,,,,,0,False,True,[None]"];
+    let expected =
+        ["a,3,4,6,0,2.0,2.0,2.0,4.0,0,4,4,2,3,True,False,\"[4, None, 0, 2]\"", "b,0,1,0,1,,,,,,,,,0,False,True,[None]"];
     assert_eq!(grouped.lines().skip(1).collect::<Vec<_>>(), expected);
     let sum = recipe("groupby: {select: k, agg: {v: sum}}", "k,v\na,1\na,two\n", "");
     sum.exits(2, &["run", "main"], &["in.csv, line 3", "`v` is 'two'"]);
@@ -138,7 +141,10 @@ fn graph_measures_are_those_of_networkx() {
     let steps = "clique: {select: [from, to], compute: all, prefix: ''}";
     let described = output(steps, "from,to\na,b\nb,c\nc,d\nd,a\na,c\ne,a\nx,y\nb,a\nz,\n,z\n", "");
     let rows: Vec<Vec<&str>> = described.lines().map(|line| line.rsplit(',').take(7).collect()).collect();
-    let expected = [(1, [4.0, 0.33333, 2.0, 0.57143, 0.22716, 0.14286, 0.58254]), (2, [2.0, 1.0, 1.0, 0.38095, 0.11707, 0.5, 0.41192])];
+    let expected = [
+        (1, [4.0, 0.33333, 2.0, 0.57143, 0.22716, 0.14286, 0.58254]),
+        (2, [2.0, 1.0, 1.0, 0.38095, 0.11707, 0.5, 0.41192]),
+    ];
     for (row, numbers) in expected {
         let found: Vec<f64> = rows[row].iter().rev().map(|cell| cell.parse().unwrap()).collect();
         assert!(found.iter().zip(numbers).all(|(found, wanted)| (found - wanted).abs() < 1e-4), "{found:?}");
@@ -151,13 +157,23 @@ fn graph_measures_are_those_of_networkx() {
 fn a_model_is_judged_on_unseen_rows_and_applied_by_column_name() {
     let row = |at: usize| {
         let (likeness, town) = (at * 37 % 100, ["Pau", "Albi", "Sète"][at % 3]);
-        let answer = if at % 10 == 0 { "" } else if likeness > 50 && town != "Albi" { "True" } else { "False" };
+        let answer = if at.is_multiple_of(10) {
+            ""
+        } else if likeness > 50 && town != "Albi" {
+            "True"
+        } else {
+            "False"
+        };
         format!("0.{likeness:02},{town},{answer}")
     };
     let train = "build_model: {numerical: score_, categorical: [town], target: same,
                  model: {name: pairs, tries: 2, parameters: {n_estimators: 10}}}";
-    let sandbox = recipe(train, &csv("score_name,town,same", (0..300).map(row)), "town,SCORE_NAME\nPau,0.9\nAlbi,0.9\nPau,\n");
-    sandbox.write("conf/apply.yml", "recipes: {apply: {input: other, output: out, steps: [apply_model: {name: pairs, target: ml}]}}");
+    let sandbox =
+        recipe(train, &csv("score_name,town,same", (0..300).map(row)), "town,SCORE_NAME\nPau,0.9\nAlbi,0.9\nPau,\n");
+    sandbox.write(
+        "conf/apply.yml",
+        "recipes: {apply: {input: other, output: out, steps: [apply_model: {name: pairs, target: ml}]}}",
+    );
     sandbox.exits(2, &["run", "apply"], &["there is no model"]);
     sandbox.succeeds(&["run", "main", "--test"]);
     assert!(!sandbox.path("models").exists());
@@ -177,7 +193,9 @@ fn a_model_of_format_1_still_scores_and_a_bad_one_is_refused() {
     sandbox.write("models/m.json", model);
     sandbox.succeeds(&["run", "main"]);
     assert_eq!(sandbox.read("upload/out.csv"), "x,town,ml\n0.7,Pau,95\n0.6,Albi,5\n");
-    for (from, to, message) in [("\"format\": 1", "\"format\": 2", "format 2"), ("\"then\": 1", "\"then\": 0", "damaged")] {
+    for (from, to, message) in
+        [("\"format\": 1", "\"format\": 2", "format 2"), ("\"then\": 1", "\"then\": 0", "damaged")]
+    {
         sandbox.write("models/m.json", model.replace(from, to));
         sandbox.exits(2, &["run", "main"], &[message]);
     }

@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::search::Sieve;
 use crate::table::{Column, ColumnBuilder};
 use crate::text::similarity::jaro_winkler;
 
@@ -26,7 +25,7 @@ pub struct Nearest {
 }
 
 enum Index {
-    Edits(Sieve<()>),
+    Sorted(Vec<String>),
     /// Each value with its length and its set of letters, sorted.
     Letters(Vec<(usize, u64, String)>),
 }
@@ -36,7 +35,11 @@ impl Nearest {
         let values: foldhash::HashSet<String> =
             cells.cells().filter(|cell| !cell.is_blank()).map(|cell| cell.to_text().into_owned()).collect();
         let index = match method {
-            FuzzyMethod::Automata => Index::Edits(Sieve::new(|add| values.iter().for_each(|value| add(value, ())))),
+            FuzzyMethod::Automata => {
+                let mut sorted: Vec<String> = values.iter().cloned().collect();
+                sorted.sort_unstable();
+                Index::Sorted(sorted)
+            }
             FuzzyMethod::Jellyfish => {
                 let mut sorted: Vec<_> =
                     values.iter().map(|value| (value.chars().count(), letters(value), value.clone())).collect();
@@ -63,11 +66,7 @@ impl Nearest {
 
     fn near(&self, text: &str) -> Option<&str> {
         match &self.index {
-            Index::Edits(sieve) => {
-                let mut first = None::<&str>;
-                sieve.near(text, 1, false, |value, _, ()| first = Some(first.map_or(value, |first| first.min(value))));
-                first
-            }
+            Index::Sorted(sorted) => first_one_edit_away(sorted, text),
             Index::Letters(sorted) => {
                 // A similarity of 0.95 leaves at most a quarter of each text without a letter in the other.
                 let (length, own) = (text.chars().count(), letters(text));
@@ -82,6 +81,33 @@ impl Nearest {
             }
         }
     }
+}
+
+/// Walks the sorted values as a trie along `text`, trying one edit at each letter.
+fn first_one_edit_away<'a>(mut values: &'a [String], text: &str) -> Option<&'a str> {
+    let mut found = Vec::new();
+    let mut look = |values: &'a [String], shared: usize, tail: &str| {
+        found.extend(values.binary_search_by(|value| value[shared..].cmp(tail)).map(|at| values[at].as_str()));
+    };
+    for at in text.char_indices().map(|(at, _)| at).chain([text.len()]) {
+        let rest = &text[at..];
+        let after = rest.chars().next().map(|letter| &rest[letter.len_utf8()..]);
+        after.inspect(|after| look(values, at, after));
+        let mut others = std::mem::take(&mut values);
+        while let Some(first) = others.first() {
+            let Some(letter) = first[at..].chars().next() else {
+                others = &others[1..];
+                continue;
+            };
+            let branch;
+            (branch, others) = others.split_at(others.partition_point(|value| value[at..].starts_with(letter)));
+            [rest].into_iter().chain(after).for_each(|tail| look(branch, at + letter.len_utf8(), tail));
+            if rest.starts_with(letter) {
+                values = branch;
+            }
+        }
+    }
+    found.into_iter().min()
 }
 
 fn letters(text: &str) -> u64 {
