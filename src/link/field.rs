@@ -41,7 +41,7 @@ pub enum Role {
 /// How two values are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ToSchema)]
 #[serde(rename_all = "snake_case")]
-#[schema(as = FieldComparison)]
+#[schema(as = MatchComparison)]
 pub enum Comparison {
     /// Equal or not.
     Exact,
