@@ -36,6 +36,8 @@ pub struct Rules<'a> {
     pub exact: Vec<ColumnPairs>,
     /// Rows that agree on all the columns of one of these are compared.
     pub block: Vec<ColumnPairs>,
+    /// Pairs of rows that are compared too.
+    pub compared: &'a [Pair],
     pub veto: Option<Veto<'a>>,
     pub veto_columns: ColumnPairs,
 }
@@ -195,6 +197,9 @@ impl Job<'_> {
         };
         let (exact, block) = keys.split_at(self.rules.exact.len());
         pairs.extend(block.iter().flat_map(agreeing));
+        let compared =
+            self.rules.compared.iter().map(|&(a, b)| (left.record_of[a as usize], targets.record_of[b as usize]));
+        pairs.extend(compared.filter(|(a, b)| a != b).map(|pair| scope.orient(pair)));
         let score = |pairs: &[Pair]| {
             let odds = pairs.iter().map(|&(a, b)| ((a, b), scorer.odds(records.get(a), records.get(b))));
             self.journal
@@ -202,7 +207,12 @@ impl Job<'_> {
                 .map(|()| odds.filter(|(_, odds)| *odds > FAINTEST).map(|(pair, odds)| Edge::new(pair, odds)).collect())
         };
         let mut edges = pairs.par_chunks(4096).map(score).collect::<Result<Vec<Vec<Edge>>>>()?.concat();
-        edges.extend(exact.iter().flat_map(agreeing).map(|pair| Edge { pair, bits: Edge::EXACT }));
+        edges.extend(
+            exact
+                .iter()
+                .flat_map(agreeing)
+                .map(|(a, b)| Edge::exact((a, b), scorer.odds(records.get(a), records.get(b)))),
+        );
         let mut scored = Scored { records, left, right, model, scorer, bonds, edges: Vec::new() };
         if self.rules.veto.is_some() {
             let mut vetoed = self.vetoes(&scored, &edges.iter().map(|edge| edge.pair).collect::<Vec<_>>())?.into_iter();

@@ -117,7 +117,7 @@ impl Member {
     pub fn models(&self) -> Result<Vec<SavedModel>> {
         let projects = std::fs::read_dir(self.workspace.root.join("projects")).into_iter().flatten().flatten();
         let folders = projects.filter_map(|project| project.file_name().into_string().ok()).chain([String::new()]);
-        let any = ModelFile::open(&self.catalog()?, "any")?;
+        let any = ModelFile::open(&self.workspace.catalog()?, "any")?;
         let mut names: Vec<String> = folders.flat_map(|folder| any.others(&folder).unwrap_or_default()).collect();
         names.sort();
         // The folder also holds other kinds of model.

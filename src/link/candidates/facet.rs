@@ -9,6 +9,8 @@ use crate::link::{Comparison, Field, Role, hash};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Facet {
     Whole,
+    /// The whole value, if few records hold it.
+    Rare,
     Initial,
     Head,
     Tail,
@@ -16,8 +18,7 @@ pub enum Facet {
     FirstWord,
     LastWord,
     LongestWord,
-    /// The words in any order.
-    Words,
+
     Year,
     DayAndMonth,
     /// A span of days or of amounts. Values on both sides of a boundary meet in the shifted one.
@@ -32,8 +33,8 @@ impl Facet {
             (Comparison::Exact, _) => &[Whole],
             (Comparison::Words, Role::GivenName) => &[Whole, Initial, Head, Tail, Sound],
             (Comparison::Words, Role::Address) => &[Whole, Head, LongestWord],
-            (Comparison::Words, Role::FullName) => &[Whole, Words, Head, Tail, FirstWord, LastWord],
-            (Comparison::Words, _) => &[Whole, Head, Tail, Sound],
+            (Comparison::Words, Role::FullName) => &[Whole, Rare, Head, Tail, FirstWord, LastWord],
+            (Comparison::Words, _) => &[Whole, Rare, Head, Tail, Sound],
             (Comparison::Code, _) => &[Whole, Head, Tail],
             (Comparison::Date, Role::BirthDate) => &[Whole, Year, DayAndMonth],
             (Comparison::Date | Comparison::Amount | Comparison::Number, _) => &[Whole, Span, ShiftedSpan],
@@ -50,7 +51,8 @@ impl Facet {
         let shift = if self == Facet::ShiftedSpan { 0.5 } else { 0.0 };
         let part = match self {
             _ if text.is_empty() => return 0,
-            Facet::Whole => item.entry().hash,
+            Facet::Rare if item.entry().count as usize > item.dictionary.filled.isqrt() / 8 => return 0,
+            Facet::Whole | Facet::Rare => item.entry().hash,
             Facet::Initial => hash::of_text(text.get(..1).unwrap_or(text)),
             Facet::Head => hash::of_text(text.get(..length).unwrap_or(text)),
             Facet::Tail => hash::of_text(text.get(text.len().saturating_sub(length)..).unwrap_or(text)),
@@ -58,7 +60,7 @@ impl Facet {
             Facet::FirstWord => words(text).next().map_or(0, hash::of_text),
             Facet::LastWord => words(text).next_back().map_or(0, hash::of_text),
             Facet::LongestWord => words(text).rev().max_by_key(|word| word.len()).map_or(0, hash::of_text),
-            Facet::Words => words(text).map(hash::of_text).fold(0, u64::wrapping_add),
+
             Facet::Year => parts(item.entry().digest)[0] as u64 % 100,
             Facet::DayAndMonth => match parts(item.entry().digest) {
                 [_, 0, _] | [_, _, 0] => return 0,
@@ -84,7 +86,7 @@ pub fn terms(item: Item, field: &Field, out: &mut Vec<u32>) {
     let comparison = field.comparison();
     let facets = Facet::all_of(field)
         .iter()
-        .filter(|facet| !matches!(facet, Whole | Initial | FirstWord | LastWord | LongestWord));
+        .filter(|facet| !matches!(facet, Whole | Rare | Initial | FirstWord | LastWord | LongestWord));
     out.extend(facets.map(|facet| facet.of(item, comparison)).filter(|&term| term != 0));
     let term = |word: &str| hash::of_text(word) as u32;
     let words = words(item.text()).take(40);

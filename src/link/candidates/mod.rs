@@ -55,7 +55,7 @@ impl Scope {
     }
 
     pub fn effort(&self) -> Effort {
-        Effort::thorough(self.targets.len(), if self.is_one_table { 24 } else { 12 })
+        Effort::thorough(self.targets.len(), if self.is_one_table { 24 } else { 20 })
     }
 
     fn tidy(&self, mut pairs: Vec<Pair>) -> Vec<Pair> {
@@ -97,17 +97,33 @@ pub fn find(
     sample: Option<Sample>,
     journal: &Journal,
 ) -> Result<Vec<Pair>> {
-    let sample = match sample {
-        Some(sample) if sample.probes.len() == scope.probes.len() => return Ok(sample.pairs),
-        Some(sample) if !is_small(scope) => sample,
-        _ => return Ok(Sample::search(records, scope, usize::MAX, scope.effort()).pairs),
+    let searched = match sample {
+        Some(sample) if sample.probes.len() == scope.probes.len() => sample,
+        Some(sample) if !is_small(scope) => return by_blocking(records, scope, scorer, &sample.pairs, journal),
+        _ => Sample::search(records, scope, usize::MAX, scope.effort()),
     };
+    if scope.targets.len() <= 4 * scope.effort().visits {
+        return Ok(searched.pairs);
+    }
+    // A search passes over common values, so it misses the pairs that agree on nothing else.
+    let some: Vec<Pair> = searched.pairs.iter().copied().step_by(searched.pairs.len() / 100_000 + 1).collect();
+    Ok(scope.tidy([by_blocking(records, scope, scorer, &some, journal)?, searched.pairs].concat()))
+}
+
+/// The candidates by the keys that find the matches of `sample`.
+pub fn by_blocking(
+    records: &Records,
+    scope: &Scope,
+    scorer: &Scorer,
+    sample: &[Pair],
+    journal: &Journal,
+) -> Result<Vec<Pair>> {
     let is_likely = |&(a, b): &Pair| scorer.odds(records.get(a), records.get(b)) > 0.3;
-    let matches: Vec<Pair> = sample.pairs.into_par_iter().filter(is_likely).collect();
+    let matches: Vec<Pair> = sample.par_iter().copied().filter(is_likely).collect();
     let (keys, missed) = keys::choose(records, scope, scorer, &matches);
     let mut pairs = by_keys(records, scope, &keys, journal)?;
     // No key holds the rare words of a long text.
-    if missed > 0.01 && records.fields.iter().any(|field| field.comparison() == Comparison::Text) {
+    if missed > 0.01 && !is_small(scope) && records.fields.iter().any(|field| field.comparison() == Comparison::Text) {
         pairs.extend(Sample::search(records, scope, usize::MAX, Effort { visits: 600, results: 4 }).pairs);
     }
     pairs.extend(matches);

@@ -8,6 +8,7 @@ use super::Pair;
 use super::facet::terms;
 use crate::link::encode::{Holders, Item, MISSING, Record, Records};
 use crate::link::hash::Filter;
+use crate::link::{Comparison, Role};
 
 struct FieldIndex {
     holders: Holders,
@@ -148,16 +149,20 @@ impl Index {
             return;
         }
         let (index, bits) = (&self.fields[field], |size: usize| (self.targets.len() as f32 / size as f32).log2());
+        let role = records.fields[field].role;
+        // Places and classes often change, and often say the same thing twice.
+        let trust = if matches!(role, Role::Place | Role::Postcode | Role::Category | Role::Code) { 0.7 } else { 1.0 };
         let mut add = |values, size, share: f32| {
             if size > 0 {
-                scratch.lists.push(List { field, values, size, points: ((bits(size) * share) as u8).max(1) });
+                scratch.lists.push(List { field, values, size, points: ((bits(size) * share * trust) as u8).max(1) });
             }
         };
         terms(item, &records.fields[field], &mut scratch.terms);
         if let Some(id) = records.dictionaries[field].find(item.entry().hash) {
             add(Values::One(id), index.holders.of(id).len(), 1.0);
         }
-        let share = 1.0 / (scratch.terms.len() as f32).sqrt();
+        let is_long = records.fields[field].comparison() == Comparison::Text || role == Role::FullName;
+        let share = (if is_long { 2.0 } else { 1.0 } / (scratch.terms.len() as f32).sqrt()).min(0.8);
         for &term in &scratch.terms {
             let Range { start, end } = index.entries_of(term);
             add(Values::WithTerm(start..end), index.before[end].wrapping_sub(index.before[start]) as usize, share);

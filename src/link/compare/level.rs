@@ -91,11 +91,16 @@ levels! {
 }
 
 impl Level {
-    /// The stance for fields that depend on this one. Any overlap of two texts counts as agreement, or
-    /// else a pair would lose by its titles being a little closer.
+    /// The stance for fields that depend on this one. Any overlap counts as agreement: the same street gives
+    /// the same postcode, and a pair must not lose by its titles being a little closer.
     #[inline]
     pub fn bearing(self) -> Stance {
-        if (Level::Overlap30..=Level::Overlap10).contains(&self) { Stance::Agrees } else { self.stance() }
+        match self {
+            Level::Overlap30 | Level::Overlap20 | Level::Overlap10 | Level::SharedWord | Level::OtherNumber => {
+                Stance::Agrees
+            }
+            _ => self.stance(),
+        }
     }
 }
 
@@ -118,7 +123,7 @@ pub fn beliefs(field: &Field) -> Vec<Belief> {
     let between: &[(Level, f64, f64)] = &match (field.comparison(), field.role) {
         (Comparison::Exact, _) => vec![],
         (Comparison::Words, role) => vec![
-            (Reordered, if role == Role::FullName { 0.05 } else { 0.005 }, near * 0.05),
+            (Reordered, 0.005, near * 0.05),
             (Typo, 0.08, near * 0.3), (Variant, 0.005, near * 0.5), (Gendered, 0.0003, near * 0.2),
             (Generation, 0.0005, near * 0.01), (Nickname, 0.01, near * 0.5), (Contained, 0.04, near),
             (Aligned, 0.02, near * 0.3), (Initial, 0.015, near), (Swapped, 0.008, near * 0.02),

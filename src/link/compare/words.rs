@@ -165,7 +165,12 @@ fn align<'a>(mut a: Words<'a>, mut b: Words<'a>, role: Role) -> Level {
         !has_digit(a) && (a.len().max(b.len()) >= 4 && one_edit(a, b) || shortened(a, b, 3) || nickname())
     });
     let initials = pair_off(&|a, b| !has_digit(a) && shortened(a, b, 1) && a.len().min(b.len()) <= 2).len();
-    let tells = |word: &&&str| word.len() >= 3 && !has_digit(word) && street_kind(word).is_none() && !is_particle(word);
+    let tells = |word: &&&str| {
+        (word.len() >= 3 || role == Role::GivenName && word.len() == 2)
+            && !has_digit(word)
+            && street_kind(word).is_none()
+            && !is_particle(word)
+    };
     let telling = equal.iter().chain(&alike).filter(tells).count();
     let (left_over, all) = (a.iter().chain(&b), equal.len() + alike.len() + initials);
     if role == Role::Address {

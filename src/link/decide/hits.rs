@@ -132,7 +132,7 @@ pub fn hits(scored: &Scored, settings: &Settings) -> Result<Vec<Hit>> {
         let certain = rivals.iter().filter(|(edge, _)| edge.bits == firmest).map(|(edge, _)| (edge.pair.1, 1.0));
         let mut ranked = match settings.matches {
             Matches::Many => candidates.map(|(right, odds)| (right, probability(odds))).collect(),
-            // Between several that are certain, the first will do.
+
             Matches::Best if firmest >= Edge::EXACT => certain.take(1).collect(),
             _ if firmest >= Edge::DECIDED => certain.collect(),
             _ => rank(candidates.collect(), scorer, |record| records.get(record), settings.matches == Matches::Best),

@@ -81,6 +81,11 @@ impl Edge {
         Edge { pair, bits: (odds.log2() as f32).min(Edge::STORED - 50.0) }
     }
 
+    /// Among the pairs that an exact rule gives, the evidence still says which is best.
+    pub fn exact(pair: Pair, odds: f64) -> Edge {
+        Edge { pair, bits: Edge::EXACT + 20.0 + (odds.log2() as f32 / 8.0).clamp(-20.0, 20.0) }
+    }
+
     pub fn odds(&self) -> f64 {
         f64::from(self.bits).exp2()
     }

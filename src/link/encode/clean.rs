@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use crate::link::{Comparison, Role};
-use crate::text::date::{DayOrder, WrittenDate};
+use crate::text::date::{DayOrder, WrittenDate, from_epoch_seconds};
 use crate::text::number::DecimalMark;
 use crate::text::votes::Votes;
 
@@ -274,6 +274,11 @@ pub fn read_date(cell: &str, spelling: Spelling) -> Option<(u32, u32, u32)> {
             match runs[..] {
                 [(8, all)] => (all / 10_000, all / 100 % 100, all % 100),
                 [(4, year)] => (year, 0, 0),
+                // A spreadsheet's count of days, in which 1970 starts at 25,569.
+                [(5, days @ ..60_000)] => {
+                    let date = from_epoch_seconds((i64::from(days) - 25_569) * 86_400)?;
+                    (date.year() as u32, date.month() as u32, date.day() as u32)
+                }
                 [(4, year), (..=2, month)] | [(..=2, month), (4, year)] => (year, month, 0),
                 [(4, year), (..=2, month), (..=2, day), ..] => (year, month, day),
                 [(..=2, month), (..=2, day), (4, year), ..] if spelling.month_first => (year, month, day),

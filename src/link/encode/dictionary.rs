@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use hashbrown::HashTable;
 
-use crate::link::hash::mix;
+use super::clean::words;
+use crate::link::hash::{mix, of_text};
 use crate::link::{Comparison, Role};
 
 /// The id of a blank value.
@@ -24,9 +25,10 @@ pub struct Entry {
 
 #[derive(Clone)]
 pub struct Dictionary {
+    role: Role,
     comparison: Comparison,
-    pub(super) text: String,
-    pub(super) ends: Vec<usize>,
+    text: String,
+    ends: Vec<usize>,
     pub(super) entries: Vec<Entry>,
     ids: HashTable<u32>,
     /// How many records have a value.
@@ -58,7 +60,7 @@ impl<'a> Item<'a> {
 }
 
 impl Entry {
-    pub fn of(text: &str, comparison: Comparison) -> Entry {
+    pub fn of(text: &str, role: Role, comparison: Comparison) -> Entry {
         let (mut hash, mut pairs, mut before) = (0x811c_9dc5_u64, 0_u64, 0_u32);
         for byte in text.bytes().filter(|&byte| byte != b' ') {
             hash = (hash.rotate_left(5) ^ u64::from(byte)).wrapping_mul(0x517c_c1b7_2722_0a95);
@@ -70,14 +72,28 @@ impl Entry {
             Comparison::Amount | Comparison::Number => text.parse().map_or(0, f64::to_bits),
             _ => pairs,
         };
+        // A full name is the same in any order.
+        if role == Role::FullName {
+            hash = words(text).map(of_text).fold(0, u64::wrapping_add);
+        }
         Entry { hash: mix(hash), digest, ..Entry::default() }
     }
 }
 
 impl Dictionary {
-    pub fn new(comparison: Comparison) -> Dictionary {
+    pub fn new(role: Role, comparison: Comparison) -> Dictionary {
         let (text, ids, triples, filled, unlisted) = Default::default();
-        Dictionary { comparison, text, ends: vec![0], entries: vec![Entry::default()], ids, filled, unlisted, triples }
+        Dictionary {
+            role,
+            comparison,
+            text,
+            ends: vec![0],
+            entries: vec![Entry::default()],
+            ids,
+            filled,
+            unlisted,
+            triples,
+        }
     }
 
     /// The number of ids, that of the missing value included.
@@ -98,8 +114,15 @@ impl Dictionary {
         self.ids.find(hash, |&id| self.entries[id as usize].hash == hash).copied()
     }
 
+    /// Makes room at once for `times` as many values again, since growing by steps holds two copies.
+    pub(super) fn reserve(&mut self, times: usize) {
+        self.text.reserve_exact(self.text.len() * times);
+        self.ends.reserve_exact(self.size() * times);
+        self.entries.reserve_exact(self.size() * times);
+    }
+
     pub fn intern(&mut self, text: &str) -> u32 {
-        if text.is_empty() { MISSING } else { self.add(text, Entry::of(text, self.comparison)) }
+        if text.is_empty() { MISSING } else { self.add(text, Entry::of(text, self.role, self.comparison)) }
     }
 
     #[inline]
@@ -115,23 +138,30 @@ impl Dictionary {
     }
 
     /// Sets how many records hold each value, out of `filled`.
-    pub fn set_counts(&mut self, role: Role, filled: usize, counts: impl IntoIterator<Item = u32>) {
+    pub fn set_counts(&mut self, filled: usize, counts: impl IntoIterator<Item = u32>) {
         /// What is usual for the role weighs as much as this many records, and so carries a tiny table.
         const USUAL: f64 = 60.0;
         // A value that nobody else here holds may still be held elsewhere.
-        let unseen = if matches!(role, Role::Identifier | Role::Email | Role::Phone) { 0.03 } else { 0.3 };
+        let unseen = match self.role {
+            Role::Identifier | Role::Email | Role::Phone => 0.03,
+            Role::Organisation | Role::Text => 0.1,
+            _ => 0.3,
+        };
         let size = filled as f64 + USUAL;
-        let floor = USUAL * role.usual_chance() + unseen * filled as f64 / size;
+        let floor = USUAL * self.role.usual_chance() + unseen * filled as f64 / size;
         self.filled = filled;
         for (entry, count) in self.entries.iter_mut().zip(counts) {
             // The two records that are being compared do not count.
-            (entry.count, entry.chance) = (count, ((f64::from(count.saturating_sub(2)) + floor) / size) as f32);
+            let others = f64::from(count.saturating_sub(2));
+            // A third or fourth holder of such a value is more often another copy than a stranger.
+            let copies = if unseen < 0.3 { 0.8 * others.min(2.0) } else { 0.0 };
+            (entry.count, entry.chance) = (count, ((others - copies + floor) / size) as f32);
         }
     }
 
     /// The chance that two unrelated records hold the same value.
-    pub fn mean_chance(&self, role: Role) -> f64 {
+    pub fn mean_chance(&self) -> f64 {
         let total: f64 = self.entries[1..].iter().map(|entry| f64::from(entry.count) * f64::from(entry.chance)).sum();
-        if self.filled == 0 { role.usual_chance() } else { total / self.filled as f64 }
+        if self.filled == 0 { self.role.usual_chance() } else { total / self.filled as f64 }
     }
 }

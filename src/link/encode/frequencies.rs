@@ -80,7 +80,7 @@ impl Records {
         for ((dictionary, field), known) in records.dictionaries.iter_mut().zip(fields).zip(frequencies) {
             let mut counts = vec![0; known.values.len() + 1];
             known.values.iter().for_each(|(value, count)| counts[dictionary.intern(value) as usize] = *count);
-            dictionary.set_counts(field.role, known.records, counts);
+            dictionary.set_counts(known.records, counts);
             dictionary.unlisted = known.others;
             if field.comparison() == Comparison::Text {
                 let mut counts = vec![FEWEST / 2; TRIPLES];

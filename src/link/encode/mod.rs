@@ -113,11 +113,14 @@ fn encode_field(field: &Field, spelling: Spelling, source: Source, dictionary: &
         for row in (0..batch.len()).filter(|row| ids[first + row] == u32::MAX) {
             let (start, text) = (texts.len(), cleaner.clean(&joined(&columns, row, comparison)));
             texts.push_str(text);
-            fresh.push((row, start..texts.len(), Entry::of(text, comparison)));
+            fresh.push((row, start..texts.len(), Entry::of(text, field.role, comparison)));
         }
         for (row, text, entry) in fresh.drain(..) {
             let id = if text.is_empty() { MISSING } else { dictionary.add(&texts[text], entry) };
             (ids[first + row], cache[hashes[row] as usize & last_slot]) = (id, (hashes[row], id));
+        }
+        if first == 0 && (batch.len() / 2..=batch.len() + 1).contains(&dictionary.size()) {
+            dictionary.reserve(source.rows.len() / batch.len());
         }
     }
     Ok(ids)
@@ -125,7 +128,7 @@ fn encode_field(field: &Field, spelling: Spelling, source: Source, dictionary: &
 
 impl Records {
     pub fn new(fields: &[Field]) -> Records {
-        let dictionaries = fields.iter().map(|field| Dictionary::new(field.comparison())).collect();
+        let dictionaries = fields.iter().map(|field| Dictionary::new(field.role, field.comparison())).collect();
         Records { fields: fields.to_vec(), dictionaries, ids: Vec::new(), len: 0 }
     }
 
@@ -209,7 +212,7 @@ impl Records {
         dictionaries.par_iter_mut().enumerate().for_each(|(at, dictionary)| {
             let mut counts = vec![0_u32; dictionary.size()];
             self.column(at, self.all()).for_each(|id| counts[id as usize] += 1);
-            dictionary.set_counts(self.fields[at].role, (self.len - counts[0]) as usize, counts);
+            dictionary.set_counts((self.len - counts[0]) as usize, counts);
             if self.fields[at].comparison() == Comparison::Text {
                 dictionary.triples = frequencies::weigh_triples(dictionary);
             }
@@ -219,11 +222,11 @@ impl Records {
 
     /// Takes the counts from `register`, as if each value here were one more record of it.
     pub fn count_within(&mut self, register: &Records) {
-        for ((dictionary, known), field) in self.dictionaries.iter_mut().zip(&register.dictionaries).zip(&self.fields) {
+        for (dictionary, known) in self.dictionaries.iter_mut().zip(&register.dictionaries) {
             let count =
                 |entry: &Entry| 1 + known.find(entry.hash).map_or(known.unlisted, |id| known.item(id).entry().count);
             let counts: Vec<u32> = dictionary.entries.iter().map(count).collect();
-            dictionary.set_counts(field.role, known.filled, counts);
+            dictionary.set_counts(known.filled, counts);
             dictionary.triples = known.triples.clone();
         }
     }

@@ -49,7 +49,7 @@ const VOCABULARY: &[(Idea, &str)] = &[
     (Idea::Sex, "sex sexe sexo gender geschlecht sesso genero civilite salutation"),
     (
         Idea::Birth,
-        "birth* born dob bdate naiss* ddn nacimiento nac geburt* geb nascimento nascita yob datenaiss* lieunaiss* commnaiss* paysnaiss*",
+        "birth* born ne nee dob bdate naiss* ddn nacimiento nac geburt* geb nascimento nascita yob datenaiss* lieunaiss* commnaiss* paysnaiss*",
     ),
     (Idea::Death, "death* died dod deces defuncion sterbe* obito datedeces lieudeces"),
     (Idea::Date, "date* dt dob dod birthdate birthday fecha datum geburtsdatum data"),

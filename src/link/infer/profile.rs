@@ -72,7 +72,11 @@ impl Profile {
             |cell: &str, _: &str| WrittenDate::scan(cell).is_some_and(|date| (1000..2200).contains(&date.year));
         let (dates, years) = (self.mean(is_date), self.is_within(1000..=2200));
         let numbered = says(Idea::Id) || says(Idea::Phone) || says(Idea::Postcode);
-        if dates > 0.85 || dates > 0.4 && !numbered || says(Idea::Birth) && years || says(Idea::Date) && dates > 0.1 {
+        if dates > 0.85
+            || dates > 0.4 && !numbered
+            || says(Idea::Birth) && years
+            || says(Idea::Date) && (dates > 0.1 || self.is_within(3000..=60_000))
+        {
             return if says(Idea::Birth) { Role::BirthDate } else { Role::Date };
         }
         let sexes = self.mean(|_, clean| clean::read_sex(clean).is_some() && !has_digit(clean));
@@ -108,6 +112,7 @@ impl Profile {
             }
             _ if numbers && (says(Idea::Age) || says(Idea::Year) || years && !coded) => Role::Number,
             _ if self.mean(|cell, _| cell.starts_with(['+', '(']) && cell.len() >= 10) > 0.5 => Role::Phone,
+            _ if self.mean(|_, clean| is_british_postcode(clean)) > 0.7 => Role::Postcode,
             _ if length >= 6.0 && 2 * distinct > filled || says(Idea::Id) && length >= 5.0 => Role::Identifier,
             _ if says(Idea::Place) && length >= 4.0 => Role::Postcode,
             _ => Role::Code,
@@ -153,6 +158,10 @@ impl Profile {
         found.iter().for_each(|&triple| *shares.entry(triple).or_default() += 1.0 / found.len() as f64);
         shares
     }
+}
+
+fn is_british_postcode(clean: &str) -> bool {
+    matches!(clean.as_bytes(), [b'a'..=b'z', .., b' ', b'0'..=b'9', b'a'..=b'z', b'a'..=b'z']) && clean.len() <= 8
 }
 
 /// Digits, perhaps with a few letters, but no word.

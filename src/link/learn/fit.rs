@@ -145,6 +145,10 @@ fn refit_agreement(field: &mut FieldModel, counts: &[[Classes; LEVELS]; 3], vita
     let believed: Vec<(Level, f64)> =
         beliefs(&field.field).iter().map(|belief| (belief.level, belief.matches)).collect();
     let (dependent, distinguishing) = (field.dependence.is_some(), field.distinguishing);
+    // Relatives share part of a full name, and the products of one line part of a reference.
+    let most =
+        MOST_DISAGREEMENT / if matches!(field.field.role, Role::FullName | Role::References) { 3.0 } else { 1.0 };
+    let references = field.field.role == Role::References;
     for class in 0..2 - usize::from(distinguishing) {
         let pooled = shares(&believed, |level| counts.iter().map(|counts| counts[level as usize][class]).sum());
         for (context, table) in field.tables_mut().enumerate() {
@@ -152,9 +156,9 @@ fn refit_agreement(field: &mut FieldModel, counts: &[[Classes; LEVELS]; 3], vita
                 true => shares(&pooled, |level| counts[context][level as usize][class]),
                 false => pooled.clone(),
             };
-            let differs = |level: Level| level.stance() == Stance::Differs;
+            let differs = |level: Level| level.stance() == Stance::Differs || references && level == Level::Close;
             let disagreement: f64 = learned.iter().filter(|(level, _)| differs(*level)).map(|(_, share)| share).sum();
-            let damping = if vital { (MOST_DISAGREEMENT / disagreement).min(1.0) } else { 1.0 };
+            let damping = if vital { (most / disagreement).min(1.0) } else { 1.0 };
             for (level, share) in learned {
                 match class {
                     0 => table[&level].matches = share * if differs(level) { damping } else { 1.0 },

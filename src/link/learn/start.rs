@@ -53,7 +53,12 @@ pub fn make_distinguishing(field: &mut FieldModel) {
             &[(Level::SharedWord, 0.7), (Level::Gendered, 0.02), (Level::Initial, 0.01), (Level::Generation, 0.01)]
         }
         Role::BirthDate => &[(Level::Equal, 0.07), (Level::Typo, 0.004), (Level::Partial, 0.002)],
+        // What recurs does so by the month.
+        Role::Date => &[(Level::Month, 0.25), (Level::Quarter, 0.3), (Level::Year, 0.2)],
         Role::Email => &[(Level::Equal, 0.03)],
+        Role::References => {
+            &[(Level::Close, 0.3), (Level::SharedWord, 0.1), (Level::Contained, 0.02), (Level::Equal, 0.02)]
+        }
         Role::Identifier => &[(Level::Typo, 0.02), (Level::Close, 0.02)],
         _ => &[],
     };
@@ -65,7 +70,7 @@ pub fn make_distinguishing(field: &mut FieldModel) {
 
 pub fn model(records: &Records, scope: &Scope, spellings: &[[Spelling; 2]]) -> Model {
     let field = |(at, field): (usize, &Field)| {
-        let equal = records.dictionaries[at].mean_chance(field.role).clamp(1e-9, 1.0);
+        let equal = records.dictionaries[at].mean_chance().clamp(1e-9, 1.0);
         let rates = beliefs(field).into_iter().map(|belief| {
             let unrelated = match belief.level {
                 Level::Equal if field.comparison() != Comparison::References => equal,
@@ -83,7 +88,8 @@ pub fn model(records: &Records, scope: &Scope, spellings: &[[Spelling; 2]]) -> M
             corrections: Default::default(),
             frequencies: Frequencies::of(field, &records.dictionaries[at]),
         };
-        if distinguishes(&records.fields, at) {
+        // Within one table no best candidate outshines the rest of a product line, so references must tell them apart.
+        if distinguishes(&records.fields, at) || scope.is_one_table && field.role == Role::References {
             make_distinguishing(&mut model);
         }
         model

@@ -101,11 +101,11 @@ fn run(rows: Stream, options: &Options, lasting: Option<Lasting>, context: &Step
     let all = entities.as_ref().map_or(&input, |entities| &entities.rows).clone();
     let tables = Tables { left: all.clone(), right: all.clone() };
     let (basis, inference) = tables.basis(options, entities.as_mut().and_then(|entities| entities.model.take()))?;
-    let settled = entities.as_ref().map_or(&[][..], |entities| &entities.settled);
+    let earlier = entities.as_ref().map(Entities::earlier).unwrap_or_default();
     let (scored, mut groups) = match inference.fields.is_empty() || all.is_empty() {
         true => (None, Groups::apart(all.len())),
         false => tables
-            .score(basis, settled, options, context, group)
+            .score(basis, &earlier, options, context, group)
             .map(|(scored, groups)| (Some(Arc::new(scored)), groups))?,
     };
     let model = scored.as_ref().map(|scored| &scored.model);

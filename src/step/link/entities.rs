@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::dedupe::Names;
-use super::matching::rewritten;
+use super::matching::{Earlier, rewritten};
 use crate::connector::Dataset;
 use crate::connector::files::NewFile;
 use crate::connector::folder::AsideFile;
@@ -52,7 +52,7 @@ pub struct Entities {
     /// The rows to cluster: the input, or in an incremental run the stored rows and then the new ones.
     pub rows: Arc<Rows>,
     /// The clusters of the stored rows at the start of `rows`.
-    pub settled: Vec<u32>,
+    settled: Vec<u32>,
     pub model: Option<Model>,
 }
 
@@ -125,6 +125,15 @@ impl Entities {
             entities.add_stored(&stored, &clusters, &stored_row);
         }
         Ok(entities)
+    }
+
+    pub fn earlier(&self) -> Earlier {
+        let rows = (0..).zip(&self.before).filter(|_| self.settled.is_empty());
+        let mut members: Vec<(u32, u32)> = rows.filter_map(|(row, cluster)| Some(((*cluster)?, row))).collect();
+        members.sort_unstable();
+        let near = (1..=4).flat_map(|gap| members.iter().zip(members.iter().skip(gap)));
+        let together = near.filter(|(a, b)| a.0 == b.0).map(|(a, b)| (a.1, b.1)).collect();
+        Earlier { settled: self.settled.clone(), together }
     }
 
     /// Puts the stored rows before the input's new and changed ones.

@@ -52,7 +52,7 @@ impl Step for Link {
     const EXAMPLES: &'static [Example] = &[Example {
         input: "id,name,born\na,Ana Roy,02/03/1950\nb,Tom Rey,19/04/1971\n",
         steps: "- link: {dataset: register, id: id}\n- keep: {select: [id, hit_id, match_reason]}",
-        output: "id,hit_id,match_reason\na,y,same born; name: the same words in another order\nb,,\n",
+        output: "id,hit_id,match_reason\na,y,\"same name, born\"\nb,,\n",
         datasets: &[("register", "id,full_name,birth_date\nx,FAY Luc,1962-11-20\ny,ROY Ana,1950-03-02\n")],
     }];
 
@@ -135,7 +135,7 @@ fn run(rows: Stream, dataset: &Dataset, options: &Options, context: &StepContext
     let (scored, found) = match inference.fields.is_empty() || tables.left.is_empty() || tables.right.is_empty() {
         true => (None, Vec::new()),
         false => tables
-            .score(basis, &[], options, context, |_, scored| hits(scored, &settings))
+            .score(basis, &Default::default(), options, context, |_, scored| hits(scored, &settings))
             .map(|(scored, hits)| (Some(Arc::new(scored)), hits))?,
     };
     context.added("further hits", tally(&mut summary, &found, tables.left.len(), &settings));

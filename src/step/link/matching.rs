@@ -22,6 +22,15 @@ pub struct Tables {
     pub right: Arc<Rows>,
 }
 
+/// What an earlier run found.
+#[derive(Default)]
+pub struct Earlier {
+    /// The clusters of the first rows, which are not compared again.
+    pub settled: Vec<u32>,
+    /// Rows that shared a cluster. Comparing them again keeps it from depending on the luck of candidates.
+    pub together: Vec<Pair>,
+}
+
 /// A pair of rows for people to look at.
 #[derive(Clone)]
 pub struct Reviewed {
@@ -106,7 +115,7 @@ impl Tables {
     pub fn score<T>(
         &self,
         basis: Basis,
-        settled: &[u32],
+        earlier: &Earlier,
         options: &Options,
         context: &StepContext,
         decide: impl FnOnce(&Job, &Scored) -> Result<T>,
@@ -122,12 +131,19 @@ impl Tables {
             rulings: self.rulings(options, context)?,
             exact: options.exact.clone(),
             block: options.block.clone(),
+            compared: &earlier.together,
             veto: if options.vetoes.is_empty() { None } else { Some(&veto) },
             veto_columns,
         };
         let right = Some(&*self.right).filter(|_| !self.is_one());
-        let job =
-            Job { left: &self.left, right, settled, settings: options.settings, rules, journal: context.journal() };
+        let job = Job {
+            left: &self.left,
+            right,
+            settled: &earlier.settled,
+            settings: options.settings,
+            rules,
+            journal: context.journal(),
+        };
         let scored = job.score(basis)?;
         for &pair in &scored.bonds.contradicted {
             let (a, b) = scored.rows_of(pair);

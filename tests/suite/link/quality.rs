@@ -1,0 +1,106 @@
+//! What comes out with no option.
+
+use super::*;
+use crate::support::finish;
+
+const LINK: [&str; 7] = ["link", "upload/left.csv", "upload/right.csv", "--id", "id", "-o", "out.csv"];
+
+#[test]
+fn links_are_found_and_are_the_same_on_any_number_of_threads() {
+    let sandbox = two_files();
+    let outputs = ["1", "5"].map(|threads| {
+        let printed = finish(sandbox.command(&LINK).env("RAYON_NUM_THREADS", threads)).stdout;
+        assert!(printed.contains("given_name") && printed.contains("birth_date"), "{printed}");
+        sandbox.read("out.csv")
+    });
+    assert_eq!(outputs[0], outputs[1]);
+    assert_eq!(score(&sandbox, "out.csv"), (150, 0));
+}
+
+#[test]
+fn strangers_are_not_matched() {
+    let sandbox = two_files();
+    sandbox.write("upload/left.csv", format!("{HEADER}{}", people("L", 1000..1600, false)));
+    sandbox.succeeds(&LINK);
+    assert_eq!(score(&sandbox, "out.csv"), (0, 0));
+}
+
+#[test]
+fn a_person_listed_twice_does_not_split_the_odds() {
+    let sandbox = two_files();
+    sandbox.write(
+        "upload/right.csv",
+        sandbox.read("upload/right.csv") + &people("S", 450..500, true) + &people("T", 500..520, false),
+    );
+    sandbox.succeeds(&LINK);
+    assert_eq!(score(&sandbox, "out.csv"), (150, 0));
+}
+
+#[test]
+fn two_equally_good_hits_leave_a_doubt() {
+    let right = "id,name,born\nx,Ana Roy,1950-03-02\ny,Ana Roy,1981-11-20\nz,Luc Fay,1962-11-20\n";
+    let sandbox = Sandbox::with(&[
+        ("upload/left.csv", "id,name,born\na,Ana Roy,\nb,Tom Rey,1971-04-09\n"),
+        ("upload/right.csv", right),
+    ]);
+    sandbox.succeeds(&LINK);
+    assert_eq!(pairs(&sandbox, "out.csv", ["hit_id", "match_status"]), "=doubtful =none");
+}
+
+#[test]
+fn a_saved_model_gives_the_same_bytes_and_a_report_is_written() {
+    let sandbox = two_files();
+    sandbox.succeeds(&[&LINK[..], &["--save-model", "m.json", "--report", "r.html", "--review", "pairs.csv"]].concat());
+    let trained = sandbox.read("out.csv");
+    sandbox.succeeds(&[&LINK[..], &["--model", "m.json"]].concat());
+    assert_eq!(sandbox.read("out.csv"), trained);
+    assert!(sandbox.read("r.html").contains("Estimated false matches"));
+    let evidence: serde_json::Value = serde_json::from_str(&rows(&sandbox, "pairs.csv")[0]["match_evidence"]).unwrap();
+    assert_eq!(evidence[1]["right"][0], "hit_last_name");
+    sandbox.write("m.json", sandbox.read("m.json").replacen("\"version\": 1", "\"version\": 99", 1));
+    sandbox.exits(2, &[&LINK[..], &["--model", "m.json"]].concat(), &["format 99", "upgrade"]);
+}
+
+#[test]
+fn evaluate_counts_against_a_truth_file() {
+    let result = "id,hit_id,match_probability\nL1,R1,0.999\nL2,R9,0.6\nL3,,\n";
+    let sandbox =
+        Sandbox::with(&[("out.csv", result), ("truth.csv", "id,entity\nL1,1\nL2,2\nL3,3\nR1,1\nR3,3\nR9,9\n")]);
+    sandbox.succeeds(&["evaluate", "out.csv", "--truth", "truth.csv", "--report", "r.json"]);
+    let figures = sandbox.json("r.json");
+    assert_eq!([&figures[2]["precision"], &figures[2]["recall"], &figures[4]["precision"]], [0.5, 0.5, 1.0]);
+}
+
+#[test]
+fn degenerate_tables_give_sensible_clusters() {
+    let many =
+        format!("id,name,born\n{}", (0..5000).map(|id| format!("{id},Ana Roy,1950-03-02\n")).collect::<String>());
+    let tables = [
+        ("id,name\n", 0),
+        ("id,name\na,Ana Roy\n", 1),
+        ("id,name,note\na,,\nb,N/A,\n", 2),
+        ("id,name,country,note\na,Ana Roy,FR,\nb,Luc Fay,FR,\nc,Tom Rey,FR,\n", 3),
+        ("id,name,born\na,Paul Marchal,1984-06-12\nb,Paula Marchal,1984-06-12\n", 2),
+        (&many, 1),
+    ];
+    for (table, clusters) in tables {
+        let sandbox = Sandbox::with(&[("in.csv", table)]);
+        sandbox.succeeds(&["dedupe", "in.csv", "--id", "id", "--sep", ",", "-o", "out.csv", "--report", "r.json"]);
+        assert_eq!(sandbox.json("r.json")["clusters"], clusters, "{table:.80}");
+    }
+}
+
+#[test]
+fn columns_pair_up_across_shapes() {
+    let left = "ref,client,né le\na,\"ROY, Ana\",2 mars 1950\nb,\"REY, Thomas\",19 avril 1971\n";
+    let right = "id,given,surname,year,month,day\nx,Luc,Fay,1962,11,20\ny,Ana,Roy,1950,3,2\n";
+    let sandbox = Sandbox::with(&[("upload/left.csv", left), ("upload/right.csv", right)]);
+    sandbox.succeeds(&["link", "upload/left.csv", "upload/right.csv", "--id", "ref=id", "-o", "out.csv"]);
+    assert_eq!(pairs(&sandbox, "out.csv", ["ref", "hit_id"]), "a=y b=");
+    sandbox.write("upload/right.csv", "id,price\nx,1.50\ny,2.75\n");
+    sandbox.exits(
+        2,
+        &["link", "upload/left.csv", "upload/right.csv", "-o", "out.csv"],
+        &["no column in common", "--on"],
+    );
+}
