@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::compare::{Comparer, LEVELS, Level, Outcome};
 use super::encode::Record;
 use super::model::{FieldModel, Levels};
-use super::{Comparison, Model};
+use super::{Comparison, Model, Role};
 
 pub type Outcomes = SmallVec<[Outcome; 16]>;
 
@@ -52,6 +52,9 @@ pub struct Scorer {
     pub comparer: Comparer,
     pub prior: Ratios,
     parents: Vec<Option<usize>>,
+    birth_and_name: Option<(usize, usize)>,
+    /// For each field, whether it can make a match alone.
+    suffices: Vec<bool>,
     /// By field, stance of its parent, and level.
     cells: Vec<[[Cell; LEVELS]; 3]>,
 }
@@ -92,8 +95,16 @@ impl Scorer {
     /// `records` is how many are looked among. More than in training do not make a match likelier.
     pub fn new(model: &Model, records: usize) -> Scorer {
         let thinning = (model.records.max(1) as f64 / records.max(1) as f64).min(1.0);
+        let find = |roles: &[Role]| model.fields.iter().position(|field| roles.contains(&field.field.role));
+        let suffices = |field: &FieldModel| {
+            use Role::*;
+            model.fields.len() == 1
+                || matches!(field.field.role, FullName | Email | Phone | Identifier | Organisation | Text | Name)
+        };
         Scorer {
             comparer: Comparer::new(&model.plain_fields()),
+            birth_and_name: find(&[Role::BirthDate]).zip(find(&[Role::GivenName, Role::FullName])),
+            suffices: model.fields.iter().map(suffices).collect(),
             prior: Ratios {
                 matches: model.match_odds * thinning * model.correction.exp2(),
                 look_alikes: model.look_alike_odds * thinning,
@@ -122,16 +133,25 @@ impl Scorer {
         let cell = &self.cells[field][self.context(field, outcomes)][level as usize];
         // The floor keeps the product over all fields finite.
         let rarity = 1.0 / (cell.fixed + cell.linear * detail + cell.root * detail.sqrt()).clamp(1e-8, 1.0);
-        Ratios {
-            matches: (cell.matches * rarity).into(),
-            look_alikes: (cell.by_chance + cell.look_alikes * rarity).into(),
-        }
+        // Relatives may share a given name or a birthday, but not both.
+        let are_namesakes =
+            self.birth_and_name.is_some_and(|(birth, name)| field == birth && outcomes[name].level == Level::Equal);
+        let look_alikes = if are_namesakes { 1.0 } else { cell.by_chance + cell.look_alikes * rarity };
+        Ratios { matches: (cell.matches * rarity).into(), look_alikes: look_alikes.into() }
     }
 
     /// The prior and all the fields.
     #[inline]
     pub fn ratios(&self, outcomes: &[Outcome]) -> Ratios {
-        (0..self.cells.len()).fold(self.prior, |ratios, field| ratios.times(self.field(field, outcomes)))
+        let all = (0..self.cells.len()).fold(self.prior, |ratios, field| ratios.times(self.field(field, outcomes)));
+        let mut compared = outcomes.iter().zip(&self.suffices).filter(|(outcome, _)| outcome.level != Level::Missing);
+        match (compared.next(), compared.next()) {
+            // A birthday or a town alone may be a doubt, but is never a match.
+            (None | Some((_, false)), None) => {
+                Ratios { matches: all.matches.min(0.25 * (1.0 + all.look_alikes)), ..all }
+            }
+            _ => all,
+        }
     }
 
     #[inline]

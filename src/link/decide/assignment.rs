@@ -19,20 +19,21 @@ pub fn assign(offers: &[(u32, u32, i64)]) -> Vec<usize> {
         let profit =
             |offer: usize, price: &HashMap<u32, i64>| offers[offer].2 - price.get(&offers[offer].1).unwrap_or(&0);
         // A move is its cost, then the left that makes it and the offer that it takes, or none to give up.
+        // At equal cost a free right comes first, and then the later left yields.
         let mut moves = BinaryHeap::new();
         let mut reached = HashMap::<u32, (i64, usize, usize)>::new();
         let (mut left, mut base) = (newcomer, 0);
         let (cost, last) = loop {
-            moves.push(Reverse((base, true, left, None)));
+            moves.push(Reverse((base, true, Reverse(left), None)));
             let is_held = |offer: usize| holder.contains_key(&offers[offer].1);
             moves.extend(
                 lefts[left]
                     .clone()
-                    .map(|offer| Reverse((base - profit(offer, &price), is_held(offer), left, Some(offer)))),
+                    .map(|offer| Reverse((base - profit(offer, &price), is_held(offer), Reverse(left), Some(offer)))),
             );
             let is_new = |offer: Option<usize>| offer.is_none_or(|offer| !reached.contains_key(&offers[offer].1));
             let next = std::iter::from_fn(|| moves.pop()).find(|Reverse((.., offer))| is_new(*offer));
-            let Some(Reverse((cost, _, mover, offer))) = next else { break (0, (newcomer, None)) };
+            let Some(Reverse((cost, _, Reverse(mover), offer))) = next else { break (0, (newcomer, None)) };
             match offer.and_then(|offer| Some((offer, *holder.get(&offers[offer].1)?))) {
                 Some((offer, displaced)) => {
                     reached.insert(offers[offer].1, (cost, mover, offer));

@@ -243,7 +243,7 @@ fn push_word(word: &str, role: Role, out: &mut String) {
     if !word.is_empty() && !out.is_empty() {
         out.push(' ');
     }
-    if !role.names_a_person() {
+    if !role.names_a_person() && role != Role::Place {
         return out.push_str(word);
     }
     let (start, rest) = word.strip_prefix("mac").filter(|rest| rest.len() > 3).map_or(("", word), |rest| ("mc", rest));
@@ -287,7 +287,9 @@ pub fn read_date(cell: &str, spelling: Spelling) -> Option<(u32, u32, u32)> {
             }
         }
     };
-    (2..9999).contains(&year).then_some((year, month, day))
+    // What databases and spreadsheets write for no date.
+    let is_default = matches!((year, month, day), (1900 | 1800 | 1753, 1, 1) | (1899, 12, 30 | 31));
+    ((2..9999).contains(&year) && !is_default).then_some((year, month, day))
 }
 
 /// A number without the currency or unit around it.

@@ -105,7 +105,7 @@ impl Training {
         for _ in 0..rounds {
             let [matches, look_alikes, _] = counts.total;
             let unrelated = (self.all_pairs - matches - look_alikes).max(self.all_pairs / 2.0) + 1.0;
-            let share = ((matches + 1.0) / (self.probes as f64 + 2.0)).min(0.95);
+            let share = ((matches + 1.0) / (self.probes as f64 + 6.0)).min(0.95);
             model.match_odds = match self.exclusive {
                 true => share / (1.0 - share) / model.records.max(1) as f64,
                 false => (matches + 0.5) / unrelated,
@@ -137,6 +137,8 @@ impl Training {
 
 /// The share of each level among `counts`, drawn towards `prior`.
 fn shares(prior: &[(Level, f64)], count: impl Fn(Level) -> f64) -> Vec<(Level, f64)> {
+    // A few pairs must not vouch for themselves, least of all where they disagree.
+    let count = |level: Level| (count(level) - if level.stance() == Stance::Differs { 3.0 } else { 0.8 }).max(0.0);
     let total = BELIEF + prior.iter().map(|(level, _)| count(*level)).sum::<f64>();
     prior.iter().map(|&(level, share)| (level, (count(level) + BELIEF * share) / total)).collect()
 }

@@ -43,15 +43,19 @@ fn distinguishes(fields: &[Field], at: usize) -> bool {
     }
 }
 
-/// Marks a field as one that look-alikes share only by chance, twins and shared mailboxes aside.
+/// Marks a field as one that look-alikes share only by chance, but for twins, namesakes and shared mailboxes.
 pub fn make_distinguishing(field: &mut FieldModel) {
     let shared: &[(Level, f64)] = match field.field.role {
         Role::GivenName => {
             &[(Level::Gendered, 0.03), (Level::Variant, 0.005), (Level::Close, 0.005), (Level::SharedWord, 0.01)]
         }
-        Role::FullName => {
-            &[(Level::SharedWord, 0.7), (Level::Gendered, 0.02), (Level::Initial, 0.01), (Level::Generation, 0.01)]
-        }
+        Role::FullName => &[
+            (Level::Equal, 0.015),
+            (Level::SharedWord, 0.7),
+            (Level::Gendered, 0.02),
+            (Level::Initial, 0.01),
+            (Level::Generation, 0.003),
+        ],
         Role::BirthDate => &[(Level::Equal, 0.07), (Level::Typo, 0.004), (Level::Partial, 0.002)],
         // What recurs does so by the month.
         Role::Date => &[(Level::Month, 0.25), (Level::Quarter, 0.3), (Level::Year, 0.2)],
