@@ -36,9 +36,11 @@ const PAIRING_ROWS: usize = 20_000;
 /// A register, with the versions of the dataset and the model that it was made from.
 type Slot = Arc<Mutex<Option<((Option<String>, String), Arc<Register>)>>>;
 
+type DatasetAndModel = (String, String);
+
 /// The registers that look-ups keep in memory, by dataset and model, the last used last.
 #[derive(Clone, Default)]
-pub struct Registers(Arc<Mutex<Vec<((String, String), Slot)>>>);
+pub struct Registers(Arc<Mutex<Vec<(DatasetAndModel, Slot)>>>);
 
 #[derive(Serialize, ToSchema)]
 pub struct SavedModel {
@@ -85,7 +87,7 @@ pub struct MatchHit {
 }
 
 impl Registers {
-    fn slot(&self, key: (String, String)) -> Slot {
+    fn slot(&self, key: DatasetAndModel) -> Slot {
         let mut slots = lock(&self.0);
         let slot = slots.iter().position(|(known, _)| *known == key).map(|at| slots.remove(at).1).unwrap_or_default();
         slots.push((key, slot.clone()));

@@ -1,5 +1,6 @@
 //! What people's decisions imply, also through a third record.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::link::candidates::{Pair, Scope};
@@ -22,8 +23,8 @@ impl Bonds {
         let mut bonds = Bonds::default();
         for &((a, b), same) in decisions.iter().rev() {
             for record in [a, b] {
-                if !bonds.group_of.contains_key(&record) {
-                    bonds.group_of.insert(record, record);
+                if let Entry::Vacant(group) = bonds.group_of.entry(record) {
+                    group.insert(record);
                     bonds.groups.insert(record, (vec![record], HashSet::new()));
                 }
             }

@@ -138,7 +138,9 @@ impl Training {
 /// The share of each level among `counts`, drawn towards `prior`.
 fn shares(prior: &[(Level, f64)], count: impl Fn(Level) -> f64) -> Vec<(Level, f64)> {
     // A few pairs must not vouch for themselves, least of all where they disagree.
-    let count = |level: Level| (count(level) - if level.stance() == Stance::Differs { 3.0 } else { 0.8 }).max(0.0);
+    let fewness = (3.0 * BELIEF / prior.iter().map(|(level, _)| count(*level)).sum::<f64>()).min(1.0);
+    let count =
+        |level: Level| (count(level) - fewness * if level.stance() == Stance::Differs { 3.0 } else { 0.8 }).max(0.0);
     let total = BELIEF + prior.iter().map(|(level, _)| count(*level)).sum::<f64>();
     prior.iter().map(|&(level, share)| (level, (count(level) + BELIEF * share) / total)).collect()
 }

@@ -46,9 +46,13 @@ fn distinguishes(fields: &[Field], at: usize) -> bool {
 /// Marks a field as one that look-alikes share only by chance, but for twins, namesakes and shared mailboxes.
 pub fn make_distinguishing(field: &mut FieldModel) {
     let shared: &[(Level, f64)] = match field.field.role {
-        Role::GivenName => {
-            &[(Level::Gendered, 0.03), (Level::Variant, 0.005), (Level::Close, 0.005), (Level::SharedWord, 0.01)]
-        }
+        Role::GivenName => &[
+            (Level::Equal, 0.02),
+            (Level::Gendered, 0.03),
+            (Level::Variant, 0.005),
+            (Level::Close, 0.005),
+            (Level::SharedWord, 0.01),
+        ],
         Role::FullName => &[
             (Level::Equal, 0.015),
             (Level::SharedWord, 0.7),
