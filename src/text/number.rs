@@ -228,6 +228,10 @@ pub enum DecimalMark {
 }
 
 impl DecimalMark {
+    pub fn as_str(self) -> &'static str {
+        if self == DecimalMark::Point { "." } else { "," }
+    }
+
     /// Reads `1 234,5` or `1,234.5`. Thousands must be in proper groups, so `1,50` is never 150.
     pub fn parse(self, text: &str) -> Option<Number> {
         let (decimal, thousands) = if self == DecimalMark::Point { ('.', ',') } else { (',', '.') };

@@ -175,7 +175,7 @@ fn date_rule(column: &Surveyed, analyser: &Analyser) -> Option<(&'static str, Js
 }
 
 fn number_rule(column: &Surveyed, analyser: &Analyser) -> Option<(&'static str, Json)> {
-    let Range::Numbers { low, high, decimals, .. } = &column.range else { return None };
+    let Range::Numbers { low, high, decimals, mark } = &column.range else { return None };
     let (mut low, mut high) = (low.clone(), high.clone());
     if let Some(deviations) = analyser.outlier_threshold {
         let mut moments = Moments::default();
@@ -191,9 +191,12 @@ fn number_rule(column: &Surveyed, analyser: &Analyser) -> Option<(&'static str, 
         (low, high) = exact(usual.clone().reduce(f64::min)).zip(exact(usual.reduce(f64::max))).unwrap_or((low, high));
     }
     let [low, high] = widened(&low, &high);
-    let params = json!({"minimum_value": low, "maximum_value": high, "decimal_places": u8::try_from(*decimals).ok()?});
-    // A Number rule reads no separator but the decimal point.
-    column.profile.formats.is_empty().then_some(("Number", params))
+    let mut params =
+        json!({"minimum_value": low, "maximum_value": high, "decimal_places": u8::try_from(*decimals).ok()?});
+    if !column.profile.formats.is_empty() {
+        params["decimal_sep"] = mark.as_str().into();
+    }
+    column.settled.then_some(("Number", params))
 }
 
 fn category_rule(

@@ -6,7 +6,6 @@ use super::ColumnKind;
 use super::draft_rules::{enclosing, widened};
 use super::survey::{Range, Survey, Surveyed};
 use crate::table::Value;
-use crate::text::number::DecimalMark;
 
 const MOST_LISTED: usize = 20;
 
@@ -48,7 +47,7 @@ fn typed(column: &Surveyed) -> Option<(Json, Option<[Json; 2]>)> {
     let bounds = match &column.range {
         Range::Numbers { low, high, mark, .. } => {
             if !formats.is_empty() {
-                declared["decimal_sep"] = if *mark == DecimalMark::Comma { "," } else { "." }.into();
+                declared["decimal_sep"] = mark.as_str().into();
             }
             Some(widened(low, high))
         }

@@ -26,7 +26,7 @@ pub fn draft_validation(
         survey.sample.names().try_for_each(|name| columns.resolve(&(**name).into()).map(drop))?;
         let mut inference = Inference::new(&columns)?;
         read()?.batches().try_for_each(|batch| inference.observe(&batch?))?;
-        columns = inference.finish()?;
+        columns = inference.finish();
     }
     let questions = |(name, kind): (&str, Kind)| {
         let surveyed = survey.columns.iter().find(|column| column.profile.name == name);

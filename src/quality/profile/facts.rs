@@ -13,7 +13,8 @@ use crate::text::votes::Votes;
 const PLACEHOLDERS: &[&str] = &[
     "n/a", "#n/a", "n.a.", "n/d", "<na>", "(null)", "\\n", "unknown", "missing", "not known", "not available", "inconnu",
     "inconnue", "non renseigné", "non renseigne", "desconocido", "unbekannt", "xxx", "xxxx", "xxxxx", "?", "??", "???",
-    "-", "--", "---", ".", "...", "00000000", "00/00/0000", "0000-00-00", "99/99/9999", "9999-99-99",
+    "-", "--", "---", ".", "...", "00000000", "00/00/0000", "0000-00-00", "99/99/9999", "9999-99-99", "#div/0!", "#value!",
+    "#ref!", "#num!",
 ];
 /// In a column of text, these may be a surname or a country's code.
 const AMBIGUOUS_PLACEHOLDERS: &[&str] = &["na", "null", "none", "nan", "nil", "nr", "nc", "nd", "x", "xx"];

@@ -135,7 +135,8 @@ fn enumeration(node: &Node, options: EnumOptions, sanitiser: Sanitiser) -> Resul
     };
     let (invalid, null) =
         (or("invalid_value", options.invalid_value, "INVALID_DATA"), or("null_value", options.null_value, "NO_DATA"));
-    Ok(Cleaner::Enum { sanitiser, values, invalid, null })
+    // With no word of its own, a null is one more value that the map lacks.
+    Ok(Cleaner::Enum { null: if null.is_missing() { invalid.clone() } else { null }, sanitiser, values, invalid })
 }
 
 impl Cleaner {

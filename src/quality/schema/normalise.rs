@@ -46,7 +46,11 @@ pub fn plan(
             .find(|owner| ***owner != column.name)
         {
             Some(other) => {
-                return Err(refuse(&column.node, "variants", format!("has `{variant}`, which already means `{other}`")));
+                return Err(refuse(
+                    &column.node,
+                    "variants",
+                    format!("has `{variant}`, which already means `{other}`"),
+                ));
             }
             None => continue,
         }

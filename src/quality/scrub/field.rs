@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::anonymise::{AnonymiseParams, Anonymiser};
-use super::test::{PlannedTest, Test};
+use super::test::PlannedTest;
 use super::{Declaration, References, Rule, RuleType, Scrubber, repair};
 use crate::config::Node;
 use crate::error::Result;
@@ -100,8 +100,9 @@ pub fn plan(
         }
         let (name, tester) = (field.name.clone(), test.clone());
         flow = flow.each(move |lot| {
-            let (failing, edits) = Test::run(&tester, lot, &name, skip_blank)?;
+            let (failing, edits) = tester.run(lot, &name, skip_blank)?;
             lot.marks.failing = failing;
+            tester.explain(lot, &name)?;
             lot.edit(&name, edits, rounded)
         });
         if params.is_unique && is_number {

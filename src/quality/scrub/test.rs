@@ -9,13 +9,14 @@ use serde::Deserialize;
 use super::{References, RuleType, column_of};
 use crate::config::{Node, Spanned};
 use crate::error::Result;
+use crate::journal::EntryLevel;
 use crate::quality::check::{Check, ValueSet};
 use crate::quality::lot::{Edits, Lot};
 use crate::quality::options::{read_among, refuse};
 use crate::quality::parser::date_format;
 use crate::table::{Cell, Name, Schema, Stream};
-use crate::text::date::DateFormat;
-use crate::text::number::Number;
+use crate::text::date::{DateFormat, DayOrder, WrittenDate};
+use crate::text::number::{DecimalMark, Number};
 use crate::text::pattern::{Anchor, Pattern};
 
 /// A dataset of valid values.
@@ -41,6 +42,7 @@ struct NumberParams {
     #[serde(default)]
     decimal_places: u8,
     fix_decimal_places: Option<bool>,
+    decimal_sep: Option<String>,
 }
 
 #[derive(Deserialize, Default)]
@@ -71,7 +73,7 @@ struct LookupParams {
 
 pub enum Test {
     Text { checks: Vec<Check>, strip: bool },
-    Number { range: RangeInclusive<Number>, decimals: usize, fix: bool },
+    Number { range: RangeInclusive<Number>, decimals: usize, fix: bool, mark: Option<DecimalMark> },
     Date { format: DateFormat, range: RangeInclusive<DateTime> },
 }
 
@@ -124,10 +126,16 @@ fn number(node: &Node, params: NumberParams) -> Result<(String, Test)> {
     let range = bound("minimum_value", params.minimum_value, 0)?..=bound("maximum_value", params.maximum_value, 65535)?;
     let range = ordered(node, ["minimum_value", "maximum_value"], range)?;
     let (decimals, fix) = (usize::from(params.decimal_places), params.fix_decimal_places.unwrap_or(true));
+    let mark = match params.decimal_sep.as_deref() {
+        None => None,
+        Some(".") if fix => Some(DecimalMark::Point),
+        Some(",") if fix => Some(DecimalMark::Comma),
+        Some(_) => return Err(refuse(node, "decimal_sep", "is `.` or `,`, and needs `fix_decimal_places`")),
+    };
     let written = if fix { String::new() } else { format!(" with {decimals} decimals") };
     Ok((
         format!("not a number from {} to {}{written}", range.start(), range.end()),
-        Test::Number { range, decimals, fix },
+        Test::Number { range, decimals, fix, mark },
     ))
 }
 
@@ -208,6 +216,37 @@ impl Test {
         checks.iter().find_map(|check| if let Check::In(set) = check { Some(&**set) } else { None })
     }
 
+    /// Warns if failing cells are good values in a spelling that the rule does not declare.
+    pub fn explain(&self, lot: &Lot, name: &Name) -> Result<()> {
+        let column = lot.rows.column(name)?;
+        let count = |is_misspelt: &dyn Fn(&str) -> bool| {
+            lot.marks.failing.iter().filter(|row| is_misspelt(&column.text(**row as usize))).count()
+        };
+        let (cells, what) = match self {
+            Test::Number { mark: None, .. } => {
+                let has_separators =
+                    |text: &str| DecimalMark::Point.parse(text).or_else(|| DecimalMark::Comma.parse(text)).is_some();
+                let cells = count(&|text| Number::parse(text).is_none() && has_separators(text));
+                (cells, "numbers with a decimal comma or a thousands separator, which `decimal_sep` would read")
+            }
+            Test::Date { format, .. } => {
+                let exists =
+                    |date: WrittenDate| date.read(DayOrder::DayFirst).or(date.read(DayOrder::MonthFirst)).is_some();
+                (
+                    count(&|text| format.parse(text).is_none() && WrittenDate::scan(text).is_some_and(exists)),
+                    "dates in another format than `date_format`",
+                )
+            }
+            _ => return Ok(()),
+        };
+        lot.inspection.journal.tally(
+            EntryLevel::Warning,
+            &format!("cells of `{name}` that fail but are {what}"),
+            cells,
+        );
+        Ok(())
+    }
+
     /// The rows that fail, and the new spellings of those that pass.
     pub fn run(&self, lot: &Lot, name: &Name, skip_blank: bool) -> Result<(Vec<u32>, Edits)> {
         let mut scratch = String::new();
@@ -228,11 +267,14 @@ impl Test {
                     Ok(true)
                 })
             }
-            Test::Number { range, decimals, fix } => scan(lot, name, skip_blank, |row, text, edits| {
-                let Some(number) = Number::parse(text).filter(|number| range.contains(number)) else {
+            Test::Number { range, decimals, fix, mark } => scan(lot, name, skip_blank, |row, text, edits| {
+                let Some(number) = mark
+                    .map_or_else(|| Number::parse(text), |mark| mark.parse(text))
+                    .filter(|number| range.contains(number))
+                else {
                     return Ok(false);
                 };
-                let plain = is_plain(text, *decimals);
+                let plain = mark.is_none() && is_plain(text, *decimals);
                 if *fix && !(plain && matches!(text.as_bytes(), [b'1'..=b'9', ..])) {
                     scratch.clear();
                     number.round(*decimals).write(&mut scratch);

@@ -1,6 +1,7 @@
 //! An options document: which columns are read, and as what.
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -9,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::format;
 use crate::quality::options::{keys_of, read_among};
 use crate::quality::parser::{Kind, Leniency, Parser};
-use crate::table::{Batch, Cell, Column, Name, Schema, Value};
+use crate::table::{Batch, Cell, Name, Schema, Value};
 use crate::text::number::Number;
 
 #[rustfmt::skip]
@@ -166,37 +167,48 @@ impl Columns {
 /// Finds the columns in which every value is an integer, or a number.
 pub struct Inference {
     columns: Columns,
-    /// For each column, the types that it may still have.
-    candidates: Vec<Vec<(&'static str, Parser)>>,
+    /// For each column, the parsers that have read every value: of plain numbers, then of each decimal mark.
+    candidates: Vec<[Vec<Parser>; 2]>,
 }
 
 impl Inference {
     pub fn new(columns: &Columns) -> Result<Inference> {
-        let parser = |kind| Parser::read(kind, &Node::from(&columns.separators), Leniency::Standard);
-        let candidates =
-            vec![vec![("integer", parser(Kind::Integer)?), ("float", parser(Kind::Float)?)]; columns.typed.len()];
-        Ok(Inference { columns: columns.clone(), candidates })
+        let plain = |kind| Parser::read(kind, &Node::from(&columns.separators), Leniency::Standard);
+        let marked = |mark| Parser::read(Kind::Float, &Node::from(&json!({"decimal_sep": mark})), Leniency::Settled);
+        let parsers = [vec![plain(Kind::Integer)?, plain(Kind::Float)?], vec![marked(".")?, marked(",")?]];
+        Ok(Inference { columns: columns.clone(), candidates: vec![parsers; columns.typed.len()] })
     }
 
     pub fn observe(&mut self, batch: &Batch) -> Result<()> {
-        for (name, candidates) in self.columns.typed.keys().zip(&mut self.candidates) {
-            let column: &Column = batch.column(name)?;
-            candidates.retain(|(_, parser)| {
-                column.cells().all(|cell| match cell {
-                    Cell::Text(text) if self.columns.is_null(text) => true,
-                    Cell::Text(text) if Number::is_code(text) => false,
-                    _ => parser.parse(cell).is_some(),
-                })
-            });
-        }
-        Ok(())
+        let columns = &self.columns;
+        self.candidates.par_iter_mut().enumerate().try_for_each(|(at, candidates)| {
+            let Some(column) = columns.typed.get_index(at).map(|(name, _)| batch.column(name)).transpose()? else {
+                return Ok(());
+            };
+            // Every candidate reads a run of digits alike.
+            let is_telling = |cell: &Cell| match cell {
+                Cell::Text(text) if text.len() < 19 && text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                    Number::is_code(text)
+                }
+                Cell::Text(text) => !columns.is_null(text),
+                _ => true,
+            };
+            let reads = |parser: &Parser, cell: Cell| {
+                !matches!(cell, Cell::Text(text) if Number::is_code(text)) && parser.parse(cell).is_some()
+            };
+            for parsers in candidates {
+                parsers.retain(|parser| column.cells().filter(is_telling).all(|cell| reads(parser, cell)));
+            }
+            Ok(())
+        })
     }
 
-    pub fn finish(mut self) -> Result<Columns> {
-        for (name, candidates) in self.columns.typed.clone().into_keys().zip(self.candidates) {
-            let dtype = candidates.first().map_or("string", |(dtype, _)| dtype);
-            self.columns.declare(name, &Node::from(&json!({"dtype": dtype})))?;
+    /// A column that both decimal marks can read, as in `1,500`, stays text.
+    pub fn finish(mut self) -> Columns {
+        for (column, [plain, mut marked]) in self.columns.typed.values_mut().zip(self.candidates) {
+            let only_mark = marked.pop().filter(|_| marked.is_empty());
+            column.parser = plain.into_iter().next().or(only_mark).unwrap_or_else(Parser::text);
         }
-        Ok(Columns { inferred: false, ..self.columns })
+        Columns { inferred: false, ..self.columns }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::measure::{Readings, rank_of};
 use super::statement::{Judge, Planning};
-use crate::config::OneOrMany;
+use crate::config::{Node, OneOrMany};
 use crate::error::{Error, Result};
 use crate::quality::check::Operand;
 use crate::quality::options::refuse;
@@ -104,20 +104,22 @@ pub fn plan(planning: Planning) -> Result<Judge> {
             refuse(planning.node, "statistic", "needs a bound").hint(format!("add one of {}", OPERATORS.join(" ")))
         );
     }
+    let is_number = |node: &Node| matches!(node.read(), Ok(Value::Int(_) | Value::Float(_)));
+    let has_number = OPERATORS.iter().filter_map(|operator| planning.node.get(operator)).any(is_number);
     let (measures, mut wanted) = (planning.measures, Vec::new());
     for (name, statistic) in
         planning.scope.iter().flat_map(|name| options.statistic.0.iter().map(move |statistic| (name, *statistic)))
     {
-        use Statistic::{Mean, Median, Std, Sum, Var};
         let kind = measures.columns.kind(name);
-        if matches!(statistic, Mean | Std | Var | Sum | Median)
-            && !(kind.is_numeric() || kind == Kind::Boolean || measures.columns.inferred)
-        {
-            return Err(refuse(
-                planning.node,
-                "statistic",
-                format!("needs numbers, and `{name}` is {}", kind.described()),
-            ));
+        let needs_numbers = match statistic {
+            Statistic::Count | Statistic::Nunique => false,
+            Statistic::Min | Statistic::Max | Statistic::Mode => has_number,
+            _ => true,
+        };
+        if needs_numbers && !(kind.is_numeric() || kind == Kind::Boolean || measures.columns.inferred) {
+            let error =
+                refuse(planning.node, "statistic", format!("needs numbers, and `{name}` is {}", kind.described()));
+            return Err(error.hint("give it a `dtype` in the options, with its `decimal_sep` and `thousand_sep`"));
         }
         let at = match statistic.needs_frequencies() {
             true => rank_of(&mut measures.frequencies, vec![name.clone()]),

@@ -59,7 +59,7 @@ impl Step for Validate {
             if measures.columns.inferred {
                 let (mut inference, mut spool) = (Inference::new(&measures.columns)?, Spool::new(home, &schema));
                 spool.fill(rows, |batch| inference.observe(batch))?;
-                (validator, measures) = Validator::plan(&statements, inference.finish()?)?;
+                (validator, measures) = Validator::plan(&statements, inference.finish())?;
                 rows = spool.into_stream()?;
             }
             let readings = Arc::new(Mutex::new(measures.readings(home)));
