@@ -42,15 +42,27 @@ impl Check {
 
     /// The rows that do not pass.
     pub fn failing(&self, column: &Column) -> Result<Vec<u32>> {
-        // A copy of a regular expression has scratch space of its own, which needs no lock.
-        let check = self.clone();
-        let verdicts = column.cells().zip(0..).map(|(cell, row)| Ok((!check.passes(cell)?).then_some(row)));
+        let mut passes = self.tester();
+        let verdicts = column.cells().zip(0..).map(|(cell, row)| Ok((!passes(cell)?).then_some(row)));
         verdicts.filter_map(Result::transpose).collect()
     }
 
-    /// Fails only where a regular expression backtracks past its limit.
+    /// Tests many cells. It fails only where a regular expression backtracks past its limit.
     #[inline]
-    pub fn passes(&self, cell: Cell) -> Result<bool> {
+    pub fn tester(&self) -> impl FnMut(Cell) -> Result<bool> {
+        // A matcher takes its scratch space once, but would also look for groups.
+        let mut matcher = match self {
+            Check::Matches(pattern, anchor) if pattern.group_names().len() == 1 => Some(pattern.matcher(*anchor)),
+            _ => None,
+        };
+        move |cell| match (&mut matcher, cell) {
+            (Some(matcher), Cell::Text(text)) => Ok(matcher.find(text)?.is_some()),
+            _ => self.passes(cell),
+        }
+    }
+
+    #[inline]
+    fn passes(&self, cell: Cell) -> Result<bool> {
         Ok(match (self, cell) {
             (Check::Not(check), _) => !check.passes(cell)?,
             (_, Cell::Null) => false,

@@ -79,7 +79,7 @@ impl Run {
         (u128::from(key.0) << 64 | u128::from(key.1)).to_le_bytes()
     }
 
-    fn write(file: File, mut keys: Vec<Fingerprint>) -> std::io::Result<Run> {
+    fn write(file: File, keys: &mut [Fingerprint]) -> std::io::Result<Run> {
         keys.sort_unstable();
         let (mut out, mut starts) = (BufWriter::new(&file), Vec::new());
         for (at, key) in keys.iter().enumerate() {
@@ -106,31 +106,35 @@ impl Run {
     }
 }
 
+const SPILL: &str = "keys set aside on disk";
+
 /// A set of fingerprints that moves to disk as it grows.
 pub struct Seen {
     home: Home,
     budget: usize,
-    recent: HashTable<Fingerprint>,
+    /// The keys in memory, and their ranks by hash: half the room of a table of the keys themselves.
+    recent: Vec<Fingerprint>,
+    ranks: HashTable<u32>,
     runs: Vec<Run>,
 }
 
 impl Seen {
-    /// As many keys as fill a table of 140 MB.
+    /// As many keys as take 160 MB.
     pub const BUDGET: usize = 7 << 20;
 
     /// Holds `budget` keys in memory at most.
     pub fn new(home: &Home, budget: usize) -> Seen {
-        Seen { home: home.clone(), budget, recent: HashTable::new(), runs: Vec::new() }
+        Seen { home: home.clone(), budget, recent: Vec::new(), ranks: HashTable::new(), runs: Vec::new() }
     }
 
     /// Whether the key is new.
     #[inline]
     pub fn insert(&mut self, key: Fingerprint) -> Result<bool> {
-        const SPILL: &str = "keys set aside on disk";
-        if self.recent.len() >= self.budget {
-            self.runs.push(Run::write(self.home.scratch_file()?, self.recent.drain().collect()).context(SPILL)?);
+        if self.recent.len() >= self.budget.min(self.ranks.capacity()) {
+            self.make_room()?;
         }
-        let Entry::Vacant(place) = self.recent.entry(key.1, |known| *known == key, |known| known.1) else {
+        let known = |rank: &u32| self.recent[*rank as usize];
+        let Entry::Vacant(place) = self.ranks.entry(key.1, |rank| known(rank) == key, |rank| known(rank).1) else {
             return Ok(false);
         };
         for run in &mut self.runs {
@@ -138,8 +142,27 @@ impl Seen {
                 return Ok(false);
             }
         }
-        place.insert(key);
+        place.insert(self.recent.len() as u32);
+        self.recent.push(key);
         Ok(true)
+    }
+
+    #[cold]
+    fn make_room(&mut self) -> Result<()> {
+        if self.recent.len() >= self.budget {
+            self.runs.push(Run::write(self.home.scratch_file()?, &mut self.recent).context(SPILL)?);
+            self.recent.clear();
+            self.ranks.clear();
+            return Ok(());
+        }
+        // Growing by four, from the keys in their order, is quicker than letting the table double by itself.
+        let room = (4 * self.recent.len()).clamp(896.min(self.budget), self.budget);
+        self.recent.reserve_exact(room - self.recent.len());
+        self.ranks = HashTable::with_capacity(room);
+        for (key, rank) in self.recent.iter().zip(0..) {
+            self.ranks.insert_unique(key.1, rank, |rank| self.recent[*rank as usize].1);
+        }
+        Ok(())
     }
 }
 

@@ -21,7 +21,11 @@ const AMBIGUOUS_PLACEHOLDERS: &[&str] = &["na", "null", "none", "nan", "nil", "n
 const BOOLEANS: &[&str] = &["true", "false", "yes", "no", "t", "f", "y", "n"];
 
 fn is_among(words: &[&str], text: &str) -> bool {
-    words.iter().any(|word| word.eq_ignore_ascii_case(text))
+    words.iter().any(|word| {
+        word.len() == text.len()
+            && word.as_bytes()[0] == text.as_bytes()[0].to_ascii_lowercase()
+            && word.eq_ignore_ascii_case(text)
+    })
 }
 
 pub fn is_ambiguous_placeholder(text: &str) -> bool {

@@ -110,8 +110,6 @@ fn string(node: &Node, params: StringParams) -> Result<(String, Test)> {
     let mut reason = format!("not {shortest} to {longest} characters");
     if let Some(regex) = params.regex.filter(|regex| !regex.is_empty()) {
         let pattern = regex.check(|regex| Pattern::new(regex)).map_err(|error| error.context("`regex`"))?;
-        // Compiled now, so that each lot's copy shares the work.
-        pattern.is_match("", Anchor::Whole)?;
         checks.push(Check::Matches(pattern, Anchor::Whole));
         reason = format!("{reason} matching {}", regex.value);
     }
@@ -252,12 +250,11 @@ impl Test {
         let mut scratch = String::new();
         match self {
             Test::Text { checks, strip } => {
-                // A copy of a regular expression has scratch space of its own, which needs no lock.
-                let checks = checks.clone();
+                let mut testers: Vec<_> = checks.iter().map(Check::tester).collect();
                 scan(lot, name, skip_blank, |row, text, edits| {
                     let trimmed = if *strip { text.trim_matches([' ', '\t', '\r', '\n']) } else { text };
-                    for check in &checks {
-                        if !check.passes(Cell::Text(trimmed)).map_err(|error| error.context(lot.rows.place(row)))? {
+                    for passes in &mut testers {
+                        if !passes(Cell::Text(trimmed)).map_err(|error| error.context(lot.rows.place(row)))? {
                             return Ok(false);
                         }
                     }
