@@ -24,13 +24,13 @@ pub const PASS: &str = "pass";
 /// A column to compute, before the names that it reads are resolved.
 enum Wanted {
     Cleaned { source: Name, cleaner: Box<Cleaner> },
-    Computed { expr: Expr, parser: Option<Parser>, owner: Name, on_error: OnError },
-    Checked { source: Option<Name>, owner: Name, check: ColumnCheck },
+    Computed { expr: Expr, parser: Option<Box<Parser>>, owner: Name, on_error: OnError },
+    Checked { source: Option<Name>, owner: Name, check: Box<ColumnCheck> },
 }
 
 enum Work {
     Clean { source: Name, prefixes: Option<Name>, cleaner: Box<Cleaner>, finding: FindingId },
-    Compute { bound: Bound, parser: Option<Parser>, handling: Handling },
+    Compute { bound: Bound, parser: Option<Box<Parser>>, handling: Handling },
     CheckCells(Name, Check, Outcome),
     CheckRows(Name, Bound, Outcome),
     CheckUnique(Name, Outcome),
@@ -80,7 +80,7 @@ impl Preparation {
         let on_error = options.on_error.or(on_error).unwrap_or(OnError::Collect);
         let (mut shown, mut cleaned, mut kinds) = (vec![(name.clone(), name.clone())], None, [column.parser.kind; 2]);
         if let Some(source) = &options.derived {
-            let parser = column.node.get("type").map(|_| column.parser.clone());
+            let parser = column.node.get("type").map(|_| column.parser.clone().into());
             self.wanted.push((
                 name.clone(),
                 span.clone(),
@@ -124,7 +124,7 @@ impl Preparation {
     pub fn add_check(&mut self, node: &Node, source: Option<Name>, owner: Name, check: ColumnCheck) -> Result<()> {
         let name = self.claim(check.common.alias.as_ref(), format!("{owner}_{}", check.name))?;
         self.output.extend(check.common.alias.as_ref().map(|_| (name.clone(), name.clone())));
-        self.wanted.push((name, node.span.clone(), Wanted::Checked { source, owner, check }));
+        self.wanted.push((name, node.span.clone(), Wanted::Checked { source, owner, check: check.into() }));
         Ok(())
     }
 

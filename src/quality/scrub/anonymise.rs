@@ -47,9 +47,9 @@ enum Secret {
     Fixed(String),
     /// A `strftime` pattern, applied to each row's date.
     Rotating {
-        pattern: DateFormat,
+        pattern: Box<DateFormat>,
         column: Name,
-        format: DateFormat,
+        format: Box<DateFormat>,
     },
 }
 
@@ -67,7 +67,11 @@ impl Secret {
         let invalid =
             || Error::new(format!("`{key}` must have date directives, such as %Y%m%d, and no others")).at(&field.span);
         let pattern = DateFormat::new(&text).ok().filter(DateFormat::has_fields).ok_or_else(invalid)?;
-        Ok(Secret::Rotating { pattern, column: scrubber.column(&field)?, format: date_format(&format)? })
+        Ok(Secret::Rotating {
+            pattern: pattern.into(),
+            column: scrubber.column(&field)?,
+            format: date_format(&format)?.into(),
+        })
     }
 
     fn example(&self) -> Cow<'_, str> {

@@ -237,11 +237,7 @@ impl Test {
             }
             _ => return Ok(()),
         };
-        lot.inspection.journal.tally(
-            EntryLevel::Warning,
-            &format!("cells of `{name}` that fail but are {what}"),
-            cells,
-        );
+        lot.inspection.journal.tally(EntryLevel::Warning, format!("cells of `{name}` that fail but are {what}"), cells);
         Ok(())
     }
 

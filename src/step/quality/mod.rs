@@ -49,7 +49,14 @@ fn document(node: &Node, planning: &Planning) -> Result<Node> {
         .context(&file)?;
     match text.len() as u64 > MOST_BYTES {
         true => Err(Error::new(format!("{file}: a document has at most 64 MB"))),
-        false => Node::parse(&file, &text),
+        false => match Node::parse(&file, &text)? {
+            // Whoever can upload a file would otherwise read the server's secrets.
+            parsed if parsed.reads_environment() && !planning.catalog.home.is_temporary() => {
+                Err(Error::new(format!("{file}: a document in a dataset cannot read environment variables"))
+                    .hint("write these rules in the recipe itself"))
+            }
+            parsed => Ok(parsed),
+        },
     }
 }
 
