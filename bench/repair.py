@@ -1,8 +1,8 @@
 """Time closest match and lookalike on invented data, and check a sample of the answers against brute force.
 
-    repair.py BINARY closest      100,000 distinct misspellings against a reference of 35,000
-    repair.py BINARY people       5,000 blank towns among 500,000 people
-    repair.py BINARY orders       5,000 blank countries among 500,000 orders, which resemble each other little
+repair.py BINARY closest      100,000 distinct misspellings against a reference of 35,000
+repair.py BINARY people       5,000 blank towns among 500,000 people
+repair.py BINARY orders       5,000 blank countries among 500,000 orders, which resemble each other little
 """
 
 import argparse
@@ -30,7 +30,8 @@ def scores(value: str, candidates: pl.Series) -> NDArray[np.float64]:
     texts, lengths = candidates.to_list(), candidates.str.len_chars().to_numpy()
     short = cdist([value], texts, scorer=JaroWinkler.similarity, dtype=np.float64)[0]
     long = 1 - cdist([value], texts, scorer=Levenshtein.distance)[0] / np.maximum(lengths, 1)
-    return np.where(lengths > 15, np.maximum(long, 0), short) * (lengths > 0) * (value != "")
+    found: NDArray[np.float64] = np.where(lengths > 15, np.maximum(long, 0), short) * (lengths > 0) * (value != "")
+    return found
 
 
 def closest(folder: Path, seed: int) -> Job:
@@ -51,7 +52,7 @@ def closest(folder: Path, seed: int) -> Job:
 
     def answer(row: int) -> str:
         found = scores(values[row], reference)
-        return known[int(found.argmax())] if found.max() > 0.7 else ""
+        return known[int(found.argmax(axis=0))] if found.max(axis=0) > 0.7 else ""
 
     params = {"original_reference": "reference.csv", "attempt_closest_match": True, "fallback_mode": "use_default"}
     rule: dict[str, object] = {"rule_type": "Lookup", "field": "value", "params": params}

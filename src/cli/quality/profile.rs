@@ -7,7 +7,7 @@ use crate::cli::files::{FileArguments, write_report};
 use crate::cli::{print, progress};
 use crate::connector::Write;
 use crate::connector::folder::AsideFile;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::quality::profile::{Analyser, draft_rules, draft_schema, draft_validation};
 use crate::table::{Batch, Stream};
 use crate::workspace::cleaning;
@@ -34,6 +34,9 @@ pub struct Profile {
     /// The columns' types and the reader's options, as for `validate`
     #[arg(long, requires = "document")]
     options: Option<PathBuf>,
+    /// Replaces drafts that exist already
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     files: FileArguments,
     #[command(flatten)]
@@ -42,6 +45,11 @@ pub struct Profile {
 
 impl Profile {
     pub fn run(self) -> Result<()> {
+        // `scrub` and `validate` read the files that these options name, and someone may have edited them.
+        let mut drafts = [&self.rules, &self.summary, &self.schema, &self.document].into_iter().flatten();
+        if let Some(path) = drafts.find(|path| !self.force && path.exists()) {
+            return Err(Error::new(format!("the draft would replace {}", path.display())).hint("add --force"));
+        }
         let (options, reader) = read_options(self.options.as_deref(), &self.files)?;
         let mut job = FileJob::new("profile")?;
         job.input(&self.file, &if self.options.is_some() { reader.clone() } else { self.files.options() })?;
