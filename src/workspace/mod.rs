@@ -34,6 +34,9 @@ use crate::error::{Context, ErrorKind, Result};
 use crate::journal::lock;
 use crate::state::{Home, State};
 
+/// The YAML as it was last read, and what it declares.
+type Parsed = (projects::Files, Arc<Config>);
+
 /// A folder with `conf/`, `projects/`, `upload/`, `referential_data/` and `models/`, all optional.
 #[derive(Clone)]
 pub struct Workspace {
@@ -42,8 +45,7 @@ pub struct Workspace {
     state: Arc<OnceLock<State>>,
     reviews: crate::review::Desks,
     registers: matching::Registers,
-    /// The YAML as it was last read.
-    parsed: Arc<Mutex<Option<(projects::Files, Arc<Config>)>>>,
+    parsed: Arc<Mutex<Option<Parsed>>>,
     /// Held while a file is compared with what is on disk and then replaced.
     editing: Arc<Mutex<()>>,
     scans: pages::Scans,
