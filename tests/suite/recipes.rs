@@ -64,6 +64,18 @@ fn check_reads_the_review_settings() {
 }
 
 #[test]
+fn rows_repeated_between_two_indexes_are_all_kept() {
+    let yaml = "datasets: {a: {connector: elasticsearch, table: a}, b: {connector: elasticsearch, table: b}}
+recipes:
+  load: {input: source, output: a}
+  spread: {input: a, output: b, steps: [eval: [word: words.split()], unfold: {select: [word]}, sort: {select: [word]}]}
+  main: {before: [load, spread], input: b, output: result, steps: [keep: {select: [word]}]}";
+    let sandbox = workspace(yaml, "words\na c\nb d\n");
+    sandbox.succeeds(&["run", "main"]);
+    assert_eq!(sandbox.read("upload/out.csv"), "word\na\nb\nc\nd\n");
+}
+
+#[test]
 fn a_dataset_not_yet_written_has_the_columns_of_its_recipe() {
     let recipes = "recipes:
   first: {input: source, output: middle, steps: [rename: {surname: name}]}
