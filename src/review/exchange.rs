@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::Review;
 use crate::connector::decided::DECISION_COLUMNS;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::state::decisions::{Ballot, PairHasher, Verdict, Via, Vote};
 use crate::table::{Batch, Column, Schema, Stream, Value};
 
@@ -57,8 +57,8 @@ impl Review {
     pub fn import(&self, importer: &str, table: &Batch) -> Result<Imported> {
         let (schema, key) = (table.schema(), &self.settings().key);
         let needed = |name: &String| table.column(&schema.resolve(name)?);
-        let columns =
-            Error::all(key.columns.iter().map(needed)).map_err(|error| error.context("the file of decisions"))?;
+        let columns = Error::all(key.columns.iter().map(needed))
+            .map_err(|error| Error { kind: ErrorKind::Invalid, ..error.context("the file of decisions") })?;
         let optional = |names: &[&str]| names.iter().find_map(|name| table.get(schema.find(name)?));
         let [decision, done, indecision] = DECISION_COLUMNS;
         let verdicts = optional(&[VERDICT, decision])

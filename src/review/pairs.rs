@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -46,6 +47,8 @@ pub(super) struct Pairs {
     /// Rows with nothing on one side, which need no review.
     pub unpaired: usize,
     pub searches: Searches,
+    /// What [`Pairs::find`] said of each decided pair: statistics would otherwise search for them all, each time.
+    pub decided_scores: Mutex<HashMap<PairId, Option<f64>>>,
 }
 
 /// A pair as the screen shows it.
@@ -108,7 +111,17 @@ impl Pairs {
         let mut by_score = by_id.clone();
         let rank = |pair: &Pair| if pair.score.is_nan() { f64::NEG_INFINITY } else { pair.score };
         by_score.par_sort_unstable_by(|a, b| rank(b).total_cmp(&rank(a)).then_with(|| a.id.cmp(&b.id)));
-        Ok(Pairs { settings, schema, batches, by_id, by_score, copies, unpaired, searches: Searches::default() })
+        Ok(Pairs {
+            settings,
+            schema,
+            batches,
+            by_id,
+            by_score,
+            copies,
+            unpaired,
+            searches: Searches::default(),
+            decided_scores: Mutex::default(),
+        })
     }
 
     pub fn find(&self, id: PairId) -> Option<&Pair> {

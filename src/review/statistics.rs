@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::settings::Scores;
 use super::{PROBABILITY, Review};
 use crate::error::Result;
+use crate::journal::lock;
 use crate::state::decisions::Outcome;
 
 /// Thresholds are estimated at each hundredth of the score's range.
@@ -78,20 +79,28 @@ impl Review {
     pub fn statistics(&self) -> Result<ReviewStatistics> {
         let mut statistics = ReviewStatistics { unpaired: self.pairs.unpaired, ..Default::default() };
         statistics.counts.pairs = self.pairs.by_id.len();
-        let mut decided = Vec::new();
-        for (id, standing, outcome) in self.board()?.ledger.decided() {
-            for vote in standing.votes() {
-                *statistics.reviewers.entry(vote.reviewer.clone()).or_default() += 1;
-            }
-            let Some(pair) = self.pairs.find(id) else {
+        let (mut votes, mut outcomes) = (BTreeMap::<&str, usize>::new(), Vec::new());
+        let board = self.board()?;
+        for (id, standing, outcome) in board.ledger.decided() {
+            standing.votes().for_each(|vote| *votes.entry(vote.reviewer.as_str()).or_default() += 1);
+            let alone = self.settings().double_review && standing.votes().count() == 1 && !standing.is_settled();
+            outcomes.push((id, outcome, alone));
+        }
+        statistics.reviewers = votes.into_iter().map(|(reviewer, count)| (reviewer.to_owned(), count)).collect();
+        // Every reviewer's queue waits for the board.
+        drop(board);
+
+        let (mut known, mut decided) = (lock(&self.pairs.decided_scores), Vec::new());
+        for (id, outcome, alone) in outcomes {
+            let Some(score) = *known.entry(id).or_insert_with(|| self.pairs.find(id).map(|pair| pair.score)) else {
                 statistics.gone += 1;
                 continue;
             };
             statistics.counts.add(outcome);
-            let alone = standing.votes().count() == 1 && !standing.is_settled();
-            statistics.awaiting_second += usize::from(self.settings().double_review && alone);
-            decided.extend((!pair.score.is_nan()).then_some((pair.score, outcome)));
+            statistics.awaiting_second += usize::from(alone);
+            decided.extend((!score.is_nan()).then_some((score, outcome)));
         }
+        drop(known);
         if let Some(scores) = &self.settings().scores {
             let (low, high) = scores.bounds();
             statistics.histogram = self.intervals(scores, scores.statistics_interval, &decided);
