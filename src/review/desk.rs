@@ -27,7 +27,9 @@ const MOST_HISTORY_AT_ONCE: u32 = 1000;
 
 /// One desk for each dataset under review. Clones share them.
 #[derive(Clone, Default)]
-pub struct Desks(Arc<Mutex<HashMap<String, (Instant, Arc<Desk>)>>>);
+pub struct Desks(Arc<Mutex<HashMap<String, LastUsed>>>);
+
+type LastUsed = (Instant, Arc<Desk>);
 
 #[derive(Default)]
 pub(super) struct Desk {
