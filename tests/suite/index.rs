@@ -34,7 +34,8 @@ impl Scratch {
 
     /// One column, `v`, with this mapping.
     fn of(field: Json, analysis: Json, values: Json) -> Scratch {
-        let scratch = Scratch::new(json!({"settings": {"analysis": analysis}, "mappings": {"properties": {"v": field}}}));
+        let scratch =
+            Scratch::new(json!({"settings": {"analysis": analysis}, "mappings": {"properties": {"v": field}}}));
         let rows: Vec<_> = values.as_array().unwrap().iter().map(|value| vec![value.into()]).collect();
         scratch.write(WriteMode::Create, &["v"], &rows).unwrap();
         scratch
@@ -93,7 +94,9 @@ impl Model {
                 "operator": if *all { "and" } else { "or" },
             }}}),
             Model::Phrase(field, words) => json!({"match_phrase": {FIELDS[*field]: words.join(" ")}}),
-            Model::First(field, word) => json!({"span_first": {"match": {"span_term": {FIELDS[*field]: word}}, "end": 1}}),
+            Model::First(field, word) => {
+                json!({"span_first": {"match": {"span_term": {FIELDS[*field]: word}}, "end": 1}})
+            }
             Model::Prefix(field, start) => json!({"prefix": {FIELDS[*field]: {"value": start, "boost": 2}}}),
             Model::Bool { must, should, filter, must_not, least } => json!({"bool": {
                 "must": all(must), "should": all(should), "filter": all(filter), "must_not": all(must_not),
@@ -103,26 +106,34 @@ impl Model {
     }
 
     fn score(&self, index: &[Document], document: &Document) -> Option<f64> {
-        let frequency = |field: usize, word: &String| index.iter().filter(|row| row[field].contains(word)).count() as f64;
+        let frequency =
+            |field: usize, word: &String| index.iter().filter(|row| row[field].contains(word)).count() as f64;
         let filled = |field: usize| index.iter().filter(|row| !row[field].is_empty()).count() as f64;
         let idf = |field, frequency: f64| (1.0 + (filled(field) - frequency + 0.5) / (frequency + 0.5)).ln();
         let tf = |field: usize, count: usize| {
             let average = index.iter().map(|row| row[field].len()).sum::<usize>() as f64 / filled(field);
-            (count > 0).then(|| count as f64 / (count as f64 + 1.2 * (0.25 + 0.75 * document[field].len() as f64 / average)))
+            (count > 0)
+                .then(|| count as f64 / (count as f64 + 1.2 * (0.25 + 0.75 * document[field].len() as f64 / average)))
         };
         let scores = |models: &[Model]| models.iter().map(|model| model.score(index, document)).collect::<Vec<_>>();
         match self {
             &Model::Match { field, ref words, edits, expansions, all } => {
                 let word_score = |word: &String| {
-                    let terms = index.iter().flat_map(|row| &row[field]).map(|term| (strsim::osa_distance(word, term), term));
-                    let likeness = |(edits, term): (usize, &String)| 1.0 - edits as f64 / word.chars().count().min(term.chars().count()) as f64;
-                    let mut near: Vec<_> = terms.filter(|term| term.0 <= edits).map(|term| (likeness(term), term.1)).collect();
+                    let terms =
+                        index.iter().flat_map(|row| &row[field]).map(|term| (strsim::osa_distance(word, term), term));
+                    let likeness = |(edits, term): (usize, &String)| {
+                        1.0 - edits as f64 / word.chars().count().min(term.chars().count()) as f64
+                    };
+                    let mut near: Vec<_> =
+                        terms.filter(|term| term.0 <= edits).map(|term| (likeness(term), term.1)).collect();
                     near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
                     near.dedup();
                     near.truncate(expansions);
                     let idf = idf(field, near.iter().map(|term| frequency(field, term.1)).fold(0.0, f64::max));
                     let count = |term| document[field].iter().filter(|word| *word == term).count();
-                    near.iter().filter_map(|(likeness, term)| Some(likeness.max(0.0) * idf * tf(field, count(*term))?)).reduce(|a, b| a + b)
+                    near.iter()
+                        .filter_map(|(likeness, term)| Some(likeness.max(0.0) * idf * tf(field, count(*term))?))
+                        .reduce(|a, b| a + b)
                 };
                 let found: Vec<f64> = words.iter().filter_map(word_score).collect();
                 (found.len() >= if all { words.len() } else { 1 }).then(|| found.iter().sum())
@@ -131,9 +142,9 @@ impl Model {
                 let count = document[*field].windows(words.len()).filter(|window| window == words).count();
                 Some(tf(*field, count)? * words.iter().map(|word| idf(*field, frequency(*field, word))).sum::<f64>())
             }
-            Model::First(field, word) => {
-                Some(tf(*field, usize::from(document[*field].first() == Some(word)))? * idf(*field, frequency(*field, word)))
-            }
+            Model::First(field, word) => Some(
+                tf(*field, usize::from(document[*field].first() == Some(word)))? * idf(*field, frequency(*field, word)),
+            ),
             Model::Prefix(field, start) => document[*field].iter().any(|word| word.starts_with(start)).then_some(2.0),
             Model::Bool { must, should, filter, must_not, least } => {
                 let optional: Vec<f64> = scores(should).into_iter().flatten().collect();
@@ -260,10 +271,14 @@ fn scores_do_not_depend_on_how_the_rows_were_written() {
     pieces.write(WriteMode::Create, &["_id", "v"], &rows[..65_900]).unwrap();
     pieces.write(WriteMode::Append, &["_id", "v"], &rows[65_890..]).unwrap();
     assert_eq!(pieces.files(), 3);
-    let clauses = json!([{"match": {"v": {"query": "nmae12", "fuzziness": 2}}}, {"range": {"v.keyword": {"gte": "name3"}}}]);
+    let clauses =
+        json!([{"match": {"v": {"query": "nmae12", "fuzziness": 2}}}, {"range": {"v.keyword": {"gte": "name3"}}}]);
     let body = json!({"size": 5000, "query": {"bool": {"must": clauses, "should": {"term": {"v": "x1"}}}}});
     let [a, b] = [whole, pieces].map(|scratch| scratch.index.search(&body).unwrap());
-    assert!(a.scores.len() > 100 && a.documents.column("_id").unwrap().cells().eq(b.documents.column("_id").unwrap().cells()));
+    assert!(
+        a.scores.len() > 100
+            && a.documents.column("_id").unwrap().cells().eq(b.documents.column("_id").unwrap().cells())
+    );
     assert_eq!((a.totals, a.scores), (b.totals, b.scores));
 }
 
@@ -271,7 +286,15 @@ fn scores_do_not_depend_on_how_the_rows_were_written() {
 fn rows_come_back_in_order_with_their_types_and_stable_ids() {
     let (day, scratch) = (jiff::civil::date(1948, 3, 9), Scratch::new(json!({})));
     let nested = Value::from(&json!({"town": "Sète", "codes": [1, 2]}));
-    let row = vec!["007".into(), 7_i64.into(), 0.5.into(), true.into(), day.into(), Value::Tuple(["a".into()].into()), nested];
+    let row = vec![
+        "007".into(),
+        7_i64.into(),
+        0.5.into(),
+        true.into(),
+        day.into(),
+        Value::Tuple(["a".into()].into()),
+        nested,
+    ];
     let names = ["text", "int", "float", "bool", "date", "tuple", "map"];
     scratch.write(WriteMode::Create, &names, &[row.clone(), row.clone()]).unwrap();
     let first = scratch.rows();
@@ -279,7 +302,9 @@ fn rows_come_back_in_order_with_their_types_and_stable_ids() {
     assert_ne!(first[0][0], first[1][0]);
     scratch.write(WriteMode::Append, &names, &[row.clone(), row]).unwrap();
     assert_eq!(scratch.rows(), first);
-    for (field, value) in [("int", "7"), ("bool", "true"), ("date", "1948-03-09"), ("map.town", "SÈTE"), ("map.codes", "2")] {
+    for (field, value) in
+        [("int", "7"), ("bool", "true"), ("date", "1948-03-09"), ("map.town", "SÈTE"), ("map.codes", "2")]
+    {
         assert_eq!(scratch.index.search(&json!({"query": {"match": {field: value}}})).unwrap().totals, [2], "{field}");
     }
 }
@@ -287,8 +312,15 @@ fn rows_come_back_in_order_with_their_types_and_stable_ids() {
 #[test]
 fn an_uncommitted_or_failed_write_leaves_the_index_as_it_was() {
     let scratch = Scratch::of(json!({"type": "short"}), json!({}), json!([1]));
-    let (before, prepared) = (scratch.rows(), scratch.index.prepare(&Template::literal(&(&json!({})).into()).unwrap()).unwrap());
-    drop(scratch.index.write(table(&["v"], &cells(json!([[2]]))), json!({}), WriteMode::Create, 0, &Journal::default()));
+    let (before, prepared) =
+        (scratch.rows(), scratch.index.prepare(&Template::literal(&(&json!({})).into()).unwrap()).unwrap());
+    drop(scratch.index.write(
+        table(&["v"], &cells(json!([[2]]))),
+        json!({}),
+        WriteMode::Create,
+        0,
+        &Journal::default(),
+    ));
     let error = scratch.write(WriteMode::Create, &["v"], &cells(json!([[3], [70000]]))).unwrap_err();
     assert!(error.message().starts_with("row 2: field `v`"), "{error}");
     assert_eq!((scratch.rows(), scratch.files()), (before, 2));
@@ -315,7 +347,8 @@ fn a_newer_or_damaged_index_is_refused() {
 #[test]
 fn an_index_of_format_1_still_answers() {
     let index = Index::new("people", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/index-1").as_ref());
-    let clauses = json!([{"match": {"name": {"query": "Lucie", "fuzziness": 2}}}, {"range": {"born": {"lt": "1960-01-01"}}}]);
+    let clauses =
+        json!([{"match": {"name": {"query": "Lucie", "fuzziness": 2}}}, {"range": {"born": {"lt": "1960-01-01"}}}]);
     let answers = index.search(&json!({"query": {"bool": {"must": clauses}}})).unwrap();
     let born = Value::DateTime(jiff::civil::date(1950, 3, 2).at(0, 0, 0, 0));
     assert_eq!((answers.totals, answers.documents.row(0)), (vec![1], vec!["b".into(), "Luc Fay".into(), born]));
@@ -345,7 +378,8 @@ fn custom_analysers_fold_rewrite_and_sound_out() {
     assert_eq!(scratch.finds(json!({"match": {"v.start": "PHI"}})), json!(["Philippe"]));
     assert_eq!(scratch.finds(json!({"match_phrase": {"v": "Jean Paul"}})), json!([]));
     assert_eq!(scratch.finds(json!({"multi_match": {"query": "smi paul", "fields": ["v.st*^9", "v"]}}))[0], "Smith");
-    let error = Index::check_definition(&json!({"mappings": {"properties": {"v": {"type": "text", "analyzer": "french"}}}}));
+    let error =
+        Index::check_definition(&json!({"mappings": {"properties": {"v": {"type": "text", "analyzer": "french"}}}}));
     assert!(error.unwrap_err().message().contains("analyzer `french`"));
 }
 
@@ -357,14 +391,17 @@ fn numbers_and_dates_compare_by_value() {
     assert_eq!(numbers.finds(json!({"bool": {"must_not": {"exists": {"field": "v"}}}})), json!([null]));
     assert_eq!(numbers.finds(json!({"match": {"v": ""}})), json!([]));
     numbers.refuses(json!({"match": {"v": "ten"}}), "not a whole number");
-    let dates = Scratch::of(json!({"type": "date", "format": "dd/MM/yyyy"}), json!({}), json!(["02/03/1950", "01/12/1949"]));
+    let dates =
+        Scratch::of(json!({"type": "date", "format": "dd/MM/yyyy"}), json!({}), json!(["02/03/1950", "01/12/1949"]));
     assert_eq!(dates.finds(json!({"range": {"v": {"lt": "1950", "format": "yyyy"}}})), json!(["01/12/1949"]));
     assert_eq!(dates.finds(json!({"match": {"v": "02/03/1950"}})), json!(["02/03/1950"]));
 }
 
 #[test]
 fn undeclared_dates_never_match_by_their_year_alone() {
-    for values in [["1950-03-02", "1950-07-11"], ["1950-03-02", "1950-00-00"], ["1950-00-00", "1950-03-02"], ["?", "1950-03-02"]] {
+    for values in
+        [["1950-03-02", "1950-07-11"], ["1950-03-02", "1950-00-00"], ["1950-00-00", "1950-03-02"], ["?", "1950-03-02"]]
+    {
         let scratch = Scratch::new(json!({}));
         scratch.write(WriteMode::Create, &["v"], &values.map(|value| vec![value.into()])).unwrap();
         assert_eq!(scratch.finds(json!({"match": {"v": "1950-03-02"}})), json!(["1950-03-02"]));
@@ -379,12 +416,16 @@ fn what_is_not_supported_is_refused_by_name() {
     scratch.refuses(json!({"bool": {"should": [{"wildcard": {"surname": "R*"}}]}}), "clause `wildcard`");
     scratch.refuses(json!({"match_phrase": {"surname": {"query": "Roy", "rewrite": 1}}}), "option `rewrite`");
     scratch.refuses(json!({"match": {"surnme": "Roy"}}), "did you mean `surname`?");
-    scratch.refuses((0..60).fold(json!({"match_all": {}}), |inner, _| json!({"bool": {"must": inner}})), "nested 100 deep");
+    scratch.refuses(
+        (0..60).fold(json!({"match_all": {}}), |inner, _| json!({"bool": {"must": inner}})),
+        "nested 100 deep",
+    );
 }
 
 #[test]
 fn slop_lets_the_words_of_a_phrase_move() {
-    let scratch = Scratch::of(json!({"type": "text"}), json!({}), json!(["Paul Jean", "Jean Marie Paul", "Jean Paul", "Jean"]));
+    let scratch =
+        Scratch::of(json!({"type": "text"}), json!({}), json!(["Paul Jean", "Jean Marie Paul", "Jean Paul", "Jean"]));
     let phrase = |text: &str, slop: u32| scratch.finds(json!({"match_phrase": {"v": {"query": text, "slop": slop}}}));
     assert_eq!(phrase("jean paul", 1), json!(["Jean Paul", "Jean Marie Paul"]));
     assert_eq!(phrase("jean paul", 2), json!(["Jean Paul", "Jean Marie Paul", "Paul Jean"]));
@@ -420,7 +461,8 @@ recipes:
 
 /// An index of three people, and a recipe `find` that joins three clients with it.
 fn register(options: &str, join: &str) -> Sandbox {
-    let recipe = format!("  find: {{input: clients, output: out, {options} steps: [join: {{dataset: deaths, {join}}}]}}\n");
+    let recipe =
+        format!("  find: {{input: clients, output: out, {options} steps: [join: {{dataset: deaths, {join}}}]}}\n");
     let sandbox = Sandbox::with(&[
         ("conf/test.yml", &format!("{DATASETS}{recipe}")),
         ("upload/deaths.csv", "name;age\nAna Roy;80\nLuc Fay;\nAna Roy;91\n"),
@@ -436,13 +478,17 @@ fn a_join_gives_a_row_for_each_hit() {
     let sandbox = register("", &format!("{query}, prefix: d_, keep_unmatched: true"));
     sandbox.succeeds(&["run", "find"]);
     let header = "Family;Years;d_total;matchid_hit_matches_unfiltered;d_max_score;d_name;d_age;d_score";
-    let rows = "Roy;91;2;2;1.0;Ana Roy;80;1.0\nRoy;91;2;2;1.0;Ana Roy;91;1.0\nDupont;old;0;0;;;;\nFay;;1;1;1.0;Luc Fay;;1.0";
+    let rows =
+        "Roy;91;2;2;1.0;Ana Roy;80;1.0\nRoy;91;2;2;1.0;Ana Roy;91;1.0\nDupont;old;0;0;;;;\nFay;;1;1;1.0;Luc Fay;;1.0";
     assert_eq!(sandbox.read("upload/out.csv"), format!("{header}\n{rows}\n"));
 
     let sandbox = register("", &format!("{query}, unfold: false"));
     sandbox.succeeds(&["run", "find"]);
     let output = sandbox.read("upload/out.csv");
-    assert!(output.contains("Dupont;old;0;0;;[]\n") && output.ends_with("'_score': 1.0, '_source': {'name': 'Luc Fay'}}]\n"));
+    assert!(
+        output.contains("Dupont;old;0;0;;[]\n")
+            && output.ends_with("'_score': 1.0, '_source': {'name': 'Luc Fay'}}]\n")
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::io::Write;
 use crate::error::{Error, Result};
 use crate::format::options::{Header, Quoting};
 use crate::format::{Options, write_batches};
-use crate::table::{Batch, Cell, Column, Stream, Value};
+use crate::table::{Batch, Cell, Column, Stream, TextColumn, Value};
 
 pub fn write(rows: Stream, out: &mut dyn Write, options: &Options, name: &str) -> Result<()> {
     let default = if name.to_lowercase().ends_with(".tsv") { "\t" } else { ";" };
@@ -59,6 +59,9 @@ impl Style {
                     [byte] => out.push(*byte),
                     bytes => out.extend_from_slice(bytes),
                 }
+                if plain && matches!(column, Column::Text(text) if self.append_short(text, row, out)) {
+                    continue;
+                }
                 let cell = column.cell(row);
                 let text = match cell {
                     Cell::Null => "",
@@ -88,6 +91,30 @@ impl Style {
             }
         }
         Ok(())
+    }
+
+    /// Writes a short cell that needs no quotes. It checks and copies a fixed number of bytes, which takes a few
+    /// vector instructions, then takes back those past the cell's end.
+    #[inline]
+    fn append_short(&self, column: &TextColumn, row: usize, out: &mut Vec<u8>) -> bool {
+        const SHORT: usize = 32;
+        let [start, end] = column.ranges()[row].map(|at| at as usize);
+        let window = column.buffer().as_bytes().get(start..).and_then(<[u8]>::first_chunk::<SHORT>);
+        let (Some(window), length @ ..=SHORT, &[separator]) =
+            (window, end.wrapping_sub(start), self.separator.as_bytes())
+        else {
+            return false;
+        };
+        let mut special = 0;
+        for (at, &byte) in window.iter().enumerate() {
+            let is_special = (byte == separator) | (byte == self.quote) | (byte == b'\n') | (byte == b'\r');
+            special |= u8::from(is_special & ((at as u8) < length as u8));
+        }
+        if special == 0 {
+            out.extend_from_slice(window);
+            out.truncate(out.len() - SHORT + length);
+        }
+        special == 0
     }
 
     /// False if the cell could not be read back.
