@@ -1,21 +1,17 @@
-//! How alike two texts are, counted in characters. Short ASCII texts, the usual case, allocate nothing.
+//! How alike two texts are, counted in characters. Short texts, the usual case, allocate nothing.
 
 use rapidfuzz::distance;
 
 /// Insertions, deletions and substitutions. A swap costs two.
 pub fn levenshtein(a: &str, b: &str) -> usize {
-    match short_ascii(a, b).map(without_common_ends) {
-        Some((a, b)) => bit_parallel_levenshtein(a, b),
-        None => distance::levenshtein::distance(a.chars(), b.chars()),
-    }
+    on_bytes(a, b, |a, b| without_common_ends(a, b, bit_parallel_levenshtein))
+        .unwrap_or_else(|| distance::levenshtein::distance(a.chars(), b.chars()))
 }
 
 /// Unrestricted Damerau distance: a swap costs one, even with edits between the swapped letters.
 pub fn damerau(a: &str, b: &str) -> usize {
-    match short_ascii(a, b).map(without_common_ends) {
-        Some((a, b)) => short_damerau(a, b),
-        None => distance::damerau_levenshtein::distance(a.chars(), b.chars()),
-    }
+    on_bytes(a, b, |a, b| without_common_ends(a, b, short_damerau))
+        .unwrap_or_else(|| distance::damerau_levenshtein::distance(a.chars(), b.chars()))
 }
 
 /// From 0 to 1. A common prefix of up to four letters raises a score above 0.7. Empty text scores 0.
@@ -23,10 +19,7 @@ pub fn jaro_winkler(a: &str, b: &str) -> f64 {
     if a.is_empty() || b.is_empty() {
         return 0.0;
     }
-    let jaro = match short_ascii(a, b) {
-        Some((a, b)) => bit_parallel_jaro(a, b),
-        None => distance::jaro::similarity(a.chars(), b.chars()),
-    };
+    let jaro = on_bytes(a, b, bit_parallel_jaro).unwrap_or_else(|| distance::jaro::similarity(a.chars(), b.chars()));
     let prefix = a.chars().zip(b.chars()).take(4).take_while(|(a, b)| a == b).count();
     if jaro > 0.7 { jaro + prefix as f64 * 0.1 * (1.0 - jaro) } else { jaro }
 }
@@ -45,15 +38,38 @@ pub fn jw(a: &str, b: &str) -> f64 {
 
 const WORD: usize = u64::BITS as usize;
 
-fn short_ascii<'a>(a: &'a str, b: &'a str) -> Option<(&'a [u8], &'a [u8])> {
-    (a.len() <= WORD && b.len() <= WORD && a.is_ascii() && b.is_ascii()).then_some((a.as_bytes(), b.as_bytes()))
+/// Measures short texts as ASCII bytes. Their other letters, if there are few, stand in for control codes.
+#[inline]
+fn on_bytes<T>(a: &str, b: &str, measure: impl FnOnce(&[u8], &[u8]) -> T) -> Option<T> {
+    if a.len() <= WORD && b.len() <= WORD && a.is_ascii() && b.is_ascii() {
+        return Some(measure(a.as_bytes(), b.as_bytes()));
+    }
+    let (mut others, mut known) = (['\0'; 32], 0);
+    let mut narrow = |text: &str| {
+        let (mut bytes, mut length) = ([0; WORD], 0);
+        for letter in text.chars() {
+            *bytes.get_mut(length)? = match letter {
+                ' '..='~' => letter as u8,
+                _ => {
+                    let code = others[..known].iter().position(|other| *other == letter).unwrap_or(known);
+                    *others.get_mut(code)? = letter;
+                    known = known.max(code + 1);
+                    code as u8
+                }
+            };
+            length += 1;
+        }
+        Some((bytes, length))
+    };
+    let ((a, a_length), (b, b_length)) = (narrow(a)?, narrow(b)?);
+    Some(measure(&a[..a_length], &b[..b_length]))
 }
 
-fn without_common_ends<'a>((a, b): (&'a [u8], &'a [u8])) -> (&'a [u8], &'a [u8]) {
+fn without_common_ends(a: &[u8], b: &[u8], measure: impl FnOnce(&[u8], &[u8]) -> usize) -> usize {
     let start = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     let (a, b) = (&a[start..], &b[start..]);
     let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
-    (&a[..a.len() - end], &b[..b.len() - end])
+    measure(&a[..a.len() - end], &b[..b.len() - end])
 }
 
 /// For each ASCII letter, a bit for each place where `text` has it.
