@@ -240,7 +240,7 @@ proptest! {
     }
 
     #[test]
-    fn similarities_equal_the_plain_algorithms(a in "[a-d]{1,70}|[abé]{1,9}|[a-d]{1,6}", b in "[a-d]{1,70}|[a-d]{1,6}") {
+    fn similarities_equal_the_plain_algorithms(a in "[a-d]{1,70}|[abé]{1,9}|[aéèα-ω\t]{1,66}|[a-d]{1,6}", b in "[a-d]{1,70}|[aéèα-ωа-я\t]{1,66}|[a-d]{1,6}") {
         prop_assert_eq!(similarity::levenshtein(&a, &b), strsim::levenshtein(&a, &b));
         prop_assert_eq!(similarity::damerau(&a, &b), strsim::damerau_levenshtein(&a, &b));
         prop_assert!((similarity::jaro_winkler(&a, &b) - strsim::jaro_winkler(&a, &b)).abs() < 1e-9);

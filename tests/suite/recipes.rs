@@ -76,6 +76,24 @@ recipes:
 }
 
 #[test]
+fn an_index_can_score_on_the_scale_of_elasticsearch() {
+    let score = |similarity: &str| {
+        let yaml = "datasets: {a: {connector: elasticsearch, table: a, body: {settings: {index: {similarity: {default: {type: KIND}}}}}}}
+recipes:
+  load: {input: source, output: a}
+  main:
+    before: [load]
+    input: source
+    output: result
+    steps: [join: {type: elasticsearch, dataset: a, query: {query: {match: {name: name}}}}, keep: {select: [hit_score]}]";
+        let sandbox = workspace(&yaml.replace("KIND", similarity), "name\nRoy\nFay\n");
+        sandbox.succeeds(&["run", "main"]);
+        sandbox.read("upload/out.csv").lines().nth(1).unwrap().parse::<f64>().unwrap()
+    };
+    assert!((score("LegacyBM25") / score("BM25") - 2.2).abs() < 1e-4);
+}
+
+#[test]
 fn a_dataset_not_yet_written_has_the_columns_of_its_recipe() {
     let recipes = "recipes:
   first: {input: source, output: middle, steps: [rename: {surname: name}]}
