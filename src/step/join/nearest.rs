@@ -1,5 +1,6 @@
 //! For a fuzzy key, the value of the other table that a cell stands for.
 
+use rayon::slice::ParallelSliceMut;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -25,7 +26,8 @@ pub struct Nearest {
 }
 
 enum Index {
-    Sorted(Vec<String>),
+    /// The values sorted, and the same spelt backwards.
+    Sorted([Vec<String>; 2]),
     /// Each value with its length and its set of letters, sorted.
     Letters(Vec<(usize, u64, String)>),
 }
@@ -36,9 +38,10 @@ impl Nearest {
             cells.cells().filter(|cell| !cell.is_blank()).map(|cell| cell.to_text().into_owned()).collect();
         let index = match method {
             FuzzyMethod::Automata => {
-                let mut sorted: Vec<String> = values.iter().cloned().collect();
-                sorted.sort_unstable();
-                Index::Sorted(sorted)
+                let mut both: [Vec<String>; 2] =
+                    [values.iter().cloned().collect(), values.iter().map(|value| reversed(value)).collect()];
+                both.iter_mut().for_each(|sorted| sorted.par_sort_unstable());
+                Index::Sorted(both)
             }
             FuzzyMethod::Jellyfish => {
                 let mut sorted: Vec<_> =
@@ -66,7 +69,13 @@ impl Nearest {
 
     fn near(&self, text: &str) -> Option<&str> {
         match &self.index {
-            Index::Sorted(sorted) => first_one_edit_away(sorted, text),
+            Index::Sorted([forwards, backwards]) => {
+                // One edit leaves one half of the text whole, and few values share a half.
+                let half = text.floor_char_boundary(text.len() / 2);
+                let late = one_edit_away(forwards, text, half).into_iter();
+                let early = one_edit_away(backwards, &reversed(text), text.len() - half).into_iter();
+                late.chain(early.filter_map(|value| Some(self.values.get(&reversed(value))?.as_str()))).min()
+            }
             Index::Letters(sorted) => {
                 // A similarity of 0.95 leaves at most a quarter of each text without a letter in the other.
                 let (length, own) = (text.chars().count(), letters(text));
@@ -83,13 +92,15 @@ impl Nearest {
     }
 }
 
-/// Walks the sorted values as a trie along `text`, trying one edit at each letter.
-fn first_one_edit_away<'a>(mut values: &'a [String], text: &str) -> Option<&'a str> {
+/// Walks the sorted values as a trie along `text`, trying one edit at each letter past the first `exact` bytes.
+fn one_edit_away<'a>(mut values: &'a [String], text: &str, exact: usize) -> Vec<&'a str> {
+    values = &values[values.partition_point(|value| value.as_str() < &text[..exact])..];
+    values = &values[..values.partition_point(|value| value.starts_with(&text[..exact]))];
     let mut found = Vec::new();
     let mut look = |values: &'a [String], shared: usize, tail: &str| {
         found.extend(values.binary_search_by(|value| value[shared..].cmp(tail)).map(|at| values[at].as_str()));
     };
-    for at in text.char_indices().map(|(at, _)| at).chain([text.len()]) {
+    for at in text.char_indices().map(|(at, _)| at).chain([text.len()]).filter(|at| *at >= exact) {
         let rest = &text[at..];
         let after = rest.chars().next().map(|letter| &rest[letter.len_utf8()..]);
         after.inspect(|after| look(values, at, after));
@@ -107,7 +118,11 @@ fn first_one_edit_away<'a>(mut values: &'a [String], text: &str) -> Option<&'a s
             }
         }
     }
-    found.into_iter().min()
+    found
+}
+
+fn reversed(text: &str) -> String {
+    text.chars().rev().collect()
 }
 
 fn letters(text: &str) -> u64 {
