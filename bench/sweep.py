@@ -43,7 +43,7 @@ STEPS = {
     "shuffle": "shuffle: {}",
     "clique": "clique: {select: [order_id, customer]}",
     "join strict": "join: {dataset: orders, strict: {order_id: order_id}, select: {other: email}}",
-    "join fuzzy": "eval: [x: email + 'x']\njoin: {dataset: orders, fuzzy: {x: email}, select: {other: order_id}}",
+    "join fuzzy": "eval: [x: order_id + 'x']\njoin: {dataset: orders, fuzzy: {x: order_id}, select: {other: email}}",
     "scrub string": RULE % ("String", "email", "regex: '.+@.+'"),
     "scrub number": RULE % ("Number", "amount", "decimal_places: 1"),
     "scrub date": RULE % ("Date", "ordered_at", "date_format: '%Y-%m-%d %H:%M:%S'"),
