@@ -90,7 +90,11 @@ const {
   comparing.value = draft.dirty && !(await draft.save(options.replacing))
   if (options.thenRun && !comparing.value) run.value = (await startRun(options.thenRun)).id
 })
-watch(yaml, () => (error.value = undefined))
+// Not on `yaml`, which settles late enough to erase the error of a save made just after a keystroke.
+watch(
+  () => draft.text,
+  () => (error.value = undefined),
+)
 watch(
   () => draft.newer,
   (newer) => (comparing.value &&= newer !== undefined),
