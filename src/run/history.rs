@@ -62,11 +62,6 @@ pub fn run_ids(home: &Home) -> Vec<String> {
     ids
 }
 
-/// The saved reports, newest first, each read only when it is asked for.
-pub fn history(home: &Home) -> impl Iterator<Item = RunReport> {
-    run_ids(home).into_iter().filter_map(|id| saved_report(home, &id).ok())
-}
-
 /// The files that a run left beside its report, such as quarantined rows.
 pub fn attachments(home: &Home, id: &str) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder_of(home, id)?)?.flatten();

@@ -15,7 +15,7 @@ mod unfold;
 pub use checkpoint::Checkpoints;
 pub use diff::{PhaseDiff, diff};
 pub use execute::{Outcome, RunOptions, commit_shards, execute};
-pub use history::{attachments, history, new_run_id, run_ids, saved_report};
+pub use history::{attachments, new_run_id, run_ids, saved_report};
 pub use plan::{Plan, check, check_where, plan};
 pub use report::{RowProblem, RunReport, RunStatus, StepReport};
 pub use sample::{Sample, SampleOptions, sample};

@@ -145,10 +145,6 @@ impl Batch {
         &self.origins
     }
 
-    pub fn with_origins(self, sources: Sources, origins: Vec<Origin>) -> Batch {
-        Batch::new(sources, origins).with_columns(self.columns)
-    }
-
     pub fn sources(&self) -> &Sources {
         &self.sources
     }
