@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use jiff::SignedDuration;
-use jiff::civil::{DateTime, date};
+use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
@@ -13,7 +12,7 @@ use super::sanitise::Sanitise;
 use crate::config::{Node, Spanned};
 use crate::error::{Context, Error, Result};
 use crate::table::{Cell, Column, ColumnBuilder, Value};
-use crate::text::date::{DateFormat, DayOrder, Moment, WrittenDate, from_epoch_seconds};
+use crate::text::date::{DateFormat, DateReader, DateSpelling, DayOrder, Moment};
 use crate::text::number::{DecimalMark, Number, in_thousands};
 use crate::text::votes::{Vote, Votes};
 use crate::text::watch::FormatWatch;
@@ -261,7 +260,7 @@ impl Parser {
     pub fn votes(&self, column: &Column) -> Votes {
         let vote = |cell| match (cell, &self.spelling) {
             (Cell::Text(text), Spelling::Mark(_)) => DecimalMark::vote(text),
-            (Cell::Text(text), _) => written_date(text).map_or(Vote::Indifferent, |written| written.vote()),
+            (Cell::Text(text), _) => self.dates().vote(text),
             _ => Vote::Indifferent,
         };
         column.cells().map(vote).collect()
@@ -330,10 +329,17 @@ impl Parser {
                 words.get(text).or_else(|| words.get(&fold.apply(text, "_"))).map(|flag| Value::Bool(*flag))
             }
             Spelling::Format(format) => self.moment(self.watch.parse(format, text.trim())?),
-            Spelling::Order(order) => match written_date(text) {
-                Some(written) => self.moment(written.read_moment(order.unwrap_or(DayOrder::DayFirst))?),
-                None => self.moment(serial_date(text.trim()).filter(|_| self.leniency == Leniency::Cleaning)?),
-            },
+            Spelling::Order(order) => {
+                self.moment(self.dates().with_order(order.unwrap_or(DayOrder::DayFirst)).read(text)?)
+            }
+        }
+    }
+
+    /// A century is never guessed: a year of two digits needs a declared format.
+    fn dates(&self) -> DateReader {
+        match self.leniency {
+            Leniency::Cleaning => DateReader::new(&[DateSpelling::Written, DateSpelling::Serial]),
+            _ => DateReader::WRITTEN,
         }
     }
 
@@ -369,38 +375,11 @@ impl Parser {
     fn moment(&self, moment: Moment) -> Option<Value> {
         Some(match (self.kind, &self.zone) {
             (Kind::Time, _) => moment.utc().time().into(),
-            (Kind::Date, _) => moment.utc().date().into(),
+            (Kind::Date, _) => moment.local.date().into(),
             (_, Some(zone)) if moment.offset.is_none() => {
                 TimeZone::UTC.to_datetime(zone.to_timestamp(moment.local).ok()?).into()
             }
             _ => moment.utc().into(),
         })
-    }
-}
-
-/// A century is never guessed: a year of two digits needs a declared format.
-fn written_date(text: &str) -> Option<WrittenDate> {
-    WrittenDate::scan(text).filter(|written| !written.short_year)
-}
-
-/// Days since Excel's epoch, or a Unix time in seconds, milliseconds or microseconds.
-fn serial_date(text: &str) -> Option<Moment> {
-    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-    if !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-    let number: i64 = whole.parse().ok()?;
-    let unix = |seconds| Some(Moment { local: from_epoch_seconds(seconds)?, offset: Some(0) });
-    match whole.len() {
-        // As serials, a placeholder, a year alone and `170541` would be in 1899, 1905 and 2366.
-        _ if number == 0 || (1800..=2100).contains(&number) => None,
-        1..=5 => {
-            let seconds = SignedDuration::from_secs((text.parse::<f64>().ok()? * 86400.0).round() as i64);
-            date(1899, 12, 30).at(0, 0, 0, 0).checked_add(seconds).ok().map(Moment::from)
-        }
-        9..=10 => unix(number),
-        11..=13 => unix(number / 1000),
-        14..=16 => unix(number / 1_000_000),
-        _ => None,
     }
 }

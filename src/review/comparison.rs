@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::table::Cell;
+use crate::text::fold::{Fold, Gaps};
 
 /// Past this many letters, two texts are compared by their beginnings.
 const LONGEST_COMPARED: usize = 300;
@@ -107,6 +108,5 @@ pub(super) fn fold_value(text: &str, out: &mut String) {
 }
 
 pub(super) fn fold_into(text: &str, out: &mut String) {
-    let ascii = deunicode::deunicode_with_tofu_cow(text, "");
-    out.extend(ascii.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| char::from(letter.to_ascii_lowercase())));
+    Fold { gaps: Gaps::Joined(""), ..Fold::SEARCH }.write(text, out);
 }

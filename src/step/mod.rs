@@ -11,6 +11,7 @@ mod join;
 pub mod link;
 mod planning;
 mod quality;
+mod recency;
 mod reshape;
 mod selection;
 

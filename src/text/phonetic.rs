@@ -5,7 +5,7 @@ use rphonetic::{
 };
 use serde::Deserialize;
 
-use super::normalize::fold_accents;
+use super::fold::Fold;
 
 /// The encoders, under the names that Elasticsearch gives them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -30,7 +30,7 @@ impl Phonetic {
     /// `longest` cuts the codes of the two Metaphones.
     pub fn codes(self, word: &str, longest: usize) -> Vec<String> {
         let mut letters = String::new();
-        fold_accents(word, &mut letters);
+        Fold::ACCENTS.write(word, &mut letters);
         letters.retain(|letter| letter.is_ascii_alphabetic() || letter == ' ');
         let word = letters.trim();
         let mut codes = match self {

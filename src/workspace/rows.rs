@@ -18,6 +18,7 @@ use crate::format::{self, Spool};
 use crate::journal::Journal;
 use crate::state::accounts::Role;
 use crate::table::{Batch, Cell, Column, ColumnBuilder, Name, Stream};
+use crate::text::fold::Fold;
 
 const MOST_SEARCH_WORDS: usize = 50;
 
@@ -120,7 +121,7 @@ impl RowView {
         }
         let condition = |(column, word): (Option<&String>, &str)| {
             let mut folded = String::new();
-            fold(word, &mut folded);
+            Fold::SEARCH.write(word, &mut folded);
             Ok((column.map(|name| rows.schema().resolve(name)).transpose()?, folded))
         };
         let conditions: Vec<(Option<Name>, String)> = Error::all(self.words().map(condition))?;
@@ -141,18 +142,11 @@ fn containing(batch: Batch, column: Option<&Name>, word: &str) -> Batch {
     batch.filter(|row| {
         text.clear();
         for cells in &searched {
-            fold(&cells.text(row), &mut text);
+            Fold::SEARCH.write(&cells.text(row), &mut text);
             text.push('\n');
         }
         finder.find(text.as_bytes()).is_some()
     })
-}
-
-/// Appends `text` in lower case and without accents.
-fn fold(text: &str, out: &mut String) {
-    let start = out.len();
-    out.push_str(&deunicode::deunicode_with_tofu_cow(text, "?"));
-    out[start..].make_ascii_lowercase();
 }
 
 impl Workspace {
@@ -162,7 +156,10 @@ impl Workspace {
         let (schema, column) = (rows.schema().clone(), rows.schema().resolve(column)?);
         let keyed = rows.map(schema.with([KEY]), move |mut batch| {
             let mut keys = ColumnBuilder::with_capacity(batch.len());
-            batch.column(&column)?.cells().for_each(|cell| keys.push_with(|key| fold(&cell.to_text(), key)));
+            batch
+                .column(&column)?
+                .cells()
+                .for_each(|cell| keys.push_with(|key| Fold::SEARCH.write(&cell.to_text(), key)));
             batch.set(KEY, keys.finish());
             Ok(batch)
         });

@@ -211,3 +211,29 @@ fn decimal_commas_sort_and_add_as_numbers_or_are_refused() {
     }
     assert_eq!(output("sort: {select: v, as_text: v}", "k,v\na,2A\nb,30\nc,19\n", ""), "k,v\nc,19\na,2A\nb,30\n");
 }
+
+#[test]
+fn merge_finds_the_newest_by_date_however_it_is_spelt() {
+    let sandbox = recipe("merge: {default: {newest: seen}}", "", "");
+    let given =
+        |old, new| sandbox.write("upload/in.csv", format!("cluster_id,town,seen\n1,Lyon,{old}\n1,Nice,{new}\n"));
+    for (old, new) in [
+        ("31122019", "01022024"),
+        ("31122019", "1022024"),
+        ("12312019", "02012024"),
+        ("31122019", "2020-01-01"),
+        ("17 mai 2019", "2020"),
+        ("00/12/2019", "2020-02"),
+        ("2020-01-01T09:00:00+02:00", "2020-01-01T08:00:00Z"),
+        ("01/02/2019", "02/01/2020"),
+        ("N/A", "1950-01-01"),
+        ("9", "10"),
+        ("9007199254740992", "9007199254740993"),
+    ] {
+        given(old, new);
+        sandbox.succeeds(&["run", "main"]);
+        assert!(sandbox.read("upload/out.csv").contains("Nice"), "{old} is taken for newer than {new}");
+    }
+    given("01/02/2020", "02/01/2020");
+    sandbox.exits(2, &["run", "main"], &["day first or month first", "parsedate"]);
+}

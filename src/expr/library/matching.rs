@@ -10,7 +10,8 @@ use crate::expr::exception::{Kind, Raised};
 use crate::expr::function::{Function, declare};
 use crate::expr::machine::Machine;
 use crate::expr::object::{Object, Outcome};
-use crate::text::{normalize, similarity};
+use crate::text::fold::Fold;
+use crate::text::similarity;
 
 pub const FUNCTIONS: &[Function] = &[
     declare(
@@ -138,7 +139,7 @@ pub const FUNCTIONS: &[Function] = &[
 
 fn normalized<'a>(m: &Machine<'a>, value: Object<'a>) -> Outcome<'a> {
     match value {
-        Object::Str(text) => m.text(|out| normalize::normalize(text, out)),
+        Object::Str(text) => m.text(|out| Fold::WORDS.write(text, out)),
         Object::List(list) => m.nested(1, || {
             let items = list.items().iter().map(|item| normalized(m, *item));
             m.list(m.gather(items.filter(|item| !matches!(item, Ok(Object::Str("") | Object::None))))?)

@@ -2,52 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hasher};
-use std::sync::LazyLock;
 
 use jiff::civil::DateTime;
 
 use crate::text::date::{DayOrder, WrittenDate};
 use crate::text::normalize::ungarbled;
+use crate::text::nulls::ANY_PLACEHOLDER;
 use crate::text::number::{DecimalMark, Number};
 use crate::text::votes::Votes;
 
-#[rustfmt::skip]
-const PLACEHOLDERS: &[&str] = &[
-    "n/a", "#n/a", "n.a.", "n/d", "<na>", "(null)", "\\n", "unknown", "missing", "not known", "not available", "inconnu",
-    "inconnue", "non renseigné", "non renseigne", "desconocido", "unbekannt", "xxx", "xxxx", "xxxxx", "?", "??", "???",
-    "-", "--", "---", ".", "...", "00000000", "00/00/0000", "0000-00-00", "99/99/9999", "9999-99-99", "#div/0!", "#value!",
-    "#ref!", "#num!", "0000-00-00 00:00:00",
-];
-/// In a column of text, these may be a surname or a country's code.
-const AMBIGUOUS_PLACEHOLDERS: &[&str] = &["na", "null", "none", "nan", "nil", "nr", "nc", "nd", "x", "xx"];
 const BOOLEANS: &[&str] = &["true", "false", "yes", "no", "t", "f", "y", "n"];
-
-fn is_among(words: &[&str], text: &str) -> bool {
-    words.iter().any(|word| {
-        word.len() == text.len()
-            && word.as_bytes()[0] == text.as_bytes()[0].to_ascii_lowercase()
-            && word.eq_ignore_ascii_case(text)
-    })
-}
-
-fn is_placeholder(text: &str) -> bool {
-    /// For each first byte, a bit for each length that a placeholder has with it. This rules out most cells at once.
-    static LENGTHS: LazyLock<[u64; 256]> = LazyLock::new(|| {
-        let mut lengths = [0; 256];
-        for word in PLACEHOLDERS.iter().chain(AMBIGUOUS_PLACEHOLDERS) {
-            lengths[usize::from(word.as_bytes()[0])] |= 1 << word.len();
-        }
-        lengths
-    });
-    text.as_bytes().first().is_none_or(|first| {
-        LENGTHS[usize::from(first.to_ascii_lowercase())] >> text.len().min(63) & 1 == 1
-            && (is_among(PLACEHOLDERS, text) || is_among(AMBIGUOUS_PLACEHOLDERS, text))
-    })
-}
-
-pub fn is_ambiguous_placeholder(text: &str) -> bool {
-    is_among(AMBIGUOUS_PLACEHOLDERS, text.trim())
-}
 
 /// How many values there are under one reading, and their range.
 #[derive(Clone)]
@@ -117,11 +81,11 @@ impl Facts {
                 self.padded.1 = std::mem::take(&mut self.padded.1).into_iter().take(Self::EXAMPLES).collect();
             }
         }
-        if is_placeholder(text) {
+        if ANY_PLACEHOLDER.contains(text) {
             if self.placeholders.len() < Self::MOST_SPELLINGS || self.placeholders.contains_key(raw) {
                 *self.placeholders.entry(raw.to_owned()).or_default() += count;
             }
-        } else if text.len() <= 5 && is_among(BOOLEANS, text) {
+        } else if BOOLEANS.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             self.booleans += count;
         } else {
             self.observe_number(text, count);

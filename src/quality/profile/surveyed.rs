@@ -6,14 +6,16 @@ use compact_str::CompactString;
 use jiff::civil::DateTime;
 
 use super::draft_rules::Analyser;
-use super::facts::{Facts, is_ambiguous_placeholder};
+use super::facts::Facts;
 use super::survey::Tally;
 use super::{ColumnKind, ColumnProfile, ValueCount};
 use crate::table::{Name, Value};
-use crate::text::date::{DayOrder, WrittenDate, epoch_seconds, from_epoch_seconds};
+use crate::text::date::{DateReader, DateSpelling, DayOrder, WrittenDate, epoch_seconds, from_epoch_seconds};
+use crate::text::nulls::AMBIGUOUS_PLACEHOLDER;
 use crate::text::number::{DecimalMark, Number};
 
 const BINS: usize = 12;
+const DATES: DateReader = DateReader::new(&[DateSpelling::Written, DateSpelling::ShortYear]);
 
 pub(super) enum Range {
     None,
@@ -91,7 +93,7 @@ impl Reading {
     /// A cell's place on the histogram.
     fn point(&self, text: &str, facts: &Facts) -> Option<f64> {
         match self.range {
-            Range::Dates(..) => Some(epoch_seconds(WrittenDate::scan(text)?.read(self.order)?) as f64),
+            Range::Dates(..) => Some(epoch_seconds(DATES.with_order(self.order).read(text)?.local) as f64),
             Range::Numbers { mark, .. } => Some(mark.parse(text)?.to_f64())
                 .filter(|number| number.is_finite() && !facts.placeholders.contains_key(text)),
             Range::None => Some(text.chars().count() as f64),
@@ -161,7 +163,8 @@ impl Surveyed {
         let bars = || histogram(&points, kind != ColumnKind::Decimal, |edge| reading.label(edge));
 
         let is_text = matches!(kind, ColumnKind::Text | ColumnKind::Category);
-        let placeholders = facts.placeholders.iter().filter(|(text, _)| !(is_text && is_ambiguous_placeholder(text)));
+        let placeholders =
+            facts.placeholders.iter().filter(|(text, _)| !(is_text && AMBIGUOUS_PLACEHOLDER.contains(text)));
         let commonest =
             values.iter().take(10).map(|(value, count)| ValueCount { value: value.to_string(), count: *count });
         let (minimum, maximum) = reading.bounds().unzip();

@@ -14,6 +14,7 @@ use crate::quality::options::refuse;
 use crate::quality::parser::{Kind, Parser};
 use crate::quality::policy::{OnFailure, Policy};
 use crate::table::{Cell, Name, Schema, Value};
+use crate::text::nulls::{Matching, NullWords};
 
 /// A way to fail, and what then becomes of the cell.
 pub struct Handling {
@@ -44,6 +45,7 @@ impl Handling {
 pub struct Coercion {
     pub name: Name,
     pub parser: Parser,
+    null_words: NullWords,
     /// What becomes of a cell that is not of the type. With none, there is no cast.
     cast: Option<Handling>,
     null: Option<Handling>,
@@ -122,12 +124,25 @@ impl Coercion {
         if on_error.is_none() {
             verdicts.watches.push((Stage::Coerce, name.clone(), parser.watch.clone()));
         }
-        Ok(Coercion { name: name.clone(), default: default.transpose()?, parser, cast, null, fix, constraints })
+        let null_words = match parser.kind {
+            Kind::String => NullWords::new([""], Matching::Exact),
+            _ => NullWords::new(["", "NULL", "None"], Matching::Trimmed),
+        };
+        Ok(Coercion {
+            name: name.clone(),
+            default: default.transpose()?,
+            parser,
+            null_words,
+            cast,
+            null,
+            fix,
+            constraints,
+        })
     }
 
     pub fn apply(&self, lot: &mut Lot) -> Result<()> {
-        let (name, is_typed) = (&self.name, self.parser.kind != Kind::String);
-        let is_null = |text: &str| text.is_empty() || is_typed && matches!(text.trim(), "" | "NULL" | "None");
+        let name = &self.name;
+        let is_null = |text: &str| self.null_words.contains(text);
         let (cells, unreadable) = match &self.cast {
             None if matches!(lot.rows.column(name)?, crate::table::Column::Values(_)) => {
                 (lot.rows.column(name)?.clone(), Vec::new())

@@ -11,6 +11,7 @@ use crate::format;
 use crate::quality::options::{keys_of, read_among};
 use crate::quality::parser::{Kind, Leniency, Parser};
 use crate::table::{Batch, Cell, Name, Schema, Value};
+use crate::text::nulls::{Matching, NullWords};
 use crate::text::number::Number;
 
 #[rustfmt::skip]
@@ -92,9 +93,7 @@ pub struct Columns {
     pub typed: IndexMap<Name, TypedColumn>,
     pub typing: Typing,
     input: Schema,
-    null_words: foldhash::HashSet<String>,
-    /// Whether a null word starts with each byte, which settles most cells.
-    null_starts: [bool; 256],
+    null_words: NullWords,
     /// The separators of the numbers that declare none.
     separators: Json,
 }
@@ -103,14 +102,12 @@ impl Columns {
     pub fn read(node: &Node, input: &Schema) -> Result<Columns> {
         let options: Options = read_among(node, &[keys_of::<format::Options>()])?;
         let usual = NULL_WORDS.iter().filter(|_| options.keep_default_na != Some(false)).map(|word| (*word).to_owned());
-        let null_words: foldhash::HashSet<String> = usual.chain(options.na_values.0).collect();
-        let null_starts =
-            std::array::from_fn(|byte| null_words.iter().any(|word| word.as_bytes().starts_with(&[byte as u8])));
+        let null_words = NullWords::new(usual.chain(options.na_values.0), Matching::Exact);
         let mut separators = json!({"thousand_sep": options.thousands, "decimal_sep": options.decimal});
         separators.as_object_mut().into_iter().for_each(|separators| separators.retain(|_, mark| !mark.is_null()));
         let (typing, input) =
             (if options.columns.is_some() { Typing::Declared } else { Typing::Pending }, input.clone());
-        let mut columns = Columns { typed: IndexMap::new(), typing, input, null_words, null_starts, separators };
+        let mut columns = Columns { typed: IndexMap::new(), typing, input, null_words, separators };
         Error::all(options.columns.unwrap_or_default().0.iter().map(|(name, node)| {
             let name = name.check(|name| columns.input.resolve(name))?;
             columns.declare(name.clone(), node).map_err(|error| error.context(format!("column `{name}`")))
@@ -144,8 +141,7 @@ impl Columns {
 
     #[inline]
     pub fn is_null(&self, text: &str) -> bool {
-        text.as_bytes().first().is_none_or(|byte| self.null_starts[usize::from(*byte)])
-            && self.null_words.contains(text)
+        self.null_words.contains(text)
     }
 
     /// The listed columns, typed. The first cell that does not fit is an error.

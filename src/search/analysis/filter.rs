@@ -7,7 +7,10 @@ use super::tokenizer::Grams;
 use super::{Tokens, no_options, unsupported};
 use crate::config::Node;
 use crate::error::Result;
+use crate::text::fold::{Fold, Gaps, Letters};
 use crate::text::phonetic::Phonetic;
+
+const ASCII_FOLDING: Fold = Fold { letters: Letters::Lucene, lowercase: false, gaps: Gaps::Kept };
 
 const KNOWN: &[&str] = &[
     "lowercase",
@@ -117,7 +120,7 @@ impl Filter {
             }
             Filter::Trim => out.push(position, term.trim()),
             Filter::AsciiFolding(options) => {
-                out.push_with(position, |text| term.chars().for_each(|letter| fold(letter, text)));
+                out.push_with(position, |text| ASCII_FOLDING.write(term, text));
                 if options.preserve_original && !out.text.ends_with(term) {
                     out.push(position, term);
                 }
@@ -152,21 +155,5 @@ impl Filter {
             Filter::Replace(rewrite) => out.push(position, &rewrite.apply(term.into())?),
         }
         Ok(())
-    }
-}
-
-/// Latin letters and common punctuation only: other scripts are left as they are.
-fn fold(letter: char, out: &mut String) {
-    let latin = matches!(letter, 'À'..='\u{2af}' | '\u{1e00}'..='\u{1eff}' | 'ﬀ'..='ﬆ') && letter.is_alphabetic();
-    match letter {
-        '«' | '»' | '“' | '”' | '„' => out.push('"'),
-        '‘' | '’' => out.push('\''),
-        '\u{2010}'..='\u{2014}' => out.push('-'),
-        _ if (latin || matches!(letter, '²' | '³' | '¹' | '！'..='～'))
-            && let Some(plain) = deunicode::deunicode_char(letter) =>
-        {
-            out.push_str(plain);
-        }
-        _ => out.push(letter),
     }
 }

@@ -8,7 +8,8 @@ use crate::config::{Pairs, Spanned};
 use crate::error::{Error, Result};
 use crate::step::{Example, Planned, Planning, Selection, Step};
 use crate::table::{Cell, Column, ColumnBuilder};
-use crate::text::normalize::{composed, fold_accents};
+use crate::text::fold::Fold;
+use crate::text::normalize::composed;
 use crate::text::pattern::{Anchor, Pattern, Template};
 
 /// Replaces every match of each pattern, in order, in text and in the texts of lists and maps.
@@ -98,10 +99,10 @@ impl Step for Normalize {
     fn plan(self, planning: &mut Planning) -> Result<Planned> {
         each_cell(&self.select, planning, |cell, cells| {
             match cell {
-                Cell::Text(text) => cells.push_with(|out| fold_accents(text, out)),
+                Cell::Text(text) => cells.push_with(|out| Fold::ACCENTS.write(text, out)),
                 other => cells.push(other.to_value().rewrite_text(&mut |text| {
                     let mut folded = String::new();
-                    fold_accents(text, &mut folded);
+                    Fold::ACCENTS.write(text, &mut folded);
                     Ok(folded.into())
                 })?),
             }

@@ -8,12 +8,9 @@ use serde::{Deserialize, Deserializer};
 use crate::config::{Pairs, Spanned, from_node};
 use crate::connector::decided::CLUSTER;
 use crate::error::{Error, Result};
-use crate::link::Comparison;
-use crate::link::encode::quantity::{Spelling, read_date};
+use crate::step::recency::recencies;
 use crate::step::{Example, Planned, Planning, Step};
 use crate::table::{Batch, Column, Name, Stream};
-use crate::text::date::WrittenDate;
-use crate::text::number::Number;
 
 /// Makes one golden record of each cluster, choosing each column's value by a rule.
 ///
@@ -51,7 +48,7 @@ enum Plain {
 #[serde(deny_unknown_fields)]
 #[schemars(inline)]
 struct Ranked {
-    /// A column of dates or numbers: the row with the greatest wins.
+    /// A column of dates, in any usual spelling, or of numbers: the row with the greatest wins.
     newest: Option<Spanned<String>>,
     trusted: Option<Trusted>,
 }
@@ -97,28 +94,6 @@ impl Rule {
     }
 }
 
-/// For each row, a number that grows with its date. Blanks come before all others.
-fn ages(table: &Batch, name: &str) -> Result<Vec<f64>> {
-    let column = table.column(name)?;
-    let spelling = Spelling::of(Comparison::Date, column.cells().map(|cell| cell.to_text()));
-    let age = |row: usize| {
-        let text = column.text(row);
-        let time = WrittenDate::scan(&text).and_then(|date| date.time).unwrap_or_default();
-        let seconds = time.duration_since(jiff::civil::Time::midnight()).as_secs_f64();
-        let date = || {
-            read_date(&text, spelling)
-                .map(|(year, month, day)| f64::from(year * 10_000 + month * 100 + day) + seconds / 86_400.0)
-        };
-        let found = if text.trim().is_empty() {
-            Some(f64::MIN)
-        } else {
-            Number::parse(&text).map(|it| it.to_f64()).or_else(date)
-        };
-        found.ok_or_else(|| Error::new(format!("{}: `{name}` holds neither a date nor a number", table.place(row))))
-    };
-    (0..table.len()).map(age).collect()
-}
-
 impl Choice {
     fn choose(&self, table: &Batch, column: &Column, clusters: &[Vec<u32>]) -> Result<Column> {
         let (mut trust, mut age) = (Vec::new(), Vec::new());
@@ -128,7 +103,7 @@ impl Choice {
                     |source: &str| order.iter().rev().position(|known| known.eq_ignore_ascii_case(source.trim()));
                 trust = table.column(name)?.cells().map(|cell| rank(&cell.to_text())).collect();
             }
-            age = newest.as_ref().map(|name| ages(table, name)).transpose()?.unwrap_or_default();
+            age = newest.as_ref().map(|name| recencies(table, name, clusters)).transpose()?.unwrap_or_default();
         }
         let winner = |rows: &Vec<u32>| {
             let filled = rows.iter().map(|&row| row as usize).filter(|&row| !column.text(row).trim().is_empty());

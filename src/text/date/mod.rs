@@ -1,6 +1,7 @@
 //! Reading and writing dates: in a declared format, or in whatever spelling a column uses.
 
 mod format;
+mod reader;
 mod spelling;
 mod strptime;
 
@@ -8,6 +9,7 @@ use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
 
 pub use format::DateFormat;
+pub use reader::{DateReader, DateSpelling, SERIAL_EPOCH, serial_days, serial_duration};
 pub use spelling::{DayOrder, WrittenDate};
 
 pub const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
@@ -50,7 +52,7 @@ pub fn from_epoch_seconds(seconds: i64) -> Option<DateTime> {
 
 /// A date that starts with its year and a hyphen, and so has one reading.
 pub fn iso_date(text: &str) -> Option<DateTime> {
-    WrittenDate::scan(text).filter(|_| text.get(4..5) == Some("-"))?.read(DayOrder::DayFirst)
+    DateReader::ISO.read(text).map(Moment::utc)
 }
 
 /// The number that a short run of ASCII digits spells.

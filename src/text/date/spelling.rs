@@ -231,6 +231,13 @@ impl WrittenDate {
         }
     }
 
+    /// With 1 for an unknown day or month.
+    pub(super) fn with_known_parts(self) -> WrittenDate {
+        // An unknown day comes with a known month, and never the reverse, so their places are not in doubt.
+        let swappable = self.swappable && self.day != 0;
+        WrittenDate { day: self.day.max(1), month: self.month.max(1), swappable, ..self }
+    }
+
     /// The date and time, in UTC if it has an offset, if there is such a day.
     pub fn read(&self, order: DayOrder) -> Option<DateTime> {
         self.read_moment(order).map(Moment::utc)
