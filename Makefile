@@ -4,6 +4,7 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BINARY := $(TARGET)/$(PROFILE:dev=debug)/matchbook
 DEBUG_BINARY := $(TARGET)/debug/matchbook
 PYTHON := target/python/bin
+OIDC_PROVIDER := target/oidc/bin/oidc-provider-mock
 FRONTEND_SOURCES := $(shell find frontend -type f -not -path '*/node_modules/*' -not -path 'frontend/dist/*')
 
 .PHONY: run build install test test-browser test-python test-services test-install lint reference stress bench package
@@ -22,7 +23,7 @@ test: frontend/dist/index.html ## Needs only Rust and Node
 	cargo test --locked
 	cd frontend && npm test
 
-test-browser: $(DEBUG_BINARY) ## Needs Chromium
+test-browser: $(DEBUG_BINARY) $(OIDC_PROVIDER) ## Needs Chromium and Python
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run e2e
 
 test-python: $(DEBUG_BINARY) ## Compares expressions with real Python
@@ -78,6 +79,11 @@ frontend/dist/index.html: frontend/node_modules/.package-lock.json $(FRONTEND_SO
 $(PYTHON)/ruff: bench/requirements.txt
 	python3 -m venv target/python
 	$(PYTHON)/pip install --quiet --requirement $<
+	touch $@
+
+$(OIDC_PROVIDER): frontend/e2e/requirements.txt
+	python3 -m venv target/oidc
+	target/oidc/bin/pip install --quiet --requirement $<
 	touch $@
 
 include deploy/compose.mk

@@ -35,6 +35,12 @@ export async function answer(page: Page, button: string, fields: Record<string, 
   await press(dialog, button)
 }
 
+export async function signIn(page: Page, user: string, password: string): Promise<void> {
+  await page.getByRole('textbox', { name: 'User name' }).fill(user)
+  await page.getByRole('textbox', { name: 'Password' }).fill(password)
+  await page.keyboard.press('Enter')
+}
+
 export async function download(page: Page, link: string): Promise<{ name: string; content: Buffer }> {
   const [saved] = await Promise.all([page.waitForEvent('download'), press(page, link)])
   return { name: saved.suggestedFilename(), content: readFileSync(await saved.path()) }

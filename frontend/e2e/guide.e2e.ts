@@ -1,3 +1,6 @@
+import { readdirSync } from 'node:fs'
+import { join } from 'node:path'
+
 import type { Page } from 'playwright-core'
 import { expect, test } from 'vitest'
 
@@ -18,6 +21,25 @@ function retyped(person: Person, index: number): Person {
 const clients = (count: number): Person[] => [...DEAD.slice(0, count).map(retyped), ...LIVING]
 const CLIENTS = 'nom prenom naissance ville'
 const workbench = useWorkbench()
+
+async function finishMatch(page: Page, project?: string): Promise<void> {
+  await press(page, 'Continue')
+  await see(page, 'Treat placeholders')
+  await press(page, 'Continue')
+  await page.getByLabel('Compare naissance').waitFor()
+  if (project) await page.getByLabel('Project').selectOption(project)
+  await press(page, 'Run the match')
+  await see(page.getByRole('table', { name: 'Result' }), 'match_status')
+}
+
+async function dropInto(page: Page, project: string, count: number): Promise<void> {
+  await page
+    .getByLabel('Drop files here')
+    .setInputFiles([file('register.csv', csv(CLIENTS, DEAD)), file('insured.csv', csv(CLIENTS, clients(count)))])
+  await page.getByRole('dialog').getByLabel('Project').selectOption(project)
+  await checkScreen(page, 'upload-project')
+  await answer(page, 'Upload')
+}
 
 async function result(page: Page): Promise<Record<string, string | null>[]> {
   await press(page, 'Other formats')
@@ -121,10 +143,38 @@ test('the editor of one project matches within its own folders', async () => {
   await page
     .getByLabel('Drop files here')
     .setInputFiles([file('register.csv', csv(CLIENTS, DEAD)), file('pensioners.csv', csv(CLIENTS, clients(60)))])
-  await press(page, 'Continue')
-  await see(page, 'Treat placeholders')
-  await press(page, 'Continue')
-  await press(page, 'Run the match')
-  await see(page.getByRole('table', { name: 'Result' }), 'match_status')
+  await finishMatch(page)
   expect(server.read('projects/pensions/pensioners_match.yml')).toContain('table: pensions/results/')
+})
+
+test('an administrator matches files of one name in two projects, and each team has its own', async () => {
+  const admin = await workbench.open('/projects')
+  for (const [project, count] of [['Deaths 2027', 60] as const, ['Deaths 2028', 70] as const]) {
+    await goTo(admin, 'Projects')
+    await press(admin, 'New project')
+    await answer(admin, 'Create', { Name: project })
+    await admin.getByRole('heading', { level: 1, name: project }).waitFor()
+    await goTo(admin, 'Home')
+    await dropInto(admin, project, count)
+    await finishMatch(admin)
+  }
+  await admin.getByRole('heading', { name: 'Deaths 2028/insured_match' }).waitFor()
+  await checkScreen(admin, 'guide-namesake')
+
+  const page = await workbench.open('/match/insured_match', {
+    token: workbench.server.addUser('irene', 'editor', 'Deaths 2027'),
+  })
+  await see(page, '180 rows')
+  await press(page, 'Run again')
+  await expect.poll(() => workbench.server.command('runs', 'Deaths 2027/insured_match').match(/done/g)?.length).toBe(2)
+})
+
+test('a file goes to the project that is chosen at the last stage', async () => {
+  const { server } = workbench
+  for (const project of ['first', 'second']) server.write(`projects/${project}/empty.yml`, '')
+  const page = await workbench.open('/', { token: server.addUser('jules', 'editor', 'first', 'second') })
+  await dropInto(page, 'first', 60)
+  await finishMatch(page, 'second')
+  expect(server.read('projects/second/insured_match.yml')).toContain('table: second/insured.csv')
+  expect(readdirSync(join(server.workspace, 'upload/first'))).toEqual([])
 })

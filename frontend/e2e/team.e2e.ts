@@ -1,17 +1,10 @@
-import type { Page } from 'playwright-core'
 import { expect, test } from 'vitest'
 
-import { answer, choose, goTo, press, see } from './actions'
+import { answer, choose, goTo, press, see, signIn } from './actions'
 import { checkScreen, useWorkbench } from './harness'
+import { PASSWORD } from './server'
 
-const PASSWORD = 'an invented passphrase'
 const workbench = useWorkbench((server) => server.write('projects/pensions/empty.yml', ''))
-
-async function signIn(page: Page, user: string, password: string): Promise<void> {
-  await page.getByRole('textbox', { name: 'User name' }).fill(user)
-  await page.getByRole('textbox', { name: 'Password' }).fill(password)
-  await page.keyboard.press('Enter')
-}
 
 test('a new reviewer signs in, and is offered only what the role allows', async () => {
   workbench.allow(/401/)
@@ -43,7 +36,7 @@ test('a new reviewer signs in, and is offered only what the role allows', async 
   await answer(admin, 'Save')
   await see(admin, 'Administrator · pensions')
   await page.goto('/team')
-  expect(await page.getByLabel('Role of odile').inputValue()).toBe('admin')
+  await see(page.getByRole('row', { name: 'odile' }), 'Administrator')
   await checkScreen(page, 'team-members')
   await press(page, 'Settings, odile')
   await answer(page, 'Sign out')
@@ -80,4 +73,50 @@ test('the language follows the browser, and choices are remembered', async () =>
   await page.reload()
   await see(page, 'New project')
   expect(await page.evaluate(() => getComputedStyle(document.body).colorScheme)).toBe('light')
+})
+
+async function rolesOf(token: string): Promise<unknown> {
+  const headers = { authorization: `Bearer ${token}` }
+  return (await (await fetch(`${workbench.server.url}/matchID/api/v0/login`, { headers })).json()).roles
+}
+
+test('a new password gives back no role that was removed while the dialog was open', async () => {
+  const token = workbench.server.addUser('paul', 'editor', 'pensions')
+  const stale = await workbench.open('/team')
+  await choose(stale, 'paul', 'Edit')
+  const other = await workbench.open('/team')
+  await choose(other, 'paul', 'Edit')
+  await other.getByRole('dialog').getByLabel('pensions').selectOption({ label: 'No role' })
+  await answer(other, 'Save')
+  await expect.poll(() => rolesOf(token)).toEqual({})
+  await answer(stale, 'Save', { Password: 'another invented passphrase' })
+  await stale.getByRole('dialog').waitFor({ state: 'detached' })
+  expect(await rolesOf(token)).toEqual({})
+})
+
+test('nobody is demoted by accident, and a change of role reaches an open tab', async () => {
+  workbench.allow(/409|403/)
+  const lead = workbench.server.addUser('rose', 'admin', 'pensions')
+  const editor = workbench.server.addUser('sam', 'editor', 'pensions')
+  const theirs = await workbench.open('/', { token: editor })
+  const files = theirs.getByRole('navigation').getByRole('link', { name: 'Files' })
+  await files.waitFor()
+
+  const page = await workbench.open('/team', { token: lead })
+  await press(page, 'Add a member')
+  await answer(page, 'Save', { 'User name': 'Sam' })
+  await see(page, 'is already a member')
+  await answer(page, 'Cancel')
+  await press(page, 'Change the role of rose')
+  await page.getByRole('dialog').getByRole('combobox').press('ArrowUp')
+  await answer(page, 'Save')
+  await press(page.getByRole('dialog', { name: 'Stop being an administrator' }), 'Cancel')
+  await page.getByRole('dialog').waitFor({ state: 'detached' })
+  expect([await rolesOf(lead), await rolesOf(editor)]).toEqual([{ pensions: 'admin' }, { pensions: 'editor' }])
+
+  await press(page, 'Change the role of sam')
+  await page.getByRole('dialog').getByRole('combobox').selectOption('viewer')
+  await checkScreen(page, 'team-role')
+  await answer(page, 'Save')
+  await files.waitFor({ state: 'detached' })
 })

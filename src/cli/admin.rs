@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::path::PathBuf;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::format::report::Report;
 use crate::server::{DEFAULT_PREFIX, openapi, run_errand};
 use crate::state::accounts::{AccountChange, EVERY_PROJECT, Role};
@@ -114,10 +114,6 @@ impl UserCommand {
     fn run(self, workspace: &Workspace) -> Result<String> {
         let state = workspace.state()?;
         match self {
-            UserCommand::Add { name, .. } if state.account(&name).is_ok() => {
-                let error = Error::of(ErrorKind::Conflict, format!("there is already a user named `{name}`"));
-                Err(error.hint("change it in the workbench, or remove it first"))
-            }
             UserCommand::Add { name, role, project, password_stdin } => {
                 let typed = password_stdin
                     .then(|| std::io::stdin().lock().lines().next())
@@ -125,7 +121,7 @@ impl UserCommand {
                     .transpose()?;
                 let password = typed.map_or_else(|| hex::encode(rand::random::<[u8; 10]>()), Option::unwrap_or_default);
                 let roles = Some(project.into_iter().map(|project| (project, role)).collect());
-                state.save_account(&name, &AccountChange { password: Some(password.clone()), roles })?;
+                state.save_account(&name, &AccountChange { password: Some(password.clone()), roles, new: true })?;
                 Ok(if password_stdin { String::new() } else { password + "\n" })
             }
             UserCommand::List => {

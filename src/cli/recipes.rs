@@ -125,7 +125,7 @@ fn find_recipe(catalog: &Catalog, name: &str) -> Result<()> {
 }
 
 fn runs(workspace: &Workspace, recipe: Option<&str>, count: usize) -> Result<()> {
-    let chosen = workspace.run_reports().filter(|run| recipe.is_none_or(|recipe| run.recipe == recipe)).take(count);
+    let chosen = workspace.addressed_reports(recipe)?.take(count);
     let rows = chosen.map(|run| {
         let error = run.error.iter().flat_map(|said| said.lines()).find_map(|line| line.strip_prefix("error: "));
         let (status, seconds) = (format!("{:?}", run.status).to_lowercase(), format!("{:.1}", run.seconds));
@@ -140,7 +140,7 @@ fn runs(workspace: &Workspace, recipe: Option<&str>, count: usize) -> Result<()>
 fn diff(catalog: &Catalog, recipe: &str, output: Option<PathBuf>) -> Result<()> {
     find_recipe(catalog, recipe)?;
     let diffs = |shown| {
-        let diffs = run::diff(&catalog.home, recipe, shown)?;
+        let diffs = run::diff(&catalog.home, &catalog.recipe_key(recipe)?, shown)?;
         let mut page = Report::new(format!("What each phase of {recipe} changed"));
         diffs.iter().for_each(|diff| _ = page.append(&diff.report));
         Ok::<_, Error>((page, diffs))

@@ -35,7 +35,8 @@ pub struct Show {
 impl Show {
     pub fn run(self, workspace: &Workspace) -> Result<()> {
         if let Some(phase) = &self.phase {
-            let rows = Checkpoints::of(&workspace.catalog()?.home, &self.source)?.read(phase)?;
+            let rows =
+                Checkpoints::of(workspace.home(), &workspace.catalog()?.recipe_key(&self.source)?)?.read(phase)?;
             return match &self.output {
                 Some(path) => {
                     FileJob::new("show")?.output(path)?.open("output")?.write(rows, &Write::default())?.commit()

@@ -1,13 +1,12 @@
-//! Finds a workspace's YAML files and merges them, over the built-in ones, into one namespace.
+//! Finds a workspace's YAML files and merges them: `conf/` over the built-in ones, and each project over both.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use indexmap::IndexSet;
-
-use super::{Entry, Node, Spanned};
+use super::names::own_project;
+use super::{Entry, Node, project_of_file};
 use crate::error::{Context, Diagnostic, Error, Result};
 
 /// Compiled in by name, so that nothing a user declares in this checkout can reach the binary.
@@ -43,7 +42,12 @@ fn files_ending_in(ending: &str, workspace: &Path) -> Result<BTreeMap<String, St
 /// Everything that a workspace declares.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
-    root: Node,
+    /// The built-ins, `conf/` and every file's `global`.
+    pub(super) shared: Node,
+    /// What each project of `projects/` declares, by the project's name.
+    pub(super) projects: BTreeMap<String, Node>,
+    /// The project in which names are looked up first. None on the command line and in a route.
+    pub(super) scope: Option<String>,
     /// Mistakes in whole files, and sections with no effect. A broken file is left out of the merge.
     pub problems: Vec<Diagnostic>,
 }
@@ -65,11 +69,11 @@ impl Config {
     }
 
     pub fn from_files(files: &BTreeMap<String, String>) -> Config {
-        static BUILTIN: OnceLock<Config> = OnceLock::new();
-        let mut config = BUILTIN.get_or_init(Config::builtin).clone();
+        let mut config = Config::builtin().clone();
+        let mut files: Vec<_> = files.iter().collect();
         // A checkout's copy of the built-in files must not override what sorts before it.
-        let (builtin, own): (Vec<_>, Vec<_>) = files.iter().partition(|(name, _)| Config::is_builtin(name));
-        builtin.into_iter().chain(own).for_each(|(name, text)| config.add(name, text));
+        files.sort_by_key(|(name, _)| (!Config::is_builtin(name), own_project(name).is_some()));
+        files.into_iter().for_each(|(name, text)| config.add(name, text));
         config
     }
 
@@ -78,13 +82,16 @@ impl Config {
         file.starts_with(BUILTIN_FOLDER)
     }
 
-    fn builtin() -> Config {
-        let mut config = Config::default();
-        for path in Builtin::iter().filter(|path| path.ends_with(".yml")) {
-            let text = builtin_file(&path).unwrap_or_default();
-            config.add(&format!("{BUILTIN_FOLDER}{path}"), &String::from_utf8_lossy(&text));
-        }
-        config
+    pub(super) fn builtin() -> &'static Config {
+        static BUILTIN: OnceLock<Config> = OnceLock::new();
+        BUILTIN.get_or_init(|| {
+            let mut config = Config::default();
+            for path in Builtin::iter().filter(|path| path.ends_with(".yml")) {
+                let text = builtin_file(&path).unwrap_or_default();
+                config.add(&format!("{BUILTIN_FOLDER}{path}"), &String::from_utf8_lossy(&text));
+            }
+            config
+        })
     }
 
     /// Merges one more file over the rest.
@@ -109,49 +116,45 @@ impl Config {
                 return Err(Error::unknown("section", key, SECTIONS).at(key_span));
             } else if !value.is_map() {
                 return Err(Error::new(format!("`{key}` is a map of names to their settings")).at(&value.span));
+            } else if let Some(project) = own_project(&key_span.file.name).filter(|_| key != "global") {
+                self.merge_into(project, key, value);
             } else {
-                self.root.merge(&Node::of_one(key, value.clone()));
+                self.shared.merge(&Node::of_one(key, value.clone()));
             }
             Ok(())
         });
         Error::all(sections).map(drop)
     }
 
-    /// The declarations of `connectors`, `datasets` or `recipes`. A key's span says which file has the last word.
-    pub fn section(&self, section: &str) -> impl Iterator<Item = (&String, &Entry)> {
-        self.root.get(section).into_iter().flat_map(Node::entries)
+    fn merge_into(&mut self, project: &str, section: &str, declarations: &Node) {
+        let own = self.projects.entry(project.to_owned()).or_default();
+        let is_new = |name: &str| own.get(section).is_none_or(|declared| declared.get(name).is_none());
+        let new = declarations.filtered(is_new);
+        for (name, _) in new.entries() {
+            if let Some(shared) = self.shared.get(section).and_then(|declared| declared.get(name)) {
+                // A loan of `conf/` is not a loan of the project's.
+                let inherited = shared.filtered(|key| key != "lend");
+                own.merge(&Node::of_one(section, Node::of_one(name, inherited)));
+            }
+        }
+        own.merge(&Node::of_one(section, declarations.clone()));
     }
 
-    /// The names in a section that the workspace declares itself.
-    pub fn own(&self, section: &str) -> impl Iterator<Item = &String> {
-        let own = self.section(section).filter(|(_, entry)| !Config::is_builtin(&entry.key_span.file.name));
-        own.map(|(name, _)| name)
-    }
-
-    /// Forgets the declarations of a section that `keep` does not accept.
-    pub fn retain(&mut self, section: &str, keep: impl Fn(&Entry) -> bool) {
-        let Some(all) = self.root.get(section) else { return };
-        let kept = all.filtered(|name| all.entry(name).is_some_and(&keep));
-        self.root = self.root.filtered(|key| key != section);
-        self.root.merge(&Node::of_one(section, kept));
-    }
-
-    pub fn get(&self, section: &str, name: &str) -> Option<&Entry> {
-        self.root.get(section)?.entry(name)
-    }
-
-    /// One `connector`, `dataset` or `recipe`, or an error that suggests a name.
-    pub fn declared(&self, what: &str, name: &Spanned<String>) -> Result<&Entry> {
-        let section = format!("{what}s");
-        // The workspace's own names first, since a hint lists only a few.
-        let known =
-            || -> IndexSet<_> { self.own(&section).chain(self.section(&section).map(|(name, _)| name)).collect() };
-        self.get(&section, name).ok_or_else(|| Error::unknown(what, name, known()).at(&name.span))
+    /// Forgets the datasets and recipes of the projects that `keep` does not accept.
+    pub fn retain_projects(&mut self, keep: impl Fn(&str) -> bool) {
+        self.projects.retain(|project, _| keep(project));
+        for section in ["datasets", "recipes"] {
+            let Some(all) = self.shared.get(section) else { continue };
+            let is_kept = |entry: &Entry| keep(project_of_file(&entry.key_span.file.name));
+            let kept = all.filtered(|name| all.entry(name).is_some_and(is_kept));
+            self.shared = self.shared.filtered(|key| key != section);
+            self.shared.merge(&Node::of_one(section, kept));
+        }
     }
 
     /// A setting under `global`, by its path: `["api", "prefix"]`.
     pub fn global<T: serde::de::DeserializeOwned>(&self, path: &[&str]) -> Result<Option<T>> {
-        let node = self.root.get("global").and_then(|global| path.iter().try_fold(global, |node, key| node.get(key)));
+        let node = self.shared.get("global").and_then(|global| path.iter().try_fold(global, |node, key| node.get(key)));
         node.map_or(Ok(None), Node::read)
     }
 }

@@ -1,6 +1,7 @@
 //! YAML with positions: parsing, merging, and reading typed options out of it.
 
 mod load;
+mod names;
 mod node;
 mod options;
 mod parse;
@@ -8,6 +9,7 @@ mod recipe;
 mod typed;
 
 pub use load::{Config, builtin_file};
+pub use names::{Definition, EVERY_PROJECT, SHARED_PROJECT, ambiguous, project_of_file};
 pub use node::{Entry, Node, NodeKind, Scalar};
 pub use options::{OneOrMany, Pairs, Spanned};
 pub use recipe::{Input, OnError, Output, Recipe, StepCall, WriteMode};

@@ -96,7 +96,7 @@ impl Node {
         self.entry(key).map(|entry| &entry.value)
     }
 
-    fn as_map(&self) -> Option<&IndexMap<String, Entry>> {
+    pub(super) fn as_map(&self) -> Option<&IndexMap<String, Entry>> {
         match &self.kind {
             NodeKind::Map(entries) => Some(entries),
             _ => None,

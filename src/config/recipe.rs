@@ -37,6 +37,9 @@ pub struct Recipe {
     /// Fields added to every JSON log line of this recipe.
     #[serde(default)]
     pub log_fields: serde_json::Map<String, serde_json::Value>,
+    /// The other projects whose recipes may call it as a step, or `*` for all.
+    #[serde(default)]
+    pub lend: OneOrMany<String>,
     /// What the recipe is for.
     pub description: Option<String>,
 }

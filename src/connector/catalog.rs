@@ -3,14 +3,17 @@
 use std::cell::RefCell;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::de::DeserializeOwned;
 
-use super::{Table, builtin, cluster, decided, embedded, folder, s3, sql};
-use crate::config::{Config, Node, NodeKind, Spanned};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use super::reach::borrows_from_conf;
+use super::{Access, Mention, Table, builtin, cluster, decided, embedded, folder, s3, sql};
+use crate::config::{Config, Definition, EVERY_PROJECT, Node, NodeKind, SHARED_PROJECT, Spanned};
+use crate::error::{Diagnostic, Error, Result};
 use crate::state::Home;
+use crate::state::accounts::Account;
+use crate::state::ownership::Ownership;
 
 type Open = fn(&Declared) -> Result<Arc<dyn Table>>;
 
@@ -26,21 +29,30 @@ const TYPES: &[(&str, Open)] = &[
 
 /// Keys that mean the same for every type.
 const CONNECTOR_KEYS: &[&str] = &["type", "sample", "chunk", "thread_count", "timeout"];
-pub(super) const DATASET_KEYS: &[&str] = &["connector", "validation", "description", "chunk", "thread_count"];
+pub(super) const DATASET_KEYS: &[&str] = &["connector", "validation", "description", "lend", "chunk", "thread_count"];
 
 /// A workspace's declarations, and the folders that they are relative to. Cloning is cheap.
+///
+/// [Within](Catalog::within) a project, it opens only what that project may use.
 #[derive(Clone)]
 pub struct Catalog {
     pub config: Arc<Config>,
     pub root: PathBuf,
     pub home: Home,
-    /// If set, [`Catalog::file`] opens only what is under these folders: those of an account's projects.
-    pub folders: Option<Arc<[String]>>,
+    pub ownership: Arc<Ownership>,
+    /// Read when a name first leads to another project.
+    pub(crate) accounts: Arc<OnceLock<Result<Vec<Account>>>>,
+    /// If set, it gets each dataset and recipe that is looked up.
+    pub mentions: Option<Arc<Mutex<Vec<Mention>>>>,
 }
 
 #[derive(Clone)]
 pub struct Dataset {
     pub name: String,
+    /// The project whose rows they are.
+    pub project: String,
+    /// What its decisions are stored under. No other project's dataset has the same.
+    pub key: String,
     pub connector: String,
     /// The review screen's settings, if the dataset can be reviewed.
     pub validation: Option<Node>,
@@ -88,16 +100,56 @@ impl Deref for Dataset {
 }
 
 impl Catalog {
-    pub fn dataset(&self, name: &Spanned<String>) -> Result<Dataset> {
-        let entry = self.config.declared("dataset", name)?;
-        self.open(name, &entry.value).map_err(|error| error.at(&entry.key_span))
+    /// For declarations that belong to no project of a workspace.
+    pub fn new(config: Config, root: PathBuf, home: Home) -> Catalog {
+        Catalog::of_workspace(Arc::new(config), root, home, Ownership::default())
     }
 
-    /// A dataset from its declaration, which need not be in the configuration.
+    pub fn of_workspace(config: Arc<Config>, root: PathBuf, home: Home, ownership: Ownership) -> Catalog {
+        Catalog { config, root, home, ownership: Arc::new(ownership), accounts: Arc::default(), mentions: None }
+    }
+
+    /// The catalog with the names and the rights of a project.
+    pub fn within(&self, project: &str) -> Catalog {
+        Catalog { config: Arc::new(self.config.within(project)), ..self.clone() }
+    }
+
+    /// That of the project which declares something. What a command has made up has the command's rights.
+    pub fn around(&self, definition: Definition) -> Catalog {
+        let is_here = definition.file().is_empty() || self.config.scope() == Some(definition.project);
+        if is_here { self.clone() } else { self.within(definition.project) }
+    }
+
+    /// The project that owns what is made here.
+    pub fn project(&self) -> &str {
+        self.config.scope().unwrap_or(EVERY_PROJECT)
+    }
+
+    /// What this project's `datasets`, `recipes` or `entities` of that name are stored under.
+    pub fn key(&self, kind: &str, name: &str) -> String {
+        self.ownership.key(kind, self.project(), name)
+    }
+
+    /// What the checkpoints of a recipe are stored under.
+    pub fn recipe_key(&self, name: &str) -> Result<String> {
+        let recipe = self.config.find("recipe", &name.into())?;
+        Ok(self.around(recipe).key("recipes", recipe.name))
+    }
+
+    pub fn dataset(&self, name: &Spanned<String>) -> Result<Dataset> {
+        let found = self.find("dataset", name, Access::Read)?;
+        let dataset = self.around(found).open(found.name, &found.entry.value);
+        let dataset = dataset.map_err(|error| error.at(&found.entry.key_span))?;
+        let project = if borrows_from_conf("datasets", found) { SHARED_PROJECT.to_owned() } else { dataset.project };
+        Ok(Dataset { name: name.value.clone(), project, ..dataset })
+    }
+
+    /// A dataset of this project from its declaration, which need not be in the configuration.
     pub fn open(&self, name: &str, dataset: &Node) -> Result<Dataset> {
         let missing = |key| Error::new(format!("`{key}` is missing")).hint(format!("add `{key}:` here"));
         let connector_name: Spanned<String> = dataset.read_key("connector")?.ok_or_else(|| missing("connector"))?;
-        let connector = self.config.declared("connector", &connector_name)?;
+        let Definition { name: connector_name, entry: connector, .. } =
+            self.config.find("connector", &connector_name)?;
         let kind: Spanned<String> =
             connector.value.read_key("type")?.ok_or_else(|| missing("type").at(&connector.key_span))?;
         let known = TYPES.iter().find(|(known, _)| *known == kind.as_str());
@@ -109,7 +161,7 @@ impl Catalog {
         let declared = Declared {
             root: &self.root,
             home: &self.home,
-            connector_name: &connector_name,
+            connector_name,
             connector: &connector.value,
             dataset,
             warnings: &warnings,
@@ -123,20 +175,16 @@ impl Catalog {
         }
         let table = open(&declared)?;
         let validation = dataset.get("validation").filter(|node| !node.is_null() && node.read() != Ok(false)).cloned();
-        let (name, connector) = (name.to_owned(), connector_name.value);
-        let dataset = Dataset { name, connector, validation, table, warnings: warnings.take() };
+        let dataset = Dataset {
+            name: name.to_owned(),
+            project: self.project().to_owned(),
+            key: self.key("datasets", name),
+            connector: connector_name.to_owned(),
+            validation,
+            table,
+            warnings: warnings.take(),
+        };
         if dataset.validation.is_some() { decided::wrap(self, dataset) } else { Ok(dataset) }
-    }
-
-    /// A file on a connector, such as `upload`, read with the default options.
-    pub fn file(&self, connector: &str, table: &str) -> Result<Dataset> {
-        if let Some(folders) = &self.folders
-            && !table.split_once('/').is_some_and(|(top, _)| folders.iter().any(|folder| folder == top))
-        {
-            return Err(Error::of(ErrorKind::Forbidden, format!("`{table}` is outside your projects"))
-                .hint("its name must start with a project's name and `/`"));
-        }
-        self.open(table, &Node::from(&serde_json::json!({"connector": connector, "table": table})))
     }
 }
 

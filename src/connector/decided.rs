@@ -20,7 +20,7 @@ pub const DECISION_COLUMNS: [&str; 3] = ["validation_decision", "validation_done
 
 /// Called on every dataset that has `validation`.
 pub fn wrap(catalog: &Catalog, dataset: Dataset) -> Result<Dataset> {
-    let table = Decided { stored: dataset.table.clone(), home: catalog.home.clone(), name: dataset.name.clone() };
+    let table = Decided { stored: dataset.table.clone(), home: catalog.home.clone(), name: dataset.key.clone() };
     Ok(Dataset { table: Arc::new(table), ..dataset })
 }
 

@@ -7,10 +7,12 @@ pub mod decided;
 pub mod embedded;
 pub mod files;
 pub mod folder;
+mod reach;
 mod s3;
-mod service;
+pub(crate) mod service;
 mod sql;
 mod table;
 
 pub use catalog::{Catalog, Dataset, Declared};
+pub use reach::{Access, Mention};
 pub use table::*;

@@ -29,7 +29,6 @@ pub struct Desks(Arc<Mutex<HashMap<String, LastUsed>>>);
 
 type LastUsed = (Instant, Arc<Desk>);
 
-#[derive(Default)]
 pub(super) struct Desk {
     /// The pairs, and the state of the rows and declarations from which they were read.
     loaded: Mutex<Option<(String, Arc<Pairs>)>>,
@@ -38,7 +37,6 @@ pub(super) struct Desk {
 }
 
 /// Under one lock, so that a pair is never handed out between its decision and the end of its lease.
-#[derive(Default)]
 pub(super) struct Board {
     pub ledger: Ledger,
     pub leases: Leases,
@@ -59,7 +57,7 @@ pub enum Opening {
 pub struct Review {
     pub(super) dataset: Dataset,
     pub(super) pairs: Arc<Pairs>,
-    state: State,
+    pub(super) state: State,
     pub(super) desk: Arc<Desk>,
 }
 
@@ -87,7 +85,7 @@ pub struct Recorded {
 }
 
 impl Desks {
-    /// Reads the pairs unless they are in memory and current.
+    /// Reads the pairs unless they are in memory and current. `catalog` is that of the dataset's project.
     pub fn open(
         &self,
         catalog: &Catalog,
@@ -96,15 +94,15 @@ impl Desks {
         dataset: Dataset,
         why: Opening,
     ) -> Result<Review> {
-        let desk = self.desk(&dataset.name);
+        let desk = self.desk(state, &dataset.key)?;
         let version = decided::stored(&dataset).version()?;
-        let written = |section, name| catalog.config.get(section, name).map(|entry| entry.value.as_written());
-        let declared = [written("datasets", &dataset.name), written("global", "validation")];
+        let declared = [catalog.config.get("datasets", &dataset.name), catalog.config.get("global", "validation")];
+        let declared = declared.map(|entry| entry.map(|entry| entry.value.as_written()));
         let stamp = serde_json::json!([dataset.location(), version, declared]).to_string();
 
         let mut loaded = lock(&desk.loaded);
         let stored_key = |schema: &Schema| -> Result<_> {
-            Ok(desk.board(state, &dataset.name)?.ledger.key(|column| schema.contains(column)).cloned())
+            Ok(desk.board(state, &dataset.key)?.ledger.key(|column| schema.contains(column)).cloned())
         };
         let current =
             loaded.take().filter(|(known, _)| *known == stamp && (version.is_some() || why == Opening::Request));
@@ -135,16 +133,24 @@ impl Desks {
         Ok(())
     }
 
-    fn desk(&self, dataset: &str) -> Arc<Desk> {
+    fn desk(&self, state: &State, dataset: &str) -> Result<Arc<Desk>> {
         let mut desks = lock(&self.0);
         desks.retain(|name, (used, _)| name == dataset || used.elapsed() < KEPT_IDLE);
-        let (used, desk) = desks.entry(dataset.to_owned()).or_insert_with(|| (Instant::now(), Arc::default()));
-        *used = Instant::now();
-        desk.clone()
+        let desk = match desks.get(dataset) {
+            Some((_, desk)) => desk.clone(),
+            None => Arc::new(Desk::new(Leases(state.leases(dataset)?))),
+        };
+        desks.insert(dataset.to_owned(), (Instant::now(), desk.clone()));
+        Ok(desk)
     }
 }
 
 impl Desk {
+    fn new(leases: Leases) -> Desk {
+        let board = Mutex::new(Board { ledger: Ledger::default(), leases });
+        Desk { loaded: Mutex::default(), board, annotating: Mutex::default() }
+    }
+
     fn board(&self, state: &State, dataset: &str) -> Result<MutexGuard<'_, Board>> {
         let mut board = lock(&self.board);
         state.read(|db| board.ledger.catch_up(db, dataset))?;
@@ -159,7 +165,7 @@ impl Review {
 
     /// With every decision recorded so far, by any process.
     pub(super) fn board(&self) -> Result<MutexGuard<'_, Board>> {
-        self.desk.board(&self.state, &self.dataset.name)
+        self.desk.board(&self.state, &self.dataset.key)
     }
 
     /// Records all of them or none.
@@ -180,7 +186,7 @@ impl Review {
     }
 
     pub(super) fn record(&self, ballots: &[Ballot]) -> Result<Recorded> {
-        let (dataset, key) = (&self.dataset.name, &self.settings().key);
+        let (dataset, key) = (&self.dataset.key, &self.settings().key);
         let recorded = self.state.write(|db| decisions::append(db, dataset, key, ballots))?;
         // The decisions are safe, so the reviewer must not be told that they failed.
         if let Err(error) = self.annotate(ballots) {
@@ -192,6 +198,6 @@ impl Review {
     /// Who decided what, newest first, from just before line `before`.
     pub fn history(&self, reviewer: Option<&str>, before: Option<i64>, limit: u32) -> Result<Vec<LoggedDecision>> {
         let limit = limit.min(MOST_HISTORY_AT_ONCE);
-        self.state.read(|db| decisions::history(db, &self.dataset.name, reviewer, before, limit))
+        self.state.read(|db| decisions::history(db, &self.dataset.key, reviewer, before, limit))
     }
 }

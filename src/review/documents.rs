@@ -51,7 +51,7 @@ impl DocumentUpdate {
 /// Elasticsearch's answer to a search body, with any decisions in each `_source`.
 pub fn search_documents(dataset: &Dataset, home: &Home, body: &Json) -> Result<Json> {
     let answers = dataset.searcher()?.search(body)?;
-    let ledger = Ledger::load(home, &dataset.name)?;
+    let ledger = Ledger::load(home, &dataset.key)?;
     let key = ledger.key(|column| answers.documents.get(column).is_some()).cloned().unwrap_or_default();
     let hit = |(row, id)| {
         let mut source = answers.documents.record(row);

@@ -56,7 +56,10 @@ fn recorded(
     options: &RunOptions,
     others: &mut Vec<RunReport>,
 ) -> (RunReport, Result<()>) {
+    let recipe = catalog.config.find("recipe", &name.into()).ok();
+    let name = recipe.map_or(name, |recipe| recipe.name);
     let mut report = RunReport::new(&options.id.clone().unwrap_or_else(new_run_id), name);
+    report.project = recipe.map(|recipe| catalog.ownership.projects.id(recipe.project).to_owned());
     let mut journal = options.journal.with("run", report.id.as_str()).with("recipe", name);
     if let Ok(plan) = plan {
         (report.input, report.output) = (
@@ -68,11 +71,11 @@ fn recorded(
             plan.recipe.log_fields.iter().fold(journal, |journal, (field, value)| journal.with(field, value.clone()));
     }
     // A misspelt name is not a run to remember.
-    let folder = catalog.config.get("recipes", name).map(|_| RunFolder::start(&catalog.home, &report)).transpose();
+    let folder = recipe.map(|_| RunFolder::start(&catalog.home, &report)).transpose();
     let result = match (plan, &folder) {
         (Err(error), _) | (_, Err(error)) => Err(error.clone()),
         (Ok(plan), Ok(folder)) => {
-            let run = Run { catalog, plan, options, journal: &journal, folder: folder.as_ref() };
+            let run = Run { catalog: &plan.catalog, plan, options, journal: &journal, folder: folder.as_ref() };
             run.around(&plan.before, others)
                 .and_then(|()| run.main(&mut report))
                 .and_then(|()| run.around(&plan.after, others))
@@ -104,7 +107,7 @@ impl Run<'_> {
     fn around(&self, plans: &[Plan], reports: &mut Vec<RunReport>) -> Result<()> {
         let options = RunOptions { journal: self.options.journal.clone(), ..RunOptions::default() };
         plans.iter().filter(|_| self.options.phase.is_none() && self.options.shard.is_none()).try_for_each(|plan| {
-            let (report, result) = recorded(self.catalog, &plan.name, Ok(plan), &options, reports);
+            let (report, result) = recorded(&plan.catalog, &plan.name, Ok(plan), &options, reports);
             reports.push(report);
             result
         })
@@ -122,7 +125,13 @@ impl Run<'_> {
             sharded_output(plan)?;
         }
         let mut locations: BTreeSet<String> = plan.writes.iter().map(|dataset| dataset.location()).collect();
-        locations.extend(plan.recipe.phases.0.first().map(|_| format!("the checkpoints of {}", plan.name)));
+        locations.extend(
+            plan.recipe
+                .phases
+                .0
+                .first()
+                .map(|_| format!("the checkpoints of {}", self.catalog.key("recipes", &plan.name))),
+        );
         let _locks = lock_all(&self.catalog.home, locations, self.options.shard.is_some(), self.journal)?;
 
         let mut pipeline = Pipeline::new(self.catalog, plan, &report.id, self.journal);
@@ -188,7 +197,7 @@ impl Run<'_> {
             names.iter().position(|known| known == name).ok_or_else(|| Error::unknown("phase", name, &names))
         };
         let chosen = self.options.phase.as_ref().map(position).transpose()?.map_or(0..names.len(), |at| at..at + 1);
-        let mut checkpoints = Checkpoints::of(&self.catalog.home, &plan.name)?;
+        let mut checkpoints = Checkpoints::of(&self.catalog.home, &self.catalog.key("recipes", &plan.name))?;
         let calls_of = |phase: Option<&'_ str>| {
             plan.calls.iter().filter(|call| call.phase.as_deref() == phase).collect::<Vec<_>>()
         };

@@ -2,19 +2,23 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
-use super::unfold::{Call, check_cycle, read_recipe, unfold};
-use crate::config::{Config, Recipe, Spanned, WriteMode};
+use super::unfold::{Call, Caller, check_cycle, read_recipe, unfold};
+use crate::config::{Definition, Recipe, Spanned, WriteMode};
 use crate::connector::decided::DECISION_COLUMNS;
-use crate::connector::{Catalog, Dataset, Read};
+use crate::connector::{Access, Catalog, Dataset, Mention, Read};
 use crate::error::{Diagnostic, Error, ErrorKind, Result, Severity, Span};
-use crate::journal::Journal;
+use crate::journal::{Journal, lock};
 use crate::step::{Planned, Planning};
 use crate::table::{Name, Schema};
 
 pub struct Plan {
     pub name: String,
     pub recipe: Recipe,
+    /// That of the recipe's project, whose rights it runs with.
+    pub catalog: Catalog,
     pub input: Option<Dataset>,
     /// `None` too if the recipe ends at a `pause`.
     pub output: Option<Dataset>,
@@ -45,48 +49,27 @@ pub fn plan(catalog: &Catalog, name: &str) -> Result<Plan> {
     Planner::new(catalog).plan(&name.into())
 }
 
-/// Every mistake and warning of a workspace, by file and line.
-pub fn check(catalog: &Catalog) -> Vec<Diagnostic> {
-    check_where(catalog, |file| !Config::is_builtin(file))
+/// What a recipe uses, as far as its mistakes let that be known.
+#[derive(Default)]
+pub struct Uses {
+    /// Each dataset and recipe that it names, with those that the recipes which it calls as steps name.
+    pub mentions: Vec<Mention>,
+    pub reads: Vec<Dataset>,
+    pub writes: Vec<Dataset>,
 }
 
-/// As [`check`], for what the files that `chosen` accepts declare.
-pub fn check_where(catalog: &Catalog, chosen: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
-    let (config, planner) = (&catalog.config, Planner::new(catalog));
-    let own = |section| config.section(section).filter(|(_, entry)| chosen(&entry.key_span.file.name));
-    let mut found = config.problems.clone();
-    for (name, _) in own("recipes") {
-        found.extend(planner.plan(&name.as_str().into()).map_or_else(|error| error.diagnostics, |plan| plan.warnings));
-    }
-    for (name, entry) in own("datasets") {
-        let connector =
-            entry.value.read_key::<String>("connector").ok().flatten().and_then(|name| config.get("connectors", &name));
-        // An unset variable is an error only once a recipe needs it.
-        let optional =
-            entry.value.reads_environment() || connector.is_some_and(|connector| connector.value.reads_environment());
-        match catalog.dataset(&name.as_str().into()) {
-            Ok(dataset) => {
-                if let Some(validation) = &dataset.validation {
-                    let columns = planner.columns_of(&dataset, &Read { journal: Journal::quiet(), ..Read::default() });
-                    found.extend(crate::review::check(
-                        config,
-                        validation,
-                        &columns.ok().flatten().unwrap_or_else(Schema::unknown),
-                    ));
-                }
-                found.extend(dataset.warnings);
-            }
-            Err(error) => {
-                let severity = if optional { Severity::Warning } else { Severity::Error };
-                let new = error.diagnostics.into_iter().filter(|diagnostic| !found.contains(diagnostic));
-                found.extend(new.map(|diagnostic| Diagnostic { severity, ..diagnostic }).collect::<Vec<_>>());
-            }
-        }
-    }
-    in_file_order(found)
+/// Plans a recipe without opening a table, for the sake of the names in it.
+pub fn uses(catalog: &Catalog, recipe: Definition) -> Uses {
+    let mentions = Arc::new(Mutex::default());
+    let mut catalog = catalog.around(recipe);
+    catalog.mentions = Some(mentions.clone());
+    let planner = Planner { names_only: true, ..Planner::new(&catalog) };
+    let Ok(plan) = planner.plan_open(recipe, &mut Vec::new()) else { return Uses::default() };
+    let mentions = std::mem::take(&mut *lock(&mentions));
+    Uses { mentions, reads: plan.reads, writes: plan.writes }
 }
 
-fn in_file_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+pub(super) fn in_file_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let key = |found: &Diagnostic| {
         (found.span.as_ref().map(|span| (span.file.name.clone(), span.range.start)), found.message.clone())
     };
@@ -95,44 +78,55 @@ fn in_file_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics
 }
 
+#[derive(Clone)]
 pub(super) struct Planner<'a> {
     catalog: &'a Catalog,
     /// The recipes being planned, outermost first.
-    open: RefCell<Vec<String>>,
+    open: Rc<RefCell<Vec<Caller>>>,
     /// The columns that a location will have by the time the recipe being planned starts.
-    rewritten: RefCell<HashMap<String, Schema>>,
+    rewritten: Rc<RefCell<HashMap<String, Schema>>>,
     /// Stands in for the outermost recipe's input.
     pub input: Option<Dataset>,
+    /// Takes every table's columns as unknown, and leaves the `before` and `after` recipes unplanned.
+    names_only: bool,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
-        Planner { catalog, open: RefCell::default(), rewritten: RefCell::default(), input: None }
+        Planner { catalog, open: Rc::default(), rewritten: Rc::default(), input: None, names_only: false }
     }
 
     pub fn plan(&self, name: &Spanned<String>) -> Result<Plan> {
-        check_cycle(&self.open.borrow(), name)?;
-        if self.open.borrow().is_empty() {
-            self.rewritten.borrow_mut().clear();
-        }
-        self.open.borrow_mut().push(name.value.clone());
-        let plan = self.plan_open(name);
+        let recipe = self.catalog.find("recipe", name, Access::Write)?;
+        check_cycle(&self.open.borrow(), recipe, &name.span)?;
+        let catalog = self.catalog.around(recipe);
+        let mut errors = Vec::new();
+        self.open.borrow_mut().push(Caller::of(recipe));
+        let plan = Planner { catalog: &catalog, ..self.clone() }.plan_open(recipe, &mut errors);
         self.open.borrow_mut().pop();
+        let plan = plan.and_then(|plan| match Error::all(errors.into_iter().map(Err::<(), _>)) {
+            Ok(_) => Ok(plan),
+            Err(error) => Err(Error { diagnostics: [error.diagnostics, plan.warnings].concat(), ..error }),
+        });
         plan.map_err(|error| Error { diagnostics: in_file_order(error.diagnostics), ..error })
     }
 
-    fn plan_open(&self, name: &Spanned<String>) -> Result<Plan> {
+    /// Goes on after a mistake, which it adds to `errors`.
+    fn plan_open(&self, definition: Definition, errors: &mut Vec<Error>) -> Result<Plan> {
         let mut warnings = Vec::new();
-        let recipe = read_recipe(&self.catalog.config, name, &mut warnings)?;
-        let unfolded = unfold(&self.catalog.config, name, &recipe);
-        let mut errors = unfolded.errors;
+        let recipe = read_recipe(definition, &mut warnings)?;
+        let unfolded = unfold(self.catalog, definition, &recipe);
+        errors.extend(unfolded.errors);
         warnings.extend(unfolded.warnings);
-        let before = keep(&mut errors, self.plan_each(&recipe.before.0)).unwrap_or_default();
+        let before = keep(errors, self.plan_each(&recipe.before.0)).unwrap_or_default();
 
-        let mut dataset = |name: &Spanned<String>| keep(&mut errors, self.catalog.dataset(name));
+        let mut dataset = |name: &Spanned<String>| keep(errors, self.catalog.dataset(name));
         let input = self.input.clone().filter(|_| self.open.borrow().len() == 1);
         let input = input.or_else(|| dataset(&recipe.input.as_ref()?.dataset));
         let output = recipe.output.as_ref().and_then(|output| dataset(&output.dataset)).filter(|_| !unfolded.paused);
+        if let (Some(dataset), Some(declared)) = (&output, &recipe.output) {
+            keep(errors, declared.dataset.check(|_| self.catalog.check_write(dataset)));
+        }
         let mut schema = Schema::unknown();
         if let Some(dataset) = &input {
             let span = recipe.input.as_ref().map(|input| input.dataset.span.clone()).unwrap_or_default();
@@ -141,7 +135,7 @@ impl<'a> Planner<'a> {
                 journal: Journal::quiet(),
                 ..Read::default()
             };
-            match keep(&mut errors, self.columns_of(dataset, &read).map_err(|error| error.at(&span))) {
+            match keep(errors, self.columns_of(dataset, &read).map_err(|error| error.at(&span))) {
                 Some(Some(columns)) => schema = columns,
                 Some(None) => warnings.push(Diagnostic::warning(
                     format!("{} does not exist yet, and no recipe writes it", dataset.location()),
@@ -153,8 +147,9 @@ impl<'a> Planner<'a> {
 
         let (reads, writes) = (input.iter().cloned().collect(), output.iter().cloned().collect());
         let mut plan = Plan {
-            name: name.value.clone(),
+            name: definition.name.to_owned(),
             recipe,
+            catalog: self.catalog.clone(),
             input,
             output,
             reads,
@@ -168,7 +163,7 @@ impl<'a> Planner<'a> {
             whole_table: None,
         };
         for call in plan.calls.clone() {
-            let planned = keep(&mut errors, self.plan_step(&call, &schema, &mut plan)).flatten();
+            let planned = keep(errors, self.plan_step(&call, &schema, &mut plan)).flatten();
             plan.columns.resize(call.position + 1, schema);
             schema = planned.map_or_else(Schema::unknown, |planned| planned.schema);
             plan.columns[call.position] = schema.clone();
@@ -177,14 +172,11 @@ impl<'a> Planner<'a> {
         let written = plan.writes.iter().map(|dataset| (dataset.location(), Schema::unknown()));
         let output = plan.output.iter().map(|output| (output.location(), plan.stored_columns()));
         self.rewritten.borrow_mut().extend(written.chain(output));
-        plan.after = keep(&mut errors, self.plan_each(&plan.recipe.after.0)).unwrap_or_default();
+        plan.after = keep(errors, self.plan_each(&plan.recipe.after.0)).unwrap_or_default();
 
         plan.warnings.extend(plan.reads.iter().chain(&plan.writes).flat_map(|dataset| dataset.warnings.clone()));
         plan.warnings = in_file_order(plan.warnings);
-        match Error::all(errors.into_iter().map(Err::<(), _>)) {
-            Ok(_) => Ok(plan),
-            Err(error) => Err(Error { diagnostics: [error.diagnostics, plan.warnings].concat(), ..error }),
-        }
+        Ok(plan)
     }
 
     /// matchID runs a recipe whose name ends in `&` beside the others. One recipe already fills every core.
@@ -193,6 +185,10 @@ impl<'a> Planner<'a> {
             value: name.trim_end_matches('&').trim_end().to_owned(),
             span: name.span.clone(),
         };
+        if self.names_only {
+            let found = names.iter().map(|name| self.catalog.find("recipe", &bare(name), Access::Write));
+            return Error::all(found).map(|_| Vec::new());
+        }
         Error::all(names.iter().map(|name| self.plan(&bare(name))))
     }
 
@@ -201,7 +197,7 @@ impl<'a> Planner<'a> {
             let planned = call.declaration.map(|step| (step.plan)(&call.arguments, planning)).transpose();
             plan.warnings.append(&mut planning.warnings);
             plan.reads.append(&mut planning.reads);
-            plan.writes.append(&mut planning.writes);
+            plan.writes.extend(planning.writes.iter().cloned());
             planned
         })?
         else {
@@ -230,11 +226,16 @@ impl<'a> Planner<'a> {
         let read = Read { journal: Journal::quiet(), ..Read::default() };
         let columns_of = &|dataset: &Dataset| Ok(self.columns_of(dataset, &read)?.unwrap_or_else(Schema::unknown));
         let (warnings, reads, writes) = Default::default();
-        work(&mut Planning { schema, catalog: self.catalog, span, warnings, reads, writes, columns_of })
-            .map_err(|error| error.at(span))
+        let mut planning = Planning { schema, catalog: self.catalog, span, warnings, reads, writes, columns_of };
+        let result = work(&mut planning).map_err(|error| error.at(span))?;
+        let allowed = Error::all(planning.writes.iter().map(|dataset| self.catalog.check_write(dataset)));
+        allowed.map(|_| result).map_err(|error| error.at(span))
     }
 
-    fn columns_of(&self, dataset: &Dataset, read: &Read) -> Result<Option<Schema>> {
+    pub fn columns_of(&self, dataset: &Dataset, read: &Read) -> Result<Option<Schema>> {
+        if self.names_only {
+            return Ok(Some(Schema::unknown()));
+        }
         let location = dataset.location();
         let selected = |columns: Schema| if read.select.is_some() { Schema::unknown() } else { columns };
         if let Some(columns) = self.rewritten.borrow().get(&location) {
@@ -243,22 +244,17 @@ impl<'a> Planner<'a> {
         if let Some(columns) = dataset.schema(read)? {
             return Ok(Some(columns));
         }
-        let config = &self.catalog.config;
-        let writes_it = |(name, _): &(&String, _)| {
-            let output =
-                read_recipe(config, &name.as_str().into(), &mut Vec::new()).ok().and_then(|recipe| recipe.output);
+        let writes_it = |recipe: &Definition| {
+            let output = read_recipe(*recipe, &mut Vec::new()).ok().and_then(|recipe| recipe.output);
             output
-                .and_then(|output| self.catalog.dataset(&output.dataset).ok())
+                .and_then(|output| self.catalog.around(*recipe).dataset(&output.dataset).ok())
                 .is_some_and(|output| output.location() == location)
         };
-        let Some((writer, _)) = config.section("recipes").find(writes_it) else { return Ok(None) };
+        let Some(writer) = self.catalog.config.definitions("recipes").find(writes_it) else { return Ok(None) };
         // The writer's own mistakes are reported when it is planned for itself.
-        let aside = Planner { open: self.open.clone(), ..Planner::new(self.catalog) };
-        Ok(Some(
-            aside
-                .plan(&writer.as_str().into())
-                .map_or_else(|_| Schema::unknown(), |plan| selected(plan.stored_columns())),
-        ))
+        let catalog = self.catalog.around(writer);
+        let plan = Planner { open: self.open.clone(), ..Planner::new(&catalog) }.plan(&writer.name.into());
+        Ok(Some(plan.map_or_else(|_| Schema::unknown(), |plan| selected(plan.stored_columns()))))
     }
 }
 

@@ -119,6 +119,7 @@ pub fn json_schema() -> Json {
         "select": {"description": "Columns of a file, a search body for an index, or a query for a database."},
         "body": {"type": "object", "description": "An index's settings and mappings."},
         "validation": {"type": ["boolean", "object"], "description": "Makes the dataset reviewable."},
+        "lend": {"type": ["string", "array"], "description": "The other projects whose recipes may read it."},
     }});
     let connector = json!({"type": "object", "properties": {"type": {"enum": ["filesystem", "elasticsearch", "tantivy", "sql", "s3"]}}});
     json!({

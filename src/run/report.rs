@@ -50,6 +50,8 @@ pub struct RunReport {
     pub id: String,
     /// The recipe's name.
     pub recipe: String,
+    /// The lasting id of the recipe's project. A report of the first release has none.
+    pub project: Option<String>,
     /// How it ended.
     pub status: RunStatus,
     /// RFC 3339, in UTC.

@@ -1,6 +1,7 @@
 //! From a recipe as it is written to the flat list of built-in steps that it stands for.
 
-use crate::config::{Config, Node, OnError, Recipe, Spanned, StepCall};
+use crate::config::{Definition, Node, OnError, Recipe, SHARED_PROJECT, StepCall, project_of_file};
+use crate::connector::{Access, Catalog};
 use crate::error::{Diagnostic, Error, Result, Span};
 use crate::step::{self, Declaration};
 
@@ -33,8 +34,20 @@ pub struct Unfolded {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn read_recipe(config: &Config, name: &Spanned<String>, warnings: &mut Vec<Diagnostic>) -> Result<Recipe> {
-    let entry = config.declared("recipe", name)?;
+/// A recipe that is being planned or unfolded.
+#[derive(Clone, PartialEq)]
+pub struct Caller {
+    project: String,
+    name: String,
+}
+
+impl Caller {
+    pub fn of(recipe: Definition) -> Caller {
+        Caller { project: recipe.project.to_owned(), name: recipe.name.to_owned() }
+    }
+}
+
+pub fn read_recipe(Definition { entry, .. }: Definition, warnings: &mut Vec<Diagnostic>) -> Result<Recipe> {
     let recipe = Recipe::read(&entry.value, warnings).map_err(|error| error.at(&entry.key_span))?;
     match recipe.phases.0.first() {
         Some((phase, _)) if !recipe.steps.0.is_empty() => {
@@ -45,24 +58,24 @@ pub fn read_recipe(config: &Config, name: &Spanned<String>, warnings: &mut Vec<D
 }
 
 /// Refuses a recipe that leads back to itself, showing the way round.
-pub fn check_cycle(callers: &[String], name: &Spanned<String>) -> Result<()> {
-    match callers.iter().position(|caller| *caller == name.value) {
+pub fn check_cycle(callers: &[Caller], recipe: Definition, span: &Span) -> Result<()> {
+    match callers.iter().position(|caller| *caller == Caller::of(recipe)) {
         Some(start) => {
-            Err(Error::new(format!("these recipes form a cycle: {} → {}", callers[start..].join(" → "), name.value))
-                .at(&name.span))
+            let way: Vec<&str> = callers[start..].iter().map(|caller| caller.name.as_str()).collect();
+            Err(Error::new(format!("these recipes form a cycle: {} → {}", way.join(" → "), recipe.name)).at(span))
         }
         None if callers.len() >= MOST_DEPTH => {
-            Err(Error::new(format!("recipes are nested deeper than the limit of {MOST_DEPTH}")).at(&name.span))
+            Err(Error::new(format!("recipes are nested deeper than the limit of {MOST_DEPTH}")).at(span))
         }
         None => Ok(()),
     }
 }
 
-pub fn unfold(config: &Config, name: &str, recipe: &Recipe) -> Unfolded {
+pub fn unfold(catalog: &Catalog, definition: Definition, recipe: &Recipe) -> Unfolded {
     let mut unfolder = Unfolder {
-        config,
+        catalog,
         steps: step::all(),
-        callers: vec![name.to_owned()],
+        callers: vec![Caller::of(definition)],
         phase: None,
         visited: 0,
         result: Unfolded::default(),
@@ -89,9 +102,9 @@ fn steps_of(recipe: &Recipe) -> impl Iterator<Item = (Option<&str>, &StepCall)> 
 }
 
 struct Unfolder<'a> {
-    config: &'a Config,
+    catalog: &'a Catalog,
     steps: Vec<Declaration>,
-    callers: Vec<String>,
+    callers: Vec<Caller>,
     phase: Option<String>,
     visited: usize,
     result: Unfolded,
@@ -115,15 +128,13 @@ impl Unfolder<'_> {
         }
         let name = call.name.as_str();
         let declaration = self.steps.iter().find(|step| step.name == name).copied();
-        // A recipe wins over a step of the same name, unless the call has options, which no recipe takes, or the
-        // recipe is running: `scrub` may well use `scrub`.
-        let means_step = call.arguments.entries().next().is_some() || self.callers.iter().any(|caller| caller == name);
-        let is_recipe = self.config.get("recipes", name).is_some() && !(declaration.is_some() && means_step);
+        let meanings = self.catalog.config.meanings("recipes", &call.name);
+        let is_recipe = meanings.iter().any(|recipe| declaration.is_none() || self.wins_over_step(*recipe, call));
         let outcome = match declaration {
             _ if is_recipe => self.add_recipe(call, on_error),
             Some(_) => return self.push(call, declaration, on_error),
             None => {
-                let recipes = self.config.section("recipes").map(|(name, _)| name.as_str());
+                let recipes = self.catalog.config.suggestions("recipes");
                 Err(Error::unknown("step or recipe", name, self.steps.iter().map(|step| step.name).chain(recipes))
                     .at(&call.name.span))
             }
@@ -134,14 +145,23 @@ impl Unfolder<'_> {
         }
     }
 
+    /// A recipe of the project or of `conf/` wins over a step of the same name, unless the call has options, which no
+    /// recipe takes, or the recipe is running: `scrub` may well use `scrub`.
+    fn wins_over_step(&self, recipe: Definition, call: &StepCall) -> bool {
+        let means_step = call.arguments.entries().next().is_some() || self.callers.contains(&Caller::of(recipe));
+        let is_near = [project_of_file(&call.name.span.file.name), SHARED_PROJECT].contains(&recipe.project);
+        !means_step && is_near && self.catalog.check_use("recipes", recipe, Access::Read).is_ok()
+    }
+
     fn add_recipe(&mut self, call: &StepCall, on_error: OnError) -> Result<()> {
-        check_cycle(&self.callers, &call.name)?;
-        let recipe = read_recipe(self.config, &call.name, &mut self.result.warnings)?;
+        let definition = self.catalog.find("recipe", &call.name, Access::Read)?;
+        check_cycle(&self.callers, definition, &call.name.span)?;
+        let recipe = read_recipe(definition, &mut self.result.warnings)?;
         if call.arguments.entries().next().is_some() {
             let message = format!("`{}` is a recipe, and a recipe takes no arguments", call.name.value);
             self.result.warnings.push(Diagnostic::warning(message, &call.name.span));
         }
-        self.callers.push(call.name.value.clone());
+        self.callers.push(Caller::of(definition));
         for (_, step) in steps_of(&recipe) {
             if self.visited > MOST_STEPS || self.add_or_pause(step, recipe.on_error.unwrap_or(on_error)) {
                 break;
@@ -152,8 +172,8 @@ impl Unfolder<'_> {
     }
 
     fn push(&mut self, call: &StepCall, declaration: Option<Declaration>, on_error: OnError) {
-        let label =
-            self.callers[1..].iter().chain([&call.name.value]).map(String::as_str).collect::<Vec<_>>().join(" › ");
+        let callers = self.callers[1..].iter().map(|caller| caller.name.as_str());
+        let label = callers.chain([call.name.as_str()]).collect::<Vec<_>>().join(" › ");
         let (arguments, span, phase) = (call.arguments.clone(), call.name.span.clone(), self.phase.clone());
         self.result.calls.push(Call {
             label,

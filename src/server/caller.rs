@@ -15,6 +15,9 @@ use crate::workspace::Member;
 #[derive(Clone)]
 pub struct Caller(pub Member);
 
+/// Marks a request whose session is not that of the user whom it names.
+pub struct SomeoneElse;
+
 impl Caller {
     /// Runs `work` off the async threads.
     pub async fn work<T: Send + 'static>(&self, work: impl FnOnce(&Member) -> Result<T> + Send + 'static) -> Reply<T> {
@@ -56,6 +59,10 @@ impl FromRequest for Caller {
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let caller = request.extensions().get::<Caller>().cloned();
-        ready(caller.ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, "sign in first")))
+        let refusal = match request.extensions().contains::<SomeoneElse>() {
+            true => "someone else has signed in in this browser: sign in again",
+            false => "sign in first",
+        };
+        ready(caller.ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, refusal)))
     }
 }

@@ -14,7 +14,6 @@ use super::transfer::download;
 use crate::error::{Context, Result};
 use crate::format::Layout;
 use crate::journal::Journal;
-use crate::state::accounts::Role;
 use crate::table::{Batch, Stream};
 use crate::workspace::Member;
 use crate::workspace::cleaning::TableProfile;
@@ -140,7 +139,7 @@ async fn sample_dataset(caller: Caller, dataset: Path<String>, query: Query<Samp
 #[utoipa::path(responses((status = 200, body = Done)))]
 #[delete("/datasets/{dataset}")]
 async fn empty_dataset(caller: Caller, dataset: Path<String>) -> Reply {
-    caller.act(move |member| member.dataset(&dataset, Role::Editor)?.delete()).await
+    caller.act(move |member| member.empty_dataset(&dataset)).await
 }
 
 /// Renames a dataset, in the recipes that use it and in its decisions too.

@@ -12,7 +12,7 @@ use actix_web::web::Data;
 use actix_web::{HttpMessage, HttpRequest};
 
 use super::Shared;
-use super::caller::Caller;
+use super::caller::{Caller, SomeoneElse};
 use super::reply::{Failure, Reply};
 use super::session;
 
@@ -66,9 +66,18 @@ async fn admit(shared: &Data<Shared>, request: &HttpRequest) -> Reply<()> {
     if let Some(secret) = secret
         && let Some(account) = session::bearer_of(shared, request, secret).await?
     {
-        request.extensions_mut().insert(Caller(shared.workspace.member(account)));
+        match expected_user(request) {
+            Some(expected) if expected != account.name => _ = request.extensions_mut().insert(SomeoneElse),
+            _ => _ = request.extensions_mut().insert(Caller(shared.workspace.member(account))),
+        }
     }
     Ok(())
+}
+
+/// Whom a page is working for. Its cookie says only who signed in last, in any tab of that browser.
+fn expected_user(request: &HttpRequest) -> Option<String> {
+    let encoded = text(request, HeaderName::from_static("matchbook-user"))?;
+    Some(url::form_urlencoded::parse(encoded.as_bytes()).map(|(name, _)| name).collect())
 }
 
 fn text(request: &HttpRequest, name: HeaderName) -> Option<&str> {

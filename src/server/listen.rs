@@ -10,6 +10,7 @@ use actix_web::web::{self, Data, JsonConfig, PathConfig, QueryConfig, ServiceCon
 use actix_web::{App, HttpServer, ResponseError};
 
 use super::reply::{Failure, Reply};
+use super::session::GivenToken;
 use super::{AREAS, DEFAULT_PREFIX, Shared, gate, service, workbench};
 use crate::error::{Context, Error, Result};
 use crate::workspace::Workspace;
@@ -61,7 +62,7 @@ impl Server {
                 "matchbook_{:.8}",
                 blake3::hash(workspace.root().as_os_str().as_encoded_bytes()).to_hex()
             ),
-            given_token: token.map(|token| blake3::hash(token.as_bytes())),
+            given_token: token.as_deref().map(GivenToken::new),
             throttle: Default::default(),
             metrics: Default::default(),
             shutdown: Default::default(),

@@ -27,6 +27,7 @@ mod review;
 mod runs;
 mod service;
 mod session;
+mod sso;
 mod team;
 mod throttle;
 mod transfer;
@@ -45,8 +46,9 @@ pub const DEFAULT_PREFIX: &str = "/matchID/api/v0";
 
 type Area = (&'static str, fn(&mut ServiceConfig), fn() -> utoipa::openapi::OpenApi);
 
-const AREAS: [Area; 10] = [
+const AREAS: [Area; 11] = [
     ("Session", session::routes, session::Api::openapi),
+    ("Single sign-on", sso::routes, sso::Api::openapi),
     ("Team", team::routes, team::Api::openapi),
     ("Projects", projects::routes, projects::Api::openapi),
     ("Files", transfer::routes, transfer::Api::openapi),
@@ -64,8 +66,7 @@ struct Shared {
     prefix: String,
     allowed_hosts: Vec<String>,
     cookie_name: String,
-    /// Compared in constant time.
-    given_token: Option<blake3::Hash>,
+    given_token: Option<session::GivenToken>,
     throttle: throttle::Throttle,
     metrics: metrics::Metrics,
     shutdown: tokio::sync::Notify,

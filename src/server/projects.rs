@@ -12,10 +12,11 @@ use super::caller::Caller;
 use super::errand::Errand;
 use super::reply::{Done, Problem, Reply};
 use crate::error::{Error, Result};
+use crate::state::accounts::Account;
 use crate::workspace::Member;
 use crate::workspace::editor::{RecipeOutline, SampleRequest, StepSample};
 use crate::workspace::overview::{Overview, Project};
-use crate::workspace::projects::{YamlFile, path_of};
+use crate::workspace::yaml::{YamlFile, path_of};
 
 routes![
     overview,
@@ -68,6 +69,8 @@ struct Checked {
 struct WorkspaceOverview {
     #[serde(flatten)]
     overview: Overview,
+    /// The caller's, with the roles that it has now.
+    account: Account,
     /// Files that could not be read.
     problems: Vec<Problem>,
 }
@@ -83,7 +86,7 @@ struct Projects {
 async fn overview(caller: Caller) -> Reply {
     let describe = |member: &Member| {
         let problems = member.catalog()?.config.problems.iter().map(Problem::from).collect();
-        Ok(WorkspaceOverview { overview: member.overview()?, problems })
+        Ok(WorkspaceOverview { overview: member.overview()?, account: member.account.clone(), problems })
     };
     caller.json(describe).await
 }
@@ -117,7 +120,7 @@ async fn create_project(caller: Caller, project: Path<String>) -> Reply {
     caller.act(move |member| member.create_project(&project)).await
 }
 
-/// Renames a project. Its members keep their roles.
+/// Renames a project. It keeps its members, files, runs and decisions.
 #[utoipa::path(responses((status = 200, body = Done)))]
 #[post("/conf/{project}")]
 async fn rename_project(caller: Caller, project: Path<String>, body: Json<NewName>) -> Reply {

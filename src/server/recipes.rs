@@ -78,7 +78,7 @@ async fn test_recipe(caller: Caller, recipe: Path<String>) -> Reply {
 #[post("/recipes/{recipe}/apply")]
 async fn apply_recipe(caller: Caller, recipe: Path<String>, form: Multipart) -> Reply {
     let name = recipe.clone();
-    caller.work(move |member| member.project_of("recipe", &name, Role::Editor)).await?;
+    caller.work(move |member| member.find("recipe", &name, Role::Editor).map(drop)).await?;
     Errand::Try { recipe: recipe.into_inner() }.send(&caller, Some(receive(&caller, form).await?)).await
 }
 

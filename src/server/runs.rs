@@ -125,7 +125,7 @@ async fn next_lines(
 #[utoipa::path(responses((status = 200, body = Done)))]
 #[put("/recipes/{recipe}/stop")]
 async fn stop_recipe(caller: Caller, recipe: Path<String>) -> Reply {
-    caller.act(move |member| member.latest_run(&recipe).and_then(|_| member.stop_runs(&recipe, None))).await
+    caller.act(move |member| member.stop_runs(&recipe)).await
 }
 
 /// The latest runs: those under way, and those that have ended.
@@ -144,7 +144,7 @@ async fn list_jobs(caller: Caller) -> Reply {
 #[get("/runs")]
 async fn list_runs(caller: Caller, query: Query<RunsQuery>) -> Reply {
     let list = move |member: &Member| {
-        let runs = member.runs()?.filter(|run| query.recipe.as_ref().is_none_or(|recipe| *recipe == run.recipe));
+        let runs = member.runs_of(query.recipe.as_deref())?;
         Ok(runs.take(query.limit.unwrap_or(RUNS_LISTED)).collect::<Vec<_>>())
     };
     caller.json(list).await
@@ -161,7 +161,7 @@ async fn get_run(caller: Caller, run: Path<String>) -> Reply {
 #[utoipa::path(responses((status = 200, body = Done)))]
 #[put("/runs/{run}/stop")]
 async fn stop_run(caller: Caller, run: Path<String>) -> Reply {
-    caller.act(move |member| member.stop_runs(&member.run(&run)?.run.recipe, Some(&run))).await
+    caller.act(move |member| member.stop_run(&run)).await
 }
 
 /// What each phase changed. Empty for a recipe with no phases.

@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 use super::Shared;
 use super::caller::Caller;
 use super::reply::{Done, Failure, Reply, blocking};
+use super::throttle::Attempt;
 use crate::error::Error;
 use crate::state::accounts::{ADMINISTRATOR, Account};
 use crate::state::tokens::{SESSION_DAYS, is_random};
@@ -18,6 +19,22 @@ routes![who_am_i, authorize, sign_in, sign_out, change_password];
 
 /// Anyone may send one, so it must not take much memory.
 const MOST_SIGN_IN_BYTES: usize = 16 << 10;
+
+/// A chosen token of this length is taken to be too long to guess.
+const LEAST_UNGUESSABLE_CHARACTERS: usize = 32;
+
+/// `MATCHBOOK_TOKEN`.
+pub(super) struct GivenToken {
+    /// Compared in constant time.
+    hash: blake3::Hash,
+    is_guessable: bool,
+}
+
+impl GivenToken {
+    pub fn new(token: &str) -> GivenToken {
+        GivenToken { hash: blake3::hash(token.as_bytes()), is_guessable: token.len() < LEAST_UNGUESSABLE_CHARACTERS }
+    }
+}
 
 /// A token, or a user and a password.
 #[derive(Default, Deserialize, ToSchema)]
@@ -61,7 +78,7 @@ async fn sign_in(shared: Data<Shared>, request: HttpRequest, body: Payload) -> R
     let account = match (&token, user, password) {
         (Some(token), ..) => bearer_of(&shared, &request, token.clone()).await?,
         (None, Some(user), Some(password)) => {
-            let (attempt, state) = (shared.throttle.attempt(&request, Some(&user))?, shared.workspace.state()?.clone());
+            let (attempt, state) = (shared.throttle.password(&request, &user)?, shared.workspace.state()?.clone());
             let check = move || state.password_matches(&user, &password)?.then(|| state.account(&user)).transpose();
             blocking(Box::new(check)).await?.inspect(|_| attempt.succeeded())
         }
@@ -69,7 +86,7 @@ async fn sign_in(shared: Data<Shared>, request: HttpRequest, body: Payload) -> R
     };
     let refusal = if token.is_some() { "this token is wrong or has expired" } else { "wrong user or password" };
     let account = account.ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, refusal))?;
-    let cookie = open_session(&shared, &request, account.name.clone(), token).await?;
+    let cookie = open_session(&shared, &request, account.name.clone(), token, SESSION_DAYS).await?;
     Ok(HttpResponse::Ok().cookie(cookie).json(account))
 }
 
@@ -92,10 +109,12 @@ async fn change_password(
     body: Json<PasswordChange>,
 ) -> Reply {
     let (PasswordChange { current, password }, name) = (body.into_inner(), caller.0.account.name.clone());
-    let attempt = shared.throttle.attempt(&request, Some(&name))?;
+    let attempt = shared.throttle.password(&request, &name)?;
     caller.work(move |member| member.change_password(&current.unwrap_or_default(), password)).await?;
     attempt.succeeded();
-    Ok(HttpResponse::Ok().cookie(open_session(&shared, &request, name, None).await?).json(Done::default()))
+    Ok(HttpResponse::Ok()
+        .cookie(open_session(&shared, &request, name, None, SESSION_DAYS).await?)
+        .json(Done::default()))
 }
 
 pub(super) fn cookie_of(shared: &Shared, request: &HttpRequest) -> Option<String> {
@@ -108,28 +127,33 @@ pub(super) async fn bearer_of(shared: &Shared, request: &HttpRequest, secret: St
         // No number of failures shuts these out.
         return blocking(Box::new(move || state.bearer_of(&secret))).await;
     }
-    // `MATCHBOOK_TOKEN` is as weak as whoever chose it.
-    let attempt = shared.throttle.attempt(request, None)?;
-    if shared.given_token != Some(blake3::hash(secret.as_bytes())) {
+    let Some(given) = &shared.given_token else { return Ok(None) };
+    let attempt = given.is_guessable.then(|| shared.throttle.token(request)).transpose()?;
+    if given.hash != blake3::hash(secret.as_bytes()) {
         return Ok(None);
     }
-    attempt.succeeded();
+    attempt.into_iter().for_each(Attempt::succeeded);
     blocking(Box::new(move || state.account(ADMINISTRATOR).map(Some))).await
 }
 
-async fn open_session(
+pub(super) async fn open_session(
     shared: &Shared,
     request: &HttpRequest,
     user: String,
     token: Option<String>,
+    days: u16,
 ) -> Reply<Cookie<'static>> {
     let state = shared.workspace.state()?.clone();
-    let secret = blocking(Box::new(move || state.open_session(&user, token.as_deref()))).await?;
-    Ok(cookie(shared, request, secret, SESSION_DAYS))
+    let secret = blocking(Box::new(move || state.open_session(&user, token.as_deref(), days))).await?;
+    Ok(cookie(shared, request, secret, days))
 }
 
 fn cookie(shared: &Shared, request: &HttpRequest, secret: String, days: u16) -> Cookie<'static> {
     let cookie =
         Cookie::build(shared.cookie_name.clone(), secret).path("/").http_only(true).same_site(SameSite::Strict);
-    cookie.secure(request.connection_info().scheme() == "https").max_age(Duration::days(days.into())).finish()
+    cookie.secure(is_https(request)).max_age(Duration::days(days.into())).finish()
+}
+
+pub(super) fn is_https(request: &HttpRequest) -> bool {
+    request.connection_info().scheme() == "https"
 }

@@ -9,6 +9,7 @@ use super::caller::Caller;
 use super::reply::{Done, Reply};
 use crate::state::accounts::{Account, AccountChange, Role};
 use crate::state::tokens::{IssuedToken, Token};
+use crate::workspace::Member;
 
 routes![list_users, save_user, delete_user, list_groups, set_role, list_roles, list_tokens, issue_token, revoke_token];
 
@@ -16,6 +17,8 @@ routes![list_users, save_user, delete_user, list_groups, set_role, list_roles, l
 struct Membership {
     /// Null removes the user from the project.
     role: Option<Role>,
+    /// Refuses if the user is a member already.
+    new: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -57,7 +60,8 @@ async fn list_groups(caller: Caller) -> Reply {
 #[utoipa::path(responses((status = 200, body = Done)))]
 #[put("/groups/{project}/{user}")]
 async fn set_role(caller: Caller, path: Path<(String, String)>, body: Json<Membership>) -> Reply {
-    caller.act(move |member| member.set_role(&path.0, &path.1, body.role)).await
+    let change = if body.new == Some(true) { Member::add_member } else { Member::set_role };
+    caller.act(move |member| change(member, &path.0, &path.1, body.role)).await
 }
 
 /// The roles, from the least to the most powerful.

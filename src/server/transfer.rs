@@ -6,8 +6,8 @@ use actix_multipart::{Field, Multipart};
 use actix_web::body::SizedStream;
 use actix_web::http::StatusCode;
 use actix_web::http::header::{Charset, ContentDisposition, DispositionParam, DispositionType, ExtendedValue};
-use actix_web::web::{Path, Query};
-use actix_web::{HttpResponse, delete, get, post};
+use actix_web::web::{Json, Path, Query};
+use actix_web::{HttpResponse, delete, get, post, put};
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
@@ -22,7 +22,7 @@ use crate::workspace::Member;
 use crate::workspace::rows::{DownloadFormat, RowSource};
 use crate::workspace::uploads::{LooseFile, Upload};
 
-routes![list_uploads, upload_files, describe_upload, delete_upload];
+routes![list_uploads, upload_files, describe_upload, move_upload, delete_upload];
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -39,8 +39,15 @@ pub struct FileForm {
 struct UploadOptions {
     /// Replaces a file of the same name, where the answer would be 409.
     overwrite: Option<bool>,
-    /// Whose file it is, for someone who edits several projects but not all.
+    /// Whose file it is. By default, the only project that the caller edits, or `conf` for an editor of all.
     project: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Destination {
+    project: String,
+    /// Replaces that project's file of the same name, where the answer would be 409.
+    overwrite: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -63,11 +70,12 @@ async fn list_uploads(caller: Caller) -> Reply {
 )]
 #[post("/upload")]
 async fn upload_files(caller: Caller, options: Query<UploadOptions>, mut form: Multipart) -> Reply {
-    let (prefix, overwrite) = (caller.0.upload_prefix(options.project.as_deref())?, options.overwrite == Some(true));
+    let overwrite = options.overwrite == Some(true);
+    let project = caller.work(move |member| member.upload_project(options.project.as_deref())).await?;
     let mut files = Vec::new();
     while let Some((name, field)) = next_file(&mut form).await? {
-        let name = format!("{prefix}{name}");
-        let incoming = caller.work(move |member| member.start_upload(name, overwrite)).await?;
+        let project = project.clone();
+        let incoming = caller.work(move |member| member.start_upload(&project, &name, overwrite)).await?;
         let incoming = pump(&caller, field, incoming).await?;
         files.push(caller.work(|member| member.finish_upload(incoming)).await?);
     }
@@ -80,6 +88,13 @@ async fn upload_files(caller: Caller, options: Query<UploadOptions>, mut form: M
 async fn describe_upload(caller: Caller, file: Path<String>) -> Reply {
     let source = RowSource { upload: Some(file.into_inner()), ..RowSource::default() };
     caller.json(move |member| member.source(&source)?.layout()).await
+}
+
+/// Moves an uploaded file that no dataset reads to another project.
+#[utoipa::path(responses((status = 200, body = Upload)))]
+#[put("/upload/{file}")]
+async fn move_upload(caller: Caller, file: Path<String>, to: Json<Destination>) -> Reply {
+    caller.json(move |member| member.move_upload(&file, &to.project, to.overwrite == Some(true))).await
 }
 
 /// Deletes an uploaded file.

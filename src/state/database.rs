@@ -7,12 +7,17 @@ use std::time::Duration;
 use rusqlite::{Connection, TransactionBehavior, backup::Backup};
 
 use super::format::check_format;
-use super::{Home, accounts, decisions, names, runs, tokens};
+use super::projects::{self, Projects};
+use super::{Home, accounts, decisions, holders, identities, leases, runs, tokens};
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 
 /// Item N takes the database from format N to N + 1. A released item never changes: add another.
-const MIGRATIONS: &[&[&str]] = &[&[accounts::TABLES, tokens::TABLES, names::TABLES, runs::TABLES, decisions::TABLES]];
+const MIGRATIONS: &[&[&str]] = &[
+    &[accounts::TABLES, tokens::TABLES, holders::TABLES, runs::TABLES, decisions::TABLES],
+    &[projects::TABLES],
+    &[accounts::NAMESAKES, identities::TABLES, leases::TABLES, tokens::LINKS_AND_SESSIONS],
+];
 
 /// All but those that say who may sign in.
 const WORK_TABLES: [&str; 4] = ["review_keys", "decisions", "names", "run_requests"];
@@ -28,6 +33,7 @@ pub struct State(Arc<Connections>);
 
 struct Connections {
     path: PathBuf,
+    workspace: PathBuf,
     /// Writers queue here rather than in SQLite, which waits by sleeping.
     writer: Mutex<Connection>,
     idle_readers: Mutex<Vec<Connection>>,
@@ -40,7 +46,12 @@ impl State {
         let writer = connect(&path)?;
         let found = format_of(&writer)?;
         writer.pragma_update(None, "journal_mode", "WAL")?;
-        let state = State(Arc::new(Connections { path, writer: Mutex::new(writer), idle_readers: Mutex::default() }));
+        let state = State(Arc::new(Connections {
+            path,
+            workspace: home.workspace().to_owned(),
+            writer: Mutex::new(writer),
+            idle_readers: Mutex::default(),
+        }));
         if found < MIGRATIONS.len() {
             state.write(migrate)?;
         }
@@ -50,6 +61,10 @@ impl State {
     /// For readers, who must leave nothing behind: `None` if there is no database yet.
     pub fn existing(home: &Home) -> Result<Option<State>> {
         home.path().join(FILE).exists().then(|| State::open(home)).transpose()
+    }
+
+    pub(super) fn projects(&self) -> Result<Projects> {
+        Projects::read(&self.0.workspace)
     }
 
     /// Queries one consistent snapshot. Readers wait for nobody.
@@ -104,6 +119,7 @@ impl State {
             ))?;
         }
         triggers.iter().try_for_each(|(_, definition)| db.execute_batch(definition))?;
+        db.execute_batch("INSERT OR IGNORE INTO main.project_ids SELECT * FROM saved.project_ids")?;
         if with_accounts {
             accounts::take_saved(&db)?;
         }

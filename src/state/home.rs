@@ -1,12 +1,13 @@
 //! The folder that holds it all.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::format::check_format;
 use crate::error::{Context, Result};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// The `.matchbook/` folder. It is created on first use, so a command that only reads leaves nothing.
 #[derive(Clone)]
@@ -19,9 +20,29 @@ impl Home {
     /// Refuses a folder that a newer matchbook wrote, without touching it.
     pub fn of(workspace: &Path) -> Result<Home> {
         let path = workspace.join(".matchbook");
-        let found = std::fs::read_to_string(path.join("format")).ok().and_then(|text| text.trim().parse().ok());
-        check_format(path.display(), found.unwrap_or(FORMAT_VERSION), FORMAT_VERSION)?;
-        Ok(Home { path, temporary: None })
+        let home = Home { path, temporary: None };
+        check_format(home.path.display(), home.format(), FORMAT_VERSION).map(|()| home)
+    }
+
+    pub(super) fn format(&self) -> u32 {
+        let stored = std::fs::read_to_string(self.path.join("format")).ok();
+        stored.and_then(|text| text.trim().parse().ok()).unwrap_or(FORMAT_VERSION)
+    }
+
+    pub(super) fn mark_upgraded(&self) -> Result<()> {
+        self.replace("format", format!("{FORMAT_VERSION}\n").as_bytes())
+    }
+
+    /// Replaces one of its small files in one step.
+    pub(super) fn replace(&self, name: &str, content: &[u8]) -> Result<()> {
+        let mut aside = tempfile::NamedTempFile::new_in(self.folder("")?).context(name)?;
+        aside.write_all(content).and_then(|()| aside.as_file().sync_all()).context(name)?;
+        aside.persist(self.path.join(name)).map(drop).context(name)
+    }
+
+    /// The folder that it is in.
+    pub fn workspace(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
     }
 
     /// For the commands that need no workspace. It vanishes with its last clone.

@@ -4,9 +4,13 @@ pub mod accounts;
 mod database;
 pub mod decisions;
 pub mod format;
+pub mod holders;
 mod home;
+pub mod identities;
+pub mod leases;
 pub mod memory;
-mod names;
+pub mod ownership;
+pub mod projects;
 pub mod runs;
 pub mod tokens;
 

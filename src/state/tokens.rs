@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 
-use super::accounts::{self, ADMINISTRATOR, Account};
+use super::accounts::{ADMINISTRATOR, Account};
 use super::{State, now};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -19,6 +19,12 @@ pub(super) const TABLES: &str = "
         -- The token that a session was opened with: revoking it ends the session.
         parent INTEGER REFERENCES tokens ON DELETE CASCADE
     ) STRICT;";
+
+/// Format 1 stored sign-in links as API tokens, and let a session outlive the token that opened it.
+pub(super) const LINKS_AND_SESSIONS: &str = "
+    UPDATE tokens SET kind = 'link' WHERE kind = 'api' AND user = 'admin' AND label = 'Sign-in link';
+    UPDATE tokens SET expires = min(tokens.expires, opener.expires)
+        FROM tokens AS opener WHERE opener.id = tokens.parent AND opener.expires IS NOT NULL;";
 
 /// Starts every secret that matchbook makes, so that scanners can find one that has leaked.
 const PREFIX: &str = "mb_";
@@ -47,17 +53,32 @@ impl State {
         if label.chars().count() > MOST_LABEL_CHARACTERS {
             return Err(Error::new(format!("a token's label has at most {MOST_LABEL_CHARACTERS} characters")));
         }
-        self.write(|db| insert(db, random_secret(), user, "api", label, days))
+        self.write(|db| insert(db, random_secret(), &self.find(db, user)?.name, "api", label, days))
     }
 
-    /// Gives the session's secret. `opened_with` is the token that the user showed, if it was not a password.
-    pub fn open_session(&self, user: &str, opened_with: Option<&str>) -> Result<String> {
+    /// Gives the session's secret. `opened_with` is the token that the user showed, which the session cannot outlive.
+    pub fn open_session(&self, user: &str, opened_with: Option<&str>, days: u16) -> Result<String> {
         self.write(|db| {
-            let session = insert(db, random_secret(), user, "session", "", Some(SESSION_DAYS))?;
-            let adopt = "UPDATE tokens SET parent = (SELECT id FROM tokens WHERE hash = ?) WHERE id = ?";
-            db.execute(adopt, params![opened_with.map(hash), session.id])?;
-            Ok(session.token)
+            let session = insert(db, random_secret(), &self.find(db, user)?.name, "session", "", Some(days))?;
+            let adopt = "UPDATE tokens SET parent = opener.id,
+                             expires = min(tokens.expires, coalesce(opener.expires, tokens.expires))
+                         FROM tokens AS opener WHERE opener.hash = ? AND tokens.id = ?";
+            match db.execute(adopt, params![opened_with.map(hash), session.id])? {
+                0 if opened_with.is_some() => Err(Error::of(ErrorKind::Forbidden, "this token has just ended")),
+                _ => Ok(session.token),
+            }
         })
+    }
+
+    /// Ends the sign-in links of earlier starts. The sessions that they opened go on.
+    pub fn end_links(&self) -> Result<()> {
+        let end = "UPDATE tokens SET parent = NULL WHERE parent IN (SELECT id FROM tokens WHERE kind = 'link');
+                   DELETE FROM tokens WHERE kind = 'link'";
+        self.write(|db| Ok(db.execute_batch(end)?))
+    }
+
+    pub fn issue_link(&self) -> Result<IssuedToken> {
+        self.write(|db| insert(db, random_secret(), ADMINISTRATOR, "link", "Sign-in link", Some(SESSION_DAYS)))
     }
 
     pub fn close_session(&self, secret: &str) -> Result<()> {
@@ -84,7 +105,7 @@ impl State {
             let mut query =
                 db.prepare_cached("SELECT user FROM tokens WHERE hash = ? AND (expires IS NULL OR expires > ?)")?;
             let user: Option<String> = query.query_row(params![hash(secret), now()], |row| row.get(0)).optional()?;
-            user.map(|user| accounts::find(db, &user)).transpose()
+            user.map(|user| self.find(db, &user)).transpose()
         })
     }
 
@@ -92,7 +113,7 @@ impl State {
         self.read(|db| {
             let mut query = db.prepare_cached(
                 "SELECT id, label, created, expires FROM tokens
-                 WHERE user = ? AND kind = 'api' AND (expires IS NULL OR expires > ?) ORDER BY id",
+                 WHERE user = ? AND kind IN ('api', 'link') AND (expires IS NULL OR expires > ?) ORDER BY id",
             )?;
             let tokens = query.query_map(params![user, now()], |row| {
                 Ok(Token { id: row.get(0)?, label: row.get(1)?, created: row.get(2)?, expires: row.get(3)? })
@@ -102,7 +123,7 @@ impl State {
     }
 
     pub fn revoke_token(&self, user: &str, id: i64) -> Result<()> {
-        let revoke = "DELETE FROM tokens WHERE user = ? AND id = ? AND kind = 'api'";
+        let revoke = "DELETE FROM tokens WHERE user = ? AND id = ? AND kind IN ('api', 'link')";
         match self.write(|db| Ok(db.execute(revoke, params![user, id])?))? {
             0 => Err(Error::of(ErrorKind::NotFound, format!("`{user}` has no token {id}"))),
             _ => Ok(()),
@@ -136,9 +157,7 @@ fn insert(
     label: &str,
     days: Option<u16>,
 ) -> Result<IssuedToken> {
-    accounts::find(db, user)?;
-    // An expired token stays until the sessions opened with it have expired too.
-    db.execute("DELETE FROM tokens WHERE expires < ?", [now() - milliseconds(SESSION_DAYS)])?;
+    db.execute("DELETE FROM tokens WHERE expires < ?", [now()])?;
     db.execute(
         "INSERT INTO tokens (hash, user, kind, label, created, expires) VALUES (?, ?, ?, ?, ?, ?)",
         params![hash(&token), user, kind, label, now(), days.map(|days| now() + milliseconds(days))],

@@ -25,7 +25,7 @@ pub(crate) struct RunContext {
     pub run_id: String,
     /// Columns that some step of the recipe hashes or encrypts.
     pub concealed: Vec<Name>,
-    /// The models that this run has trained, by file name: its later steps use them before they are published.
+    /// The models that this run has trained, by name: its later steps use them before they are published.
     pub(crate) trained: Mutex<BTreeMap<String, Vec<u8>>>,
     pub(crate) staged: Mutex<Vec<Box<dyn Staged>>>,
     pub(crate) finishers: Mutex<Vec<Finisher>>,

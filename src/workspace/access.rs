@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use super::Workspace;
-use crate::config::Config;
+use crate::config::{Config, Definition, ambiguous, project_of_file};
 use crate::connector::{Catalog, Dataset};
-use crate::error::{Error, ErrorKind, Result, Span};
+use crate::error::{Error, ErrorKind, Result};
 use crate::state::accounts::{Account, EVERY_PROJECT, Role};
 
-/// The folder `conf/`, which is a project like the others.
-pub const SHARED_PROJECT: &str = "conf";
 pub(super) const BUILTIN_FOLDER: &str = "conf/builtin/";
 
 /// A signed-in account. Everything that the server does for someone starts here, with a role check.
@@ -17,6 +15,29 @@ pub(super) const BUILTIN_FOLDER: &str = "conf/builtin/";
 pub struct Member {
     pub workspace: Workspace,
     pub account: Account,
+}
+
+/// The dataset or the recipe that a request names.
+pub struct Found {
+    /// That of its project.
+    pub catalog: Catalog,
+    pub name: String,
+    /// The path of the file that has the last word on it.
+    pub file: String,
+}
+
+impl Found {
+    pub fn project(&self) -> &str {
+        self.catalog.project()
+    }
+
+    pub fn lasting_name(&self) -> String {
+        self.catalog.ownership.lasting_name(self.project(), &self.name)
+    }
+
+    pub fn dataset(&self) -> Result<Dataset> {
+        self.catalog.dataset(&self.name.as_str().into())
+    }
 }
 
 impl Member {
@@ -33,89 +54,92 @@ impl Member {
         }
     }
 
-    /// The declarations that this account may see. To its recipes, the others do not exist.
-    pub fn catalog(&self) -> Result<Catalog> {
-        Ok(self.narrow(self.workspace.catalog()?))
+    /// Whether the account may know what a project declares. The built-ins are everyone's.
+    pub(super) fn sees(&self, project: &str) -> bool {
+        project == EVERY_PROJECT || self.has(project, Role::Viewer)
     }
 
-    pub(super) fn narrow(&self, mut catalog: Catalog) -> Catalog {
-        if !self.has(EVERY_PROJECT, Role::Viewer) {
-            catalog.folders = Some(self.account.roles.keys().cloned().collect());
-            let config: &mut Config = Arc::make_mut(&mut catalog.config);
-            config.retain("datasets", |entry| self.sees(&entry.key_span));
-            config.retain("recipes", |entry| self.sees(&entry.key_span));
-            for problem in config.problems.iter_mut().filter(|problem| !problem.span.iter().all(|at| self.sees(at))) {
+    /// The declarations that this account may see, for lists and for the names in its requests.
+    pub fn catalog(&self) -> Result<Catalog> {
+        Ok(self.narrow(&self.workspace.catalog()?))
+    }
+
+    pub(super) fn narrow(&self, whole: &Catalog) -> Catalog {
+        let mut catalog = self.without_others_mistakes(whole.clone());
+        Arc::make_mut(&mut catalog.config).retain_projects(|project| self.sees(project));
+        catalog
+    }
+
+    /// A mistake's message may quote its file.
+    pub(super) fn without_others_mistakes(&self, mut catalog: Catalog) -> Catalog {
+        let config: &mut Config = Arc::make_mut(&mut catalog.config);
+        for problem in &mut config.problems {
+            if problem.span.as_ref().is_some_and(|span| !self.sees(project_of_file(&span.file.name))) {
                 problem.message = "a file of another project has a mistake: ask an administrator".to_owned();
-                (problem.span, problem.hint) = (None, None);
+                problem.span = None;
+                problem.hint = None;
             }
         }
         catalog
     }
 
-    /// Whether the account may know of what is written there. The built-ins are everyone's.
-    pub(super) fn sees(&self, place: &Span) -> bool {
-        let project = project_of_file(&place.file.name);
-        project == EVERY_PROJECT || self.has(project, Role::Viewer)
-    }
-
-    /// The project of a `dataset` or a `recipe`, if the account has at least `role` in it.
-    pub fn project_of(&self, what: &str, name: &str, role: Role) -> Result<String> {
-        self.project_in(&self.catalog()?, what, name, role)
-    }
-
-    pub(super) fn project_in(&self, catalog: &Catalog, what: &str, name: &str, role: Role) -> Result<String> {
-        let project = project_of_file(&catalog.config.declared(what, &name.into())?.key_span.file.name);
+    /// A `dataset` or a `recipe`, if the account has at least `role` in its project.
+    pub fn find(&self, what: &str, name: &str, role: Role) -> Result<Found> {
+        let whole = self.workspace.catalog()?;
+        let visible = self.narrow(&whole);
+        let found = named(&visible, what, name)?;
         if role > Role::Viewer {
-            self.require(project, role)?;
+            self.require(found.project, role)?;
         }
-        Ok(project.to_owned())
+        let catalog = self.without_others_mistakes(whole).within(found.project);
+        Ok(Found { catalog, name: found.name.to_owned(), file: found.file().to_owned() })
     }
 
     /// A dataset, if the account has at least `role` in its project.
     pub fn dataset(&self, name: &str, role: Role) -> Result<Dataset> {
-        let catalog = self.catalog()?;
-        self.project_in(&catalog, "dataset", name, role)?;
-        catalog.dataset(&name.into())
+        self.find("dataset", name, role)?.dataset()
     }
 
-    /// A file that no dataset need declare, such as an upload or a model. `P/…` belongs to the project P.
+    /// The project for which the account has `role` on a file, by the file's name on its connector.
+    pub(super) fn owner_of_file(&self, catalog: &Catalog, connector: &str, name: &str, role: Role) -> Result<String> {
+        let owners = catalog.ownership.owners(connector, name);
+        let owner = owners.iter().find(|owner| self.has(owner, role)).or(owners.first()).unwrap_or(&EVERY_PROJECT);
+        self.require(owner, role).map(|()| (*owner).to_owned())
+    }
+
+    /// A file that no dataset need declare, such as a model: by its whole name, or by its name in one project.
     pub fn file(&self, connector: &str, name: &str, role: Role) -> Result<Dataset> {
-        self.require(project_of_stored_file(name), role)?;
-        self.catalog()?.file(connector, name)
+        let catalog = self.workspace.catalog()?;
+        let mut files = catalog.files_named(connector, name)?;
+        files.retain(|file| self.owner_of_file(&catalog, connector, &file.name, role).is_ok());
+        let name = match &files[..] {
+            [only] => &only.name,
+            _ if files.is_empty() || files.iter().any(|file| file.name == name) => name,
+            _ => return Err(ambiguous("file", name, files.into_iter().map(|file| file.name))),
+        };
+        catalog.within(&self.owner_of_file(&catalog, connector, name, role)?).stored_file(connector, name)
     }
+}
 
-    /// The folder in which this account keeps a project's files, and what its other tables' names start with.
-    /// Both are empty for an editor of every project, who can name any table.
-    pub fn table_prefixes(&self, project: &str) -> (String, String) {
-        match self.has(EVERY_PROJECT, Role::Editor) {
-            true => Default::default(),
-            false => (format!("{project}/"), format!("{}__", slug(project))),
-        }
+/// What a name means in a request, where it may also be a lasting name.
+pub(super) fn named<'a>(catalog: &'a Catalog, what: &str, name: &str) -> Result<Definition<'a>> {
+    let lasting = catalog.ownership.split(name);
+    match lasting.and_then(|(project, name)| catalog.config.definition(&format!("{what}s"), project, name)) {
+        Some(found) => Ok(found),
+        // No declaration can pass for a lasting name by being spelt like it.
+        None if lasting.is_some() => Err(Error::of(ErrorKind::NotFound, format!("no {what} named `{name}`"))),
+        None => catalog.config.find(what, &name.into()),
     }
+}
+
+/// The name that a request gives to the dataset whose decisions are stored under `key`.
+pub(super) fn address_of_key(catalog: &Catalog, key: &str) -> String {
+    let ownership = &catalog.ownership;
+    let bare = || (ownership.holder("datasets", key).unwrap_or(crate::config::SHARED_PROJECT), key);
+    let (project, name) = ownership.split(key).unwrap_or_else(bare);
+    catalog.config.address("datasets", project, name)
 }
 
 pub(super) fn forbidden(message: impl std::fmt::Display) -> Error {
     Error::of(ErrorKind::Forbidden, message)
-}
-
-/// The project of a YAML file, by its path in the workspace. A built-in file concerns every project.
-pub(super) fn project_of_file(path: &str) -> &str {
-    match path.strip_prefix("projects/").and_then(|rest| rest.split_once('/')) {
-        Some((project, _)) => project,
-        None if path.starts_with(BUILTIN_FOLDER) => EVERY_PROJECT,
-        None => SHARED_PROJECT,
-    }
-}
-
-/// The project of a data file, by its name on a connector.
-pub(super) fn project_of_stored_file(name: &str) -> &str {
-    let climbs = name.split(['/', '\\']).any(|part| part.starts_with('.'));
-    name.split_once('/').filter(|_| !climbs).map_or(EVERY_PROJECT, |(project, _)| project)
-}
-
-/// A project's name as an index or a database would accept it. It never holds two `_` in a row.
-pub(super) fn slug(project: &str) -> String {
-    let plain = deunicode::deunicode(project).to_lowercase();
-    let words = plain.split(|character: char| !character.is_ascii_alphanumeric());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
 }

@@ -11,17 +11,21 @@ use zip::{ZipArchive, ZipWriter};
 
 use super::access::BUILTIN_FOLDER;
 use super::change::{Action, Turn};
-use super::projects::Files;
+use super::yaml::Files;
 use super::{Workspace, disk};
 use crate::config::Config;
 use crate::connector::files::{NewFile, check_name};
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Error, Result};
 use crate::state::State;
+use crate::state::holders::{self, Holders};
+use crate::state::projects::ID_FILE;
 
 const DATABASE: &str = ".matchbook/state.db";
 /// Names the archive's layout.
-const MARK: &str = "matchbook-backup-1";
+const MARK: &str = "matchbook-backup-2";
+/// Such an archive has no holders: they are worked out from its YAML.
+const MARK_OF_FORMAT_1: &str = "matchbook-backup-1";
 const YAML_FOLDERS: [&str; 2] = ["conf", "projects"];
 const STATE_FOLDERS: [&str; 3] = ["models", ".matchbook/entities", ".matchbook/runs"];
 const DATA_FOLDERS: [&str; 2] = ["upload", "referential_data"];
@@ -102,6 +106,8 @@ impl Workspace {
         for (name, text) in yaml.iter().filter(|(name, _)| !name.starts_with(BUILTIN_FOLDER)) {
             add(name, text.len() as u64, &mut text.as_bytes())?;
         }
+        let holders = serde_json::to_vec(&Holders::read(&self.home)?).context(holders::FILE)?;
+        add(holders::FILE, holders.len() as u64, &mut holders.as_slice())?;
         add(DATABASE, database.metadata()?.len(), &mut database)?;
         archive.finish().context(to.display())?.flush().context(to.display())?;
         aside.as_file().sync_all().context(to.display())?;
@@ -118,6 +124,7 @@ impl Workspace {
         let with_accounts = with_accounts || !self.state()?.has_had_accounts()?;
         // The whole archive is read, and so checked, before anything changes.
         State::upgrade_copy(&self.extract_database(&mut archive).context(from.display())?)?;
+        read_holders(&mut archive).context(from.display())?;
         let entries = self.restored_paths(&archive)?;
         for name in entries.keys() {
             io::copy(&mut archive.by_name(name).context(from.display())?, &mut io::sink()).context(from.display())?;
@@ -147,8 +154,24 @@ impl Workspace {
         for name in Config::read_files(&self.root)?.into_keys().filter(is_newer) {
             fs::remove_file(self.root.join(&name)).context(name)?;
         }
+        self.forget_newer_ids(&entries);
         self.state()?.go_back_to(&self.extract_database(&mut archive)?, restoration.with_accounts)?;
+        match read_holders(&mut archive)? {
+            Some(holders) => holders.save(&self.home)?,
+            None => Holders::record_again(&self.home)?,
+        }
         Ok(fs::remove_file(copy)?)
+    }
+
+    /// A project that has been renamed or made since would otherwise share its id, or its name, with a restored one.
+    fn forget_newer_ids(&self, entries: &BTreeMap<String, PathBuf>) {
+        for folder in self.root.join("projects").read_dir().into_iter().flatten().flatten() {
+            let id_file = folder.path().join(ID_FILE);
+            if !entries.values().any(|path| *path == id_file) && fs::remove_file(id_file).is_ok() {
+                // The project goes too, unless it has files.
+                fs::remove_dir(folder.path()).ok();
+            }
+        }
     }
 
     fn extract_database(&self, archive: &mut Archive) -> Result<tempfile::TempPath> {
@@ -168,17 +191,22 @@ impl Workspace {
             }
         };
         let names = archive.file_names().collect::<Result<Vec<_>, _>>().context("the backup")?.into_iter();
-        let files = names.filter(|name| ![MARK, DATABASE].contains(&&**name));
+        let files = names.filter(|name| ![MARK, MARK_OF_FORMAT_1, holders::FILE, DATABASE].contains(&&**name));
         files.map(|name| Ok((name.to_string(), place(&name)?))).collect()
     }
 }
 
 fn open_archive(path: &Path) -> Result<Archive> {
     let archive = ZipArchive::new(BufReader::new(File::open(path).context(path.display())?)).context(path.display())?;
-    match archive.index_for_name(MARK) {
+    match archive.index_for_name(MARK).or(archive.index_for_name(MARK_OF_FORMAT_1)) {
         Some(_) => Ok(archive),
         None => Err(Error::new(format!("{} is not a backup that this matchbook can read", path.display()))),
     }
+}
+
+fn read_holders(archive: &mut Archive) -> Result<Option<Holders>> {
+    let Some(at) = archive.index_for_name(holders::FILE) else { return Ok(None) };
+    serde_json::from_reader(archive.by_index(at).context(holders::FILE)?).context(holders::FILE)
 }
 
 fn put(content: &mut impl io::Read, path: &Path) -> Result<()> {

@@ -77,7 +77,10 @@ impl Workspace {
     fn rehearse(&self, action: &Action) -> Result<()> {
         match action {
             Action::Write { path, .. } | Action::Remove { path } => {
-                AsideFile::create(&self.path_inside(path)?).map(drop)
+                // An earlier action may be about to make its folder.
+                let path = self.path_inside(path)?;
+                let nearest = path.ancestors().find(|at| at.parent().is_some_and(std::path::Path::is_dir));
+                AsideFile::create(nearest.unwrap_or(&path)).map(drop)
             }
             Action::MoveFolder { from, .. } => {
                 AsideFile::create(&self.path_inside(from)?.with_file_name("any")).map(drop)

@@ -4,12 +4,12 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::Member;
-use super::access::project_of_file;
+use super::access::{Found, named};
 use super::change::Action;
-use super::projects::{name_of, without_mark};
-use super::references::{Use, references};
+use super::renaming::rename_dataset_in;
 use super::secrets::splice;
-use crate::config::{Entry, Node};
+use super::yaml::{name_of, without_mark};
+use crate::config::{Config, Definition, Entry, Node, SHARED_PROJECT};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::state::accounts::{EVERY_PROJECT, Role};
 use crate::state::decisions;
@@ -17,70 +17,70 @@ use crate::state::decisions;
 impl Member {
     /// Every `dataset` or `recipe` that the account sees, by name.
     pub fn definitions(&self, what: &str) -> Result<IndexMap<String, Value>> {
-        let config = self.catalog()?.config;
-        Ok(config.section(&format!("{what}s")).map(|(name, entry)| (name.clone(), self.describe(entry))).collect())
+        Ok(by_address(&self.catalog()?.config, &format!("{what}s"), |found| self.describe(found)))
     }
 
     pub fn definition(&self, what: &str, name: &str) -> Result<Value> {
-        Ok(self.describe(self.catalog()?.config.declared(what, &name.into())?))
+        Ok(self.describe(named(&self.catalog()?, what, name)?))
     }
 
-    /// Settings, which may hold a salt or a query, are for editors.
-    fn describe(&self, entry: &Entry) -> Value {
-        let path = &entry.key_span.file.name;
-        let project = project_of_file(path);
-        let is_shown = project == EVERY_PROJECT || self.has(project, Role::Editor);
-        let mut definition = if is_shown && entry.value.is_map() { entry.value.as_written() } else { json!({}) };
-        (definition["project"], definition["source"]) = (json!(project), json!(name_of(path)));
+    /// Settings, which may hold a salt or a query, are for the editors of the project that wrote them.
+    fn describe(&self, found: Definition) -> Value {
+        let is_shown = found.project == EVERY_PROJECT || self.has(found.project, Role::Editor);
+        let settings = found.entry.value.filtered(|key| !found.inherits(key) || self.has(SHARED_PROJECT, Role::Editor));
+        let mut definition = if is_shown && settings.is_map() { settings.as_written() } else { json!({}) };
+        definition["project"] = json!(found.project);
+        definition["source"] = json!(name_of(found.file()));
         definition
     }
 
     /// Each connector's type, and nothing else: its other settings say where secrets are.
     pub fn connectors(&self) -> Result<IndexMap<String, Value>> {
-        let config = self.catalog()?.config;
-        let describe = |entry: &Entry| json!({"type": entry.value.get("type").map(Node::as_written)});
-        Ok(config.section("connectors").map(|(name, entry)| (name.clone(), describe(entry))).collect())
+        let describe = |found: Definition| json!({"type": found.entry.value.get("type").map(Node::as_written)});
+        Ok(by_address(&self.catalog()?.config, "connectors", describe))
     }
 
     /// The path of the file that has the last word on a `dataset` or a `recipe`.
     pub fn defining_file(&self, what: &str, name: &str) -> Result<String> {
-        Ok(self.catalog()?.config.declared(what, &name.into())?.key_span.file.name.clone())
+        Ok(self.find(what, name, Role::Viewer)?.file)
+    }
+
+    /// Deletes its rows. Its declaration and its decisions stay.
+    pub fn empty_dataset(&self, name: &str) -> Result<()> {
+        let found = self.find("dataset", name, Role::Editor)?;
+        let dataset = found.dataset()?;
+        self.require(&dataset.project, Role::Editor)?;
+        dataset.delete()
     }
 
     /// Renames it where it is declared and in the recipes that use it. Its rows stay in their `table`.
     pub fn rename_dataset(&self, name: &str, to: &str) -> Result<()> {
-        self.project_of("dataset", name, Role::Editor)?;
+        let found = self.find("dataset", name, Role::Editor)?;
         if to.trim().is_empty() || to.contains(char::is_control) {
             return Err(Error::new("a dataset's name is some text on one line"));
         }
-        let is_word =
-            to.starts_with(char::is_alphabetic) && to.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-        let written = if is_word && !to.eq_ignore_ascii_case("null") { to.to_owned() } else { json!(to).to_string() };
-        let rename = &mut |files: &mut super::projects::Files| {
-            if self.workspace.catalog()?.config.get("datasets", to).is_some() {
+        let new_key = found.catalog.key("datasets", to);
+        let moving = Action::MoveDecisions { from: found.catalog.key("datasets", &found.name), to: new_key.clone() };
+        let _nobody_decides = self.workspace.renaming.write();
+        self.edit_and(vec![moving], &mut |files| {
+            let catalog = self.workspace.catalog()?;
+            // Under a shared name, it would merge over the shared declaration.
+            let is_declared = |project: &&str| catalog.config.definition("datasets", project, to).is_some();
+            if [found.project(), SHARED_PROJECT, EVERY_PROJECT].iter().any(is_declared) {
                 return Err(Error::of(ErrorKind::Conflict, format!("there is already a dataset named `{to}`")));
             }
-            for (path, text) in files.iter_mut() {
-                let mentions = mentions(&Node::parse(path, text).unwrap_or_default(), name);
-                if !mentions.is_empty() {
-                    *text =
-                        splice(without_mark(text), mentions.into_iter().map(|span| (written.clone(), span)).collect());
-                }
-            }
-            self.workspace.state()?.read(|db| decisions::check_unused(db, to))
-        };
-        let _nobody_decides = self.workspace.renaming.write();
-        self.edit_and(vec![Action::MoveDecisions { from: name.to_owned(), to: to.to_owned() }], rename)
+            rename_dataset_in(files, &catalog, found.project(), &found.name, to);
+            self.workspace.state()?.read(|db| decisions::check_unused(db, &new_key, to))
+        })
     }
 
     /// Takes its lines out of the YAML. Its rows and decisions stay.
     pub fn undeclare_dataset(&self, name: &str) -> Result<()> {
-        self.project_of("dataset", name, Role::Editor)?;
-        let path = self.defining_file("dataset", name)?;
+        let Found { name, file: path, .. } = self.find("dataset", name, Role::Editor)?;
         self.edit(&mut |files| {
             let text = without_mark(self.editable(files, &path)?.unwrap_or_default());
             let file = Node::parse(&path, text)?;
-            let lines = file.get("datasets").and_then(|datasets| own_lines(datasets.entry(name)?));
+            let lines = file.get("datasets").and_then(|datasets| own_lines(datasets.entry(&name)?));
             let lines =
                 lines.ok_or_else(|| Error::new(format!("`{name}` shares its line: remove it in the editor")))?;
             let shortened = splice(text, vec![(String::new(), lines)]);
@@ -90,15 +90,9 @@ impl Member {
     }
 }
 
-/// Where a file declares or uses that dataset.
-fn mentions(file: &Node, dataset: &str) -> Vec<Span> {
-    let declared =
-        file.get("datasets").and_then(|datasets| datasets.entry(dataset)).map(|entry| entry.key_span.clone());
-    let recipes = file.get("recipes").into_iter().flat_map(Node::entries);
-    let used = recipes.flat_map(|(_, recipe)| references(&recipe.value));
-    let used =
-        used.filter(|reference| matches!(reference.usage, Use::Reads | Use::Writes) && reference.name == dataset);
-    declared.into_iter().chain(used.map(|reference| reference.span.clone())).collect()
+fn by_address(config: &Config, section: &str, describe: impl Fn(Definition) -> Value) -> IndexMap<String, Value> {
+    let described = |found: Definition| (config.address(section, found.project, found.name), describe(found));
+    config.definitions(section).map(described).collect()
 }
 
 /// From the key's line to the last line that is indented under it.

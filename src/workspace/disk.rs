@@ -58,7 +58,7 @@ impl Workspace {
         // There may be too many runs to visit at each start.
         let runs = self.home.path().join("runs");
         let walk = |top: PathBuf| walkdir::WalkDir::new(top).into_iter().filter_entry(|entry| entry.path() != runs);
-        let entries = tops.into_iter().chain(self.upload_folder()).flat_map(walk).flatten();
+        let entries = tops.into_iter().chain(self.upload_folders()).flat_map(walk).flatten();
         entries.filter(|entry| entry.file_type().is_dir()).for_each(|entry| folder::sweep(entry.path()));
         Ok(claim)
     }

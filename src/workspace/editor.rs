@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Member;
-use super::access::project_of_file;
+use super::access::Found;
 use super::rows::TextRows;
 use super::uploads::LooseFile;
-use crate::config::{Entry, Recipe};
+use crate::config::{Definition, Entry, Recipe, project_of_file};
 use crate::connector::{Catalog, Dataset, Read, Staged, Table, Write};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::journal::{Journal, JournalEntry};
@@ -67,8 +67,8 @@ impl Member {
             Ok(catalog) => catalog,
             Err(refusal) => return Ok((refusal.diagnostics, Vec::new())),
         };
-        let recipes = catalog.config.section("recipes").filter(|(_, entry)| entry.key_span.file.name == path);
-        let outlines = recipes.map(|(name, entry)| outline(&catalog, name, entry)).collect();
+        let recipes = catalog.config.definitions("recipes").filter(|recipe| recipe.file() == path);
+        let outlines = recipes.map(|recipe| outline(&catalog, recipe)).collect();
         Ok((run::check_where(&catalog, |file| file == path), outlines))
     }
 
@@ -82,45 +82,57 @@ impl Member {
 
     /// A saved recipe on the first rows of its input, or on all those of `file`. Writes nothing.
     pub fn try_recipe(&self, recipe: &str, file: Option<LooseFile>, journal: &Journal) -> Result<Batch> {
-        let (catalog, mut options) =
-            (self.catalog()?, SampleOptions { journal: journal.clone(), ..SampleOptions::default() });
+        let Found { catalog, name: recipe, .. } = self.find("recipe", recipe, Role::Editor)?;
+        let mut options = SampleOptions { journal: journal.clone(), ..SampleOptions::default() };
         if let Some(file) = file {
-            let declared = catalog.config.get("recipes", recipe).and_then(|entry| input_of(&catalog, entry));
-            let reading = declared.map(|(_, input)| input.value.filtered(|key| READING_OPTIONS.contains(&key)).read());
+            let declared = catalog.config.get("recipes", &recipe).and_then(|entry| input_of(&catalog, entry));
+            let reading = declared.map(|input| input.entry.value.filtered(|key| READING_OPTIONS.contains(&key)).read());
             let rows = file.read_with(reading.transpose()?.unwrap_or_default(), &self.workspace, journal)?;
             let rows = rows.limit(MOST_SAMPLE_ROWS + 1).collect()?;
             options.rows = Some(rows.len());
-            let (name, connector, warnings) = Default::default();
-            options.input = Some(Dataset { name, connector, validation: None, table: Arc::new(Sent(rows)), warnings });
+            options.input = Some(Dataset {
+                name: String::new(),
+                project: catalog.project().to_owned(),
+                key: String::new(),
+                connector: String::new(),
+                validation: None,
+                table: Arc::new(Sent(rows)),
+                warnings: Vec::new(),
+            });
         }
-        let Sample { rows, report, .. } = self.sample(&catalog, recipe, options)?;
+        let Sample { rows, report, .. } = self.sample(&catalog, &recipe, options)?;
         report.error.into_iter().for_each(|rejection| journal.warn(rejection));
         Ok(rows)
     }
 
     fn sample(&self, catalog: &Catalog, recipe: &str, mut options: SampleOptions) -> Result<Sample> {
-        self.project_in(catalog, "recipe", recipe, Role::Editor)?;
+        self.require(catalog.config.find("recipe", &recipe.into())?.project, Role::Editor)?;
         let declared = catalog.config.get("recipes", recipe).map(|entry| entry.value.read_key("test_chunk_size"));
         options.rows = options.rows.or(declared.transpose()?.flatten());
         if options.rows.is_some_and(|rows| rows > MOST_SAMPLE_ROWS) {
             let refusal = Error::of(ErrorKind::TooLarge, format!("this takes at most {MOST_SAMPLE_ROWS} rows"));
             return Err(refusal.hint("run the recipe instead"));
         }
-        run::sample(catalog, recipe, &options).map_err(|error| Error { kind: ErrorKind::Invalid, ..error })
+        run::sample(catalog, recipe, &options).map_err(as_mistake)
     }
 }
 
-/// The name and the declaration of a recipe's input, even if the rest of the recipe has mistakes.
-fn input_of<'a>(catalog: &'a Catalog, recipe: &Entry) -> Option<(String, &'a Entry)> {
-    let input = recipe.value.get("input")?;
-    let name: String = input.get("dataset").unwrap_or(input).read().ok()?;
-    catalog.config.get("datasets", &name).map(|entry| (name, entry))
+/// The request named its recipe rightly, so whatever planning does not find is a mistake in the recipe.
+pub(super) fn as_mistake(error: Error) -> Error {
+    if error.kind == ErrorKind::Forbidden { error } else { Error { kind: ErrorKind::Invalid, ..error } }
 }
 
-fn outline(catalog: &Catalog, name: &str, entry: &Entry) -> RecipeOutline {
+/// The declaration of a recipe's input, even if the rest of the recipe has mistakes.
+fn input_of<'a>(catalog: &'a Catalog, recipe: &Entry) -> Option<Definition<'a>> {
+    let input = recipe.value.get("input")?;
+    catalog.config.find("dataset", &input.get("dataset").unwrap_or(input).read().ok()?).ok()
+}
+
+fn outline(catalog: &Catalog, Definition { name, entry, .. }: Definition) -> RecipeOutline {
     let input_alone = || {
-        let (name, input) = input_of(catalog, entry)?;
-        catalog.open(&name, &input.value).ok()?.schema(&Read { journal: Journal::quiet(), ..Read::default() }).ok()?
+        let input = input_of(catalog, entry)?;
+        let input = catalog.dataset(&format!("{}/{}", input.project, input.name).as_str().into()).ok()?;
+        input.schema(&Read { journal: Journal::quiet(), ..Read::default() }).ok()?
     };
     let schemas = run::plan(catalog, name).map_or_else(|_| input_alone().into_iter().collect(), |plan| plan.columns);
     let columns = |at: usize| schemas.get(at).into_iter().flat_map(Schema::names).map(ToString::to_string).collect();

@@ -29,10 +29,7 @@ impl FileJob {
     pub fn new(name: &str) -> Result<FileJob> {
         let home = Home::temporary()?;
         let root = home.path().parent().map(Path::to_owned).unwrap_or_default();
-        Ok(FileJob::within(
-            name,
-            Catalog { config: Arc::new(Config::from_files(&Default::default())), root, home, folders: None },
-        ))
+        Ok(FileJob::within(name, Catalog::new(Config::from_files(&Default::default()), root, home)))
     }
 
     /// A job that can also use a workspace's datasets.

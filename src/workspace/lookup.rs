@@ -127,7 +127,7 @@ impl Member {
     fn register(&self, dataset: &str, model: &str) -> Result<(Arc<Register>, Arc<Decided>)> {
         let (table, file) = (self.dataset(dataset, Role::Viewer)?, self.model_file(model)?);
         let versions = (table.version()?, file.version()?);
-        let slot = self.workspace.registers.slot((table.location() + dataset, model.to_owned()));
+        let slot = self.workspace.registers.slot((table.location() + &table.key, model.to_owned()));
         let mut slot = lock(&slot);
         // A dataset that cannot tell whether it has changed is read each time.
         let ready = match slot.take().filter(|ready| ready.versions == versions && versions.0.is_some()) {
@@ -138,7 +138,7 @@ impl Member {
                 let rows = Rows::read(share.meter(self.closed(&table, &Read::default())?, REGISTER_TIMES_ROWS))?;
                 fit_columns(&mut model, [&Schema::unknown(), rows.schema()])?;
                 // They are about the rows of the dataset that the model was trained on.
-                model.decided_in.retain(|_| model.dataset.as_deref() == Some(dataset));
+                model.decided_in.retain(|_| model.dataset.as_deref() == Some(&table.key));
                 let register = Arc::new(Register::new(rows, model)?);
                 slot.insert(Ready { versions, register, decided: Arc::default(), _memory: share })
             }

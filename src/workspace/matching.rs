@@ -47,15 +47,17 @@ impl Member {
 
     /// The matching models that this account may use.
     pub fn models(&self) -> Result<Vec<SavedModel>> {
-        let projects = std::fs::read_dir(self.workspace.root.join("projects")).into_iter().flatten().flatten();
-        let folders = projects.filter_map(|project| project.file_name().into_string().ok()).chain([String::new()]);
-        let any = ModelFile::open(&self.workspace.catalog()?, "any")?;
-        let mut names: Vec<String> = folders.flat_map(|folder| any.others(&folder).unwrap_or_default()).collect();
+        let catalog = self.catalog()?;
+        let folders = catalog.ownership.projects.ids().chain([""]);
+        let any = ModelFile::open(&catalog.within(crate::config::SHARED_PROJECT), "any")?;
+        let mut names: Vec<String> = folders.flat_map(|folder| any.others(folder).unwrap_or_default()).collect();
         names.sort();
         // The folder also holds other kinds of model.
         let saved = |name: String| {
+            self.owner_of_file(&catalog, models::CONNECTOR, &models::file_name(&name), Role::Viewer).ok()?;
             let model = self.model_file(&name).and_then(|file| file.load()).ok()?;
-            Some(SavedModel { name, fields: model.plain_fields(), dataset: model.dataset })
+            let dataset = model.dataset.as_ref().map(|key| super::access::address_of_key(&catalog, key));
+            Some(SavedModel { name, fields: model.plain_fields(), dataset })
         };
         Ok(names.into_iter().filter_map(saved).collect())
     }

@@ -14,17 +14,19 @@ pub mod lookup;
 pub mod matching;
 pub mod overview;
 pub mod pages;
-pub mod projects;
+mod projects;
 mod queue;
-mod references;
+mod renaming;
 mod reviewing;
 pub mod rows;
 pub mod runs;
 mod secrets;
+pub mod sso;
 mod team;
 pub mod uploads;
 mod vetting;
 pub(crate) mod worker;
+pub mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
@@ -36,11 +38,13 @@ use crate::connector::Catalog;
 use crate::error::{Context, ErrorKind, Result};
 use crate::journal::lock;
 use crate::state::memory::{self, Memory};
+use crate::state::ownership::Ownership;
+use crate::state::projects::Projects;
 use crate::state::{Home, State};
 use crate::table::Stream;
 
 /// The YAML as it was last read, and what it declares.
-type Parsed = (projects::Files, Arc<Config>);
+type Parsed = (yaml::Files, Arc<Config>);
 
 /// A folder with `conf/`, `projects/`, `upload/`, `referential_data/` and `models/`, all optional.
 #[derive(Clone)]
@@ -102,7 +106,7 @@ impl Workspace {
     }
 
     /// A file that someone deletes between the listing and the reading is no reason to fail.
-    fn read_yaml(&self) -> Result<projects::Files> {
+    fn read_yaml(&self) -> Result<yaml::Files> {
         let read = || self.settle().and_then(|()| Config::read_files(&self.root));
         let mut attempts = (0..5).map(|_| read());
         let settled = attempts.find(|files| !files.as_ref().is_err_and(|error| error.kind == ErrorKind::NotFound));
@@ -111,11 +115,23 @@ impl Workspace {
 
     /// What the YAML files declare at this moment.
     pub fn catalog(&self) -> Result<Catalog> {
-        let files = self.read_yaml()?;
+        let (files, ownership) = self.read_declarations()?;
         let mut parsed = lock(&self.parsed);
         parsed.take_if(|(known, _)| *known != files);
         let (_, config) = parsed.get_or_insert_with(|| (files.clone(), Arc::new(Config::from_files(&files))));
-        Ok(Catalog { config: config.clone(), root: self.root.clone(), home: self.home.clone(), folders: None })
+        Ok(Catalog::of_workspace(config.clone(), self.root.clone(), self.home.clone(), ownership))
+    }
+
+    /// Reads again if a project is renamed meanwhile, which would part its files from its id.
+    fn read_declarations(&self) -> Result<(yaml::Files, Ownership)> {
+        loop {
+            self.settle()?;
+            let ownership = Ownership::read(&self.home)?;
+            let files = self.read_yaml()?;
+            if ownership.projects == Projects::read(&self.root)? {
+                return Ok((files, ownership));
+            }
+        }
     }
 
     /// Rows that one request gathers, and then turns into a reply several times their size.

@@ -1,19 +1,19 @@
 //! All that an account sees of the workspace, at a glance.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use indexmap::IndexSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Member;
-use super::access::project_of_file;
-use super::projects::name_of;
-use super::references::datasets_named;
 use super::runs::Run;
 use super::uploads::Upload;
-use crate::config::{Config, Entry, Node};
-use crate::connector::{Catalog, Dataset, Read};
+use super::yaml::name_of;
+use crate::config::{Config, Definition, Node, SHARED_PROJECT, project_of_file};
+use crate::connector::{Catalog, Dataset, Mention, Read};
 use crate::error::Result;
+use crate::run;
 use crate::state::accounts::{EVERY_PROJECT, Role};
 
 /// The built-ins are left out.
@@ -31,15 +31,20 @@ pub struct Project {
     /// The caller's.
     pub role: Role,
     pub files: Vec<String>,
-    /// What the `table` of the caller's files starts with.
+    /// What the `table` of its files starts with.
     pub upload_folder: String,
-    /// What the `table` of the caller's indexes and SQL tables starts with.
+    /// What the `table` of its indexes and SQL tables starts with.
     pub table_prefix: String,
+    /// For editors: the names under which a new dataset or recipe would merge with one that exists.
+    pub taken_names: BTreeSet<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct DatasetSummary {
+    /// `project/name` if the caller sees another of the same name.
     pub name: String,
+    /// A name for requests that still means this dataset once a namesake appears or its project is renamed.
+    pub lasting_name: String,
     pub project: String,
     pub file: String,
     pub connector: String,
@@ -51,6 +56,7 @@ pub struct DatasetSummary {
 
 #[derive(Serialize, ToSchema)]
 pub struct RecipeSummary {
+    /// `project/name` if the caller sees another of the same name.
     pub name: String,
     pub project: String,
     pub file: String,
@@ -66,34 +72,45 @@ pub struct RecipeSummary {
 impl Member {
     pub fn projects(&self) -> Result<Vec<Project>> {
         let files = self.workspace.read_yaml()?;
-        let describe = |name: String| {
-            let own = files.keys().filter(|path| project_of_file(path) == name);
-            let (files, (upload_folder, table_prefix)) =
-                (own.map(|path| name_of(path).to_owned()).collect(), self.table_prefixes(&name));
-            Some(Project { role: self.account.role(&name)?, name, files, upload_folder, table_prefix })
+        let Catalog { config, ownership, .. } = self.workspace.catalog()?;
+        let taken_in = |project: &str| {
+            let merges = |found: &Definition| {
+                project == SHARED_PROJECT || [project, SHARED_PROJECT, EVERY_PROJECT].contains(&found.project)
+            };
+            let all = config.definitions("datasets").chain(config.definitions("recipes"));
+            all.filter(merges).map(|found| found.name.to_owned()).collect()
         };
-        Ok(self.workspace.projects().into_iter().filter_map(describe).collect())
+        let describe = |name: &str| {
+            let own = files.keys().filter(|path| project_of_file(path) == name);
+            Some(Project {
+                name: name.to_owned(),
+                role: self.account.role(name)?,
+                files: own.map(|path| name_of(path).to_owned()).collect(),
+                upload_folder: ownership.folder(name),
+                table_prefix: ownership.table_prefix(name),
+                taken_names: if self.has(name, Role::Editor) { taken_in(name) } else { BTreeSet::new() },
+            })
+        };
+        Ok(ownership.projects.names().filter_map(describe).collect())
     }
 
     pub fn overview(&self) -> Result<Overview> {
-        let catalog = self.catalog()?;
+        let whole = self.workspace.catalog()?;
+        let visible = self.narrow(&whole).config;
         let mut last_runs = HashMap::new();
-        self.runs()?.for_each(|run| _ = last_runs.entry(run.recipe.clone()).or_insert(run));
-        let own = |section| catalog.config.section(section).filter(|(_, entry)| place_of(entry).0 != EVERY_PROJECT);
-        let recipe = |(name, entry): (&String, &Entry)| recipe(&catalog.config, name, entry, last_runs.remove(name));
+        self.runs()?.for_each(|run| _ = last_runs.entry((run.project.clone(), run.recipe.clone())).or_insert(run));
+        let with_last_run = |recipe: RecipeSummary| RecipeSummary {
+            last_run: last_runs.remove(&(recipe.project.clone(), recipe.name.clone())),
+            ..recipe
+        };
+        let own = |section| visible.definitions(section).filter(|found| found.project != EVERY_PROJECT);
         Ok(Overview {
             projects: self.projects()?,
             uploads: self.uploads()?,
-            datasets: own("datasets").map(|(name, entry)| dataset(&catalog, name, entry)).collect(),
-            recipes: own("recipes").map(recipe).collect(),
+            datasets: own("datasets").map(|found| dataset(&whole.around(found), &visible, found)).collect(),
+            recipes: own("recipes").map(|found| recipe(&whole, &visible, found)).map(with_last_run).collect(),
         })
     }
-}
-
-/// Its project and its file.
-fn place_of(entry: &Entry) -> (String, String) {
-    let path = &entry.key_span.file.name;
-    (project_of_file(path).to_owned(), name_of(path).to_owned())
 }
 
 fn text(node: &Node, key: &str) -> Option<String> {
@@ -101,14 +118,17 @@ fn text(node: &Node, key: &str) -> Option<String> {
     Some(written.as_str().map_or_else(|| written.to_string(), str::to_owned))
 }
 
-fn dataset(catalog: &Catalog, name: &str, entry: &Entry) -> DatasetSummary {
-    let ((project, file), opened) = (place_of(entry), catalog.dataset(&name.into()).ok());
+fn dataset(catalog: &Catalog, visible: &Config, found: Definition) -> DatasetSummary {
+    let opened = catalog.dataset(&found.name.into()).ok();
     DatasetSummary {
-        name: name.to_owned(),
-        project,
-        file,
-        connector: text(&entry.value, "connector").unwrap_or_default(),
-        table: text(&entry.value, "table").unwrap_or_default(),
+        name: visible.address("datasets", found.project, found.name),
+        lasting_name: catalog.ownership.lasting_name(found.project, found.name),
+        project: found.project.to_owned(),
+        file: name_of(found.file()).to_owned(),
+        connector: text(&found.entry.value, "connector").unwrap_or_default(),
+        table: text(&found.entry.value, "table")
+            .filter(|_| opened.is_some() || !found.inherits("table"))
+            .unwrap_or_default(),
         reviewable: opened.as_ref().is_some_and(|dataset| dataset.validation.is_some()),
         written: opened.and_then(|dataset| is_written(&catalog.config, &dataset)),
     }
@@ -125,9 +145,34 @@ fn is_written(config: &Config, dataset: &Dataset) -> Option<bool> {
     }
 }
 
-fn recipe(config: &Config, name: &str, entry: &Entry, last_run: Option<Run>) -> RecipeSummary {
-    let (reads, writes) = datasets_named(config, name, &entry.value);
-    let ((project, file), description) = (place_of(entry), text(&entry.value, "description"));
-    let runnable = ["input", "before", "run", "after"].iter().any(|key| entry.value.get(key).is_some());
-    RecipeSummary { name: name.to_owned(), project, file, description, reads, writes, runnable, last_run }
+fn recipe(catalog: &Catalog, visible: &Config, found: Definition) -> RecipeSummary {
+    let uses = run::uses(catalog, found);
+    let mut reads = IndexSet::new();
+    let mut writes = IndexSet::new();
+    for Mention { project, name, .. } in uses.mentions.iter().filter(|mention| mention.section == "datasets") {
+        // A borrowed dataset that the caller does not see is never called by a name that means another.
+        let address = match visible.definition("datasets", project, name) {
+            Some(_) => visible.address("datasets", project, name),
+            None => format!("{project}/{name}"),
+        };
+        let key = catalog.ownership.key("datasets", project, name);
+        let is_among = |datasets: &[Dataset]| datasets.iter().any(|dataset| dataset.key == key);
+        if is_among(&uses.writes) {
+            writes.insert(address.clone());
+        }
+        // A step reads its rules while it is planned, and so does not list them.
+        if is_among(&uses.reads) || !is_among(&uses.writes) {
+            reads.insert(address);
+        }
+    }
+    RecipeSummary {
+        name: visible.address("recipes", found.project, found.name),
+        project: found.project.to_owned(),
+        file: name_of(found.file()).to_owned(),
+        description: text(&found.entry.value, "description"),
+        reads: reads.into_iter().collect(),
+        writes: writes.into_iter().collect(),
+        runnable: ["input", "before", "run", "after"].iter().any(|key| found.entry.value.get(key).is_some()),
+        last_run: None,
+    }
 }

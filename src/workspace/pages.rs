@@ -84,7 +84,7 @@ impl Member {
             _ => {
                 let table = self.source(source)?;
                 let version = table.version()?.unwrap_or_else(|| (now() / UNVERSIONED_MILLISECONDS).to_string());
-                format!("{} {version} {:?}", table.location(), table.schema(&Default::default())?)
+                format!("{} {} {version} {:?}", table.key, table.location(), table.schema(&Default::default())?)
             }
         };
         let shared = self.workspace.scans.entry(format!("{identity} {source:?} {view:?}"));

@@ -1,278 +1,136 @@
-//! Projects and their YAML files.
+//! Making, renaming and deleting projects.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::fs;
 
-use serde::Serialize;
-
-use super::access::{SHARED_PROJECT, forbidden, project_of_file, slug};
 use super::change::Action;
-use super::vetting::{ADMINISTERED_SECTIONS, taken};
-use super::{Member, Workspace, disk, secrets};
-use crate::config::{Config, Node};
-use crate::connector::Catalog;
+use super::renaming::rename_project_in;
+use super::yaml::{Files, folder_of};
+use super::{Member, Workspace, disk};
+use crate::config::{SHARED_PROJECT, project_of_file};
 use crate::connector::folder::AsideFile;
-use crate::error::{Context, Error, ErrorKind, Result, Severity};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::state::accounts::{EVERY_PROJECT, Role};
+use crate::state::ownership::slug;
+use crate::state::projects::{ID_FILE, Projects};
 
 const MOST_SLUG_CHARACTERS: usize = 40;
-
-/// The text of each YAML file, by its path in the workspace.
-pub(super) type Files = BTreeMap<String, String>;
-
-#[derive(Serialize, utoipa::ToSchema)]
-pub struct YamlFile {
-    pub yaml: String,
-    /// To send back when saving.
-    pub version: String,
-}
-
-/// The path in the workspace of a project's file.
-pub fn path_of(project: &str, file: &str) -> Result<String> {
-    let path = format!("{}/{file}", folder_of(project)?);
-    match file.ends_with(".yml") && project_of_file(&path) == project {
-        true => Ok(path),
-        false => Err(Error::new("a project's file has a name that ends in `.yml`, outside `conf/builtin/`")),
-    }
-}
-
-/// The name of a file in its project.
-pub(super) fn name_of(path: &str) -> &str {
-    let folder = folder_of(project_of_file(path)).unwrap_or_default();
-    path.strip_prefix(&format!("{folder}/")).unwrap_or(path)
-}
-
-fn folder_of(project: &str) -> Result<String> {
-    match project {
-        SHARED_PROJECT => Ok(project.to_owned()),
-        _ if project.contains('/') || project == EVERY_PROJECT => Err(Error::new("this cannot be a project's name")),
-        _ => Ok(format!("projects/{project}")),
-    }
-}
+/// Where a project is put together, so that it never appears without its id.
+const NEW_PROJECT: &str = "projects/.new";
 
 impl Workspace {
-    pub(super) fn projects(&self) -> BTreeSet<String> {
-        let folders = self.root.join("projects").read_dir().into_iter().flatten().flatten();
-        let names =
-            folders.filter(|entry| entry.path().is_dir()).filter_map(|entry| entry.file_name().into_string().ok());
-        names.filter(|name| !name.starts_with('.')).chain([SHARED_PROJECT.to_owned()]).collect()
-    }
-
     fn check_movable(&self, project: &str) -> Result<()> {
-        match self.projects().contains(project) {
+        match Projects::read(&self.root)?.contains(project) {
             true if project == SHARED_PROJECT => Err(Error::new("`conf` cannot be renamed or deleted")),
             true => Ok(()),
             false => Err(Error::of(ErrorKind::NotFound, format!("no project named `{project}`"))),
         }
     }
 
-    /// Where a project of that name would go, if the name is free.
-    fn new_project_folder(&self, name: &str, replacing: Option<&str>) -> Result<PathBuf> {
-        let folder = self.path_inside(&folder_of(name)?)?;
-        let mut others = self.projects().into_iter().filter(|other| Some(other.as_str()) != replacing);
-        if !(1..=MOST_SLUG_CHARACTERS).contains(&slug(name).len()) {
+    fn check_new_name(&self, name: &str, replacing: Option<&str>) -> Result<()> {
+        self.path_inside(&folder_of(name)?)?;
+        let projects = Projects::read(&self.root)?;
+        let mut others = projects.names().filter(|other| Some(*other) != replacing);
+        if !(1..=MOST_SLUG_CHARACTERS).contains(&slug(name).len()) || name.trim() != name {
             Err(Error::new(format!("a project's name has 1 to {MOST_SLUG_CHARACTERS} letters or digits")))
         } else if let Some(other) = others.find(|other| slug(other) == slug(name)) {
             Err(Error::of(ErrorKind::Conflict, format!("there is already a project named `{other}`")))
-        } else if self.upload_folder().is_ok_and(|uploads| disk::files_under(&uploads.join(name)).next().is_some()) {
-            let message = format!("a project named `{name}` would own the files already uploaded under `{name}/`");
-            Err(Error::of(ErrorKind::Conflict, message).hint("delete them, or choose another name"))
         } else {
-            Ok(folder)
+            Ok(())
         }
     }
 
-    pub(super) fn path_inside(&self, path: &str) -> Result<PathBuf> {
-        match path.split_once('/') {
-            Some((top, rest)) => self.inside(top, rest),
-            None => Ok(self.root.join(path)),
+    /// The name, or else `name-2`, `name-3`…: the first under which nothing of another project is stored.
+    fn unused_id(&self, name: &str) -> Result<String> {
+        let catalog = self.catalog()?;
+        let reserved = self.state()?.reserved_project_ids()?;
+        let known = catalog.ownership.projects.ids().chain(catalog.ownership.holders.ids());
+        let used: BTreeSet<String> = known.chain(reserved.iter().map(String::as_str)).map(slug).collect();
+        let stores: Vec<_> = self.upload_folders().into_iter().chain([self.root.join("models")]).collect();
+        let has_files = |id: &str| stores.iter().any(|store| disk::files_under(&store.join(id)).next().is_some());
+        let mut id = name.to_owned();
+        for number in 2.. {
+            if !used.contains(&slug(&id)) && !has_files(&id) {
+                break;
+            }
+            id = format!("{name}-{number}");
         }
+        Ok(id)
     }
 
-    /// The actions that turn `before` into `after`. The text that they replace is kept under `.matchbook/replaced/`.
-    fn differences(&self, before: &Files, after: &Files) -> Result<Vec<Action>> {
-        let moment = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ").to_string();
-        for (path, text) in before.iter().filter(|(path, text)| after.get(*path) != Some(text)) {
-            self.path_inside(path)?;
-            AsideFile::replace(&self.home.folder("replaced")?.join(path).join(&moment), text)?;
+    /// Saving a first file makes a project, as long as its name can be its id.
+    pub(super) fn check_can_hold_files(&self, project: &str) -> Result<()> {
+        if Projects::read(&self.root)?.contains(project) {
+            return Ok(());
         }
-        let written = after.iter().filter(|(path, text)| before.get(*path) != Some(text));
-        let written = written.map(|(path, text)| Action::Write { path: path.clone(), text: text.clone() });
-        let removed = before.keys().filter(|path| !after.contains_key(*path));
-        Ok(written.chain(removed.map(|path| Action::Remove { path: path.clone() })).collect())
+        self.check_new_name(project, None)?;
+        let missing = Error::of(ErrorKind::NotFound, format!("no project named `{project}`")).hint("create it first");
+        if self.unused_id(project)? == project { Ok(()) } else { Err(missing) }
     }
-}
-
-/// With no new name, it is deleted.
-fn moving_project(project: &str, name: Option<&str>) -> Result<[Action; 2]> {
-    Ok([
-        Action::MoveFolder { from: folder_of(project)?, to: name.map(folder_of).transpose()? },
-        Action::MoveRoles { from: project.to_owned(), to: name.map(str::to_owned) },
-    ])
 }
 
 impl Member {
     pub fn create_project(&self, name: &str) -> Result<()> {
         self.require(EVERY_PROJECT, Role::Editor)?;
-        let _turn = self.workspace.take_turn()?;
-        std::fs::create_dir_all(self.workspace.new_project_folder(name, None)?).context(name)
+        let workspace = &self.workspace;
+        let _turn = workspace.take_turn()?;
+        workspace.check_new_name(name, None)?;
+        let folder = workspace.path_inside(&folder_of(name)?)?;
+        let id = workspace.unused_id(name)?;
+        if id == name {
+            fs::create_dir_all(folder).context(name)?;
+        } else {
+            let aside = workspace.root.join(NEW_PROJECT);
+            AsideFile::replace(&aside.join(ID_FILE), format!("{id}\n"))?;
+            fs::rename(aside, folder).context(name)?;
+        }
+        workspace.state()?.reserve_project_id(&id)
     }
 
-    /// Its members keep their roles. Its data stays where it is.
+    /// Its id stays, and so do its members, files, runs and decisions. The YAML that names it follows.
     pub fn rename_project(&self, project: &str, name: &str) -> Result<()> {
         self.require(EVERY_PROJECT, Role::Admin)?;
-        let turn = self.workspace.take_turn()?;
-        self.workspace.check_movable(project)?;
-        self.workspace.new_project_folder(name, Some(project))?;
-        turn.change(&moving_project(project, Some(name))?)
-    }
-
-    /// Deletes its declarations. Its data and decisions stay.
-    pub fn delete_project(&self, project: &str) -> Result<()> {
-        self.require(project, Role::Admin)?;
-        self.workspace.check_movable(project)?;
-        self.edit_and(moving_project(project, None)?.into(), &mut |files| {
-            files.retain(|path, _| project_of_file(path) != project);
-            Ok(())
-        })
-    }
-
-    pub fn read_file(&self, path: &str) -> Result<YamlFile> {
-        let files = self.workspace.read_yaml()?;
-        let text = self.editable(&files, path)?.ok_or_else(|| missing(path))?;
-        Ok(YamlFile { yaml: secrets::conceal(without_mark(text)), version: version_of(text) })
-    }
-
-    /// Gives the new version. With `version`, the file must still be at it; `""` is that of a file that does not exist.
-    pub fn save_file(&self, path: &str, yaml: &str, version: Option<&str>) -> Result<String> {
-        let mut saved = String::new();
-        self.edit(&mut |files| {
-            let current = self.editable(files, path)?.map(version_of).unwrap_or_default();
-            let project = project_of_file(path);
-            if !self.workspace.projects().contains(project) {
-                self.workspace.new_project_folder(project, None)?;
-            }
-            saved = version_of(self.put(files, path, yaml)?);
-            // A save that is sent again, because its answer was lost, is no conflict.
-            if version.is_some_and(|version| version != current) && saved != current {
-                let message = format!("{path} has changed since you opened it; yours was not saved");
-                return Err(Error::of(ErrorKind::Conflict, message));
-            }
-            Ok(())
-        })?;
-        Ok(saved)
-    }
-
-    pub fn rename_file(&self, path: &str, to: &str) -> Result<()> {
-        self.edit(&mut |files| {
-            let text = self.editable(files, path)?.ok_or_else(|| missing(path))?.to_owned();
-            if files.insert(to.to_owned(), text).is_some() {
-                return Err(disk::exists(to));
-            }
-            files.remove(path);
-            Ok(())
-        })
-    }
-
-    pub fn delete_file(&self, path: &str) -> Result<()> {
-        self.edit(&mut |files| {
-            self.editable(files, path)?.ok_or_else(|| missing(path))?;
-            files.remove(path);
-            Ok(())
-        })
-    }
-
-    /// What the account would see if it saved `yaml` there, if it may.
-    pub fn draft(&self, path: &str, yaml: &str) -> Result<Catalog> {
-        let (mut files, saved) = (self.workspace.read_yaml()?, self.workspace.catalog()?);
-        self.editable(&files, path)?;
-        self.put(&mut files, path, yaml)?;
-        let config = self.vetted(&saved.config, &files)?;
-        Ok(self.narrow(Catalog { config: Arc::new(config), ..saved }))
-    }
-
-    pub(super) fn edit(&self, change: &mut dyn FnMut(&mut Files) -> Result<()>) -> Result<()> {
-        self.edit_and(Vec::new(), change)
-    }
-
-    /// Every change to the YAML goes through here, one at a time. The actions of `also` happen if it does.
-    pub(super) fn edit_and(&self, also: Vec<Action>, change: &mut dyn FnMut(&mut Files) -> Result<()>) -> Result<()> {
-        let turn = self.workspace.take_turn()?;
-        let before = self.workspace.read_yaml()?;
+        let workspace = &self.workspace;
+        let turn = workspace.take_turn()?;
+        workspace.check_movable(project)?;
+        workspace.check_new_name(name, Some(project))?;
+        let catalog = workspace.catalog()?;
+        let before = workspace.read_yaml()?;
         let mut after = before.clone();
-        change(&mut after)?;
-        let config = Config::from_files(&before);
-        self.vetted(&config, &after)?;
-        let declared = ["datasets", "recipes"].into_iter().flat_map(|section| {
-            config
-                .section(section)
-                .map(move |(name, entry)| [section, name, project_of_file(&entry.key_span.file.name)])
-        });
-        self.workspace.state()?.remember_names(&declared.collect::<Vec<_>>())?;
-        let mut actions = self.workspace.differences(&before, &after)?;
-        actions.extend(also);
+        rename_project_in(&mut after, &catalog, project, Some(name));
+
+        let from = folder_of(project)?;
+        let to = folder_of(name)?;
+        let id = format!("{}\n", catalog.ownership.projects.id(project));
+        AsideFile::replace(&workspace.path_inside(&format!("{from}/{ID_FILE}"))?, id)?;
+        let moved = |files: Files| -> Files {
+            let path_of = |path: String| match project_of_file(&path) == project {
+                true => path.replacen(&from, &to, 1),
+                false => path,
+            };
+            files.into_iter().map(|(path, text)| (path_of(path), text)).collect()
+        };
+        let rewritten = workspace.differences(&moved(before), &moved(after))?;
+        let mut actions = vec![Action::MoveFolder { from, to: Some(to) }];
+        actions.extend(rewritten);
         turn.change(&actions)
     }
 
-    /// A file that does not parse is refused, as it would stop everyone's runs.
-    fn vetted(&self, before: &Config, files: &Files) -> Result<Config> {
-        let after = Config::from_files(files);
-        let is_new = |problem: &&_| !before.problems.contains(problem);
-        let broken = after.problems.iter().filter(is_new).filter(|problem| problem.severity == Severity::Error);
-        match broken.cloned().collect::<Vec<_>>() {
-            diagnostics if diagnostics.is_empty() => self.vet(before, &after).map(|()| after),
-            diagnostics => Err(Error { kind: ErrorKind::Invalid, diagnostics }),
-        }
-    }
-
-    fn put<'a>(&self, files: &'a mut Files, path: &str, yaml: &str) -> Result<&'a str> {
-        let saved = files.get(path).map_or("", |text| without_mark(text));
-        let yaml = secrets::restore(without_mark(yaml), saved)?;
-        // What a later file overrides has no effect yet, so comparing the merged wholes would not see it.
-        let (config, file) = (self.workspace.catalog()?.config, Node::parse(path, &yaml)?);
-        for (section, declarations) in file.entries() {
-            if ADMINISTERED_SECTIONS.contains(&section.as_str()) && !self.has(EVERY_PROJECT, Role::Admin) {
-                return Err(
-                    forbidden(format!("only an administrator can change `{section}`")).at(&declarations.key_span)
-                );
+    /// Deletes its declarations, its roles and the loans made to it. Its data and decisions stay, for `*` alone.
+    pub fn delete_project(&self, project: &str) -> Result<()> {
+        self.require(project, Role::Admin)?;
+        self.workspace.check_movable(project)?;
+        let id = Projects::read(&self.workspace.root)?.id(project).to_owned();
+        self.workspace.state()?.reserve_project_id(&id)?;
+        let also =
+            vec![Action::MoveFolder { from: folder_of(project)?, to: None }, Action::MoveRoles { from: id, to: None }];
+        self.edit_and(also, &mut |files| {
+            for path in files.keys().filter(|path| project_of_file(path) == project) {
+                self.editable(files, path)?;
             }
-            for (name, entry) in declarations.value.entries() {
-                let owner = config.get(section, name).map(|other| project_of_file(&other.key_span.file.name));
-                if owner.is_some_and(|owner| !self.has(owner, Role::Editor)) {
-                    return Err(taken(name).at(&entry.key_span));
-                }
-            }
-        }
-        Ok(files.entry(path.to_owned()).insert_entry(yaml).into_mut())
+            files.retain(|path, _| project_of_file(path) != project);
+            rename_project_in(files, &self.workspace.catalog()?, project, None);
+            Ok(())
+        })
     }
-
-    /// The saved text, if the account may edit that file. A file with connectors in it is for administrators.
-    pub(super) fn editable<'a>(&self, files: &'a Files, path: &str) -> Result<Option<&'a str>> {
-        self.require(project_of_file(path), Role::Editor)?;
-        let Some(text) = files.get(path) else { return self.workspace.path_inside(path).map(|_| None) };
-        let has_section = |section: &&str| match Node::parse(path, text) {
-            Ok(file) => file.get(section).is_some(),
-            Err(_) => text.contains(section),
-        };
-        if !self.has(EVERY_PROJECT, Role::Admin) && ADMINISTERED_SECTIONS.iter().any(has_section) {
-            return Err(forbidden(format!(
-                "{path} has `connectors` or `global`, so only an administrator can open it"
-            )));
-        }
-        Ok(Some(text))
-    }
-}
-
-/// Spans count from after the byte-order mark.
-pub(super) fn without_mark(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}')
-}
-
-fn version_of(text: &str) -> String {
-    blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
-}
-
-fn missing(path: &str) -> Error {
-    Error::of(ErrorKind::NotFound, format!("no file named `{path}`"))
 }

@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::ChildStdin;
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 
+use super::editor::as_mistake;
 use super::worker::{Order, Progress, STOP, died};
 use super::{Member, Workspace};
 use crate::error::{Error, ErrorKind, Result};
@@ -34,6 +35,7 @@ struct Line {
 
 struct Job {
     id: String,
+    /// Its lasting name.
     recipe: String,
     /// `None` if unknown, and so taken to be everything.
     footprint: Option<Footprint>,
@@ -167,13 +169,15 @@ impl Workspace {
 impl Member {
     /// Gives the id of the run. Asking twice in a row for a recipe that still waits queues it once.
     pub fn start_run(&self, recipe: &str, phase: Option<String>) -> Result<String> {
-        let (catalog, workspace) = (self.catalog()?, self.workspace.clone());
-        self.project_in(&catalog, "recipe", recipe, Role::Editor)?;
-        let footprint = match run::plan(&catalog, recipe) {
-            Ok(plan) => Some(self.may_run(&catalog, &plan).map(|()| Footprint::default().add(&plan))?),
+        let found = self.find("recipe", recipe, Role::Editor)?;
+        let recipe = found.lasting_name();
+        let workspace = self.workspace.clone();
+        let footprint = match run::plan(&found.catalog, &found.name) {
+            Ok(plan) => Some(Footprint::default().add(&plan)),
+            Err(error) if error.kind == ErrorKind::Forbidden => return Err(error),
             // A run ahead of it may be about to write what it lacks.
             Err(_) if workspace.queue_lengths() != (0, 0) => None,
-            Err(error) => return Err(Error { kind: ErrorKind::Invalid, ..error }),
+            Err(error) => return Err(as_mistake(error)),
         };
         let mut line = lock(&self.workspace.queue.line);
         let is_twin = |job: &&Job| job.recipe == recipe && job.progress.is_none() && !job.stopped && phase.is_none();
@@ -184,18 +188,23 @@ impl Member {
         } else if line.jobs.len() >= MOST_JOBS {
             return Err(Error::of(ErrorKind::Conflict, format!("the queue is at its limit of {MOST_JOBS} runs")));
         }
-        let (id, recipe) = (run::new_run_id(), recipe.to_owned());
+        let id = run::new_run_id();
         workspace.state()?.add_run_request(&id, &recipe, &self.account.name)?;
-        let order = Order { id: id.clone(), recipe: recipe.clone(), phase, account: self.account.clone() };
+        let order = Order { id: id.clone(), recipe: recipe.clone(), phase, user: self.account.name.clone() };
         std::thread::Builder::new().spawn(move || workspace.supervise(&order))?;
         line.jobs.push(Job { id: id.clone(), recipe, footprint, progress: None, worker: None, stopped: false });
         Ok(id)
     }
 
-    /// Stops a recipe's runs, or only the one with that `id`.
-    pub fn stop_runs(&self, recipe: &str, id: Option<&str>) -> Result<()> {
-        self.require(&self.project_of_runs(&self.catalog()?, recipe), Role::Editor)?;
-        self.workspace.queue.stop(|job| job.recipe == recipe && id.is_none_or(|id| id == job.id));
+    pub fn stop_runs(&self, recipe: &str) -> Result<()> {
+        let recipe = self.find("recipe", recipe, Role::Editor)?.lasting_name();
+        self.workspace.queue.stop(|job| job.recipe == recipe);
+        Ok(())
+    }
+
+    pub fn stop_run(&self, id: &str) -> Result<()> {
+        self.require(&self.run(id)?.run.project, Role::Editor)?;
+        self.workspace.queue.stop(|job| job.id == id);
         Ok(())
     }
 }

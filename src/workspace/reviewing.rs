@@ -1,7 +1,8 @@
 //! Who may do what in the review of a dataset.
 
+use super::access::{Found, named};
 use super::{Member, Workspace};
-use crate::connector::Dataset;
+use crate::connector::{Catalog, Dataset};
 use crate::error::Result;
 use crate::review::{Decision, Opening, Recorded, Review, search_documents};
 use crate::run;
@@ -10,20 +11,23 @@ use crate::state::accounts::Role;
 impl Workspace {
     /// The review of a dataset that has `validation`, for a caller who answers to nobody.
     pub fn review(&self, dataset: &str) -> Result<Review> {
-        self.review_of(self.catalog()?.dataset(&dataset.into())?, Opening::Screen)
+        let catalog = self.catalog()?;
+        let owner = catalog.around(named(&catalog, "dataset", dataset)?);
+        self.review_of(&owner, owner.dataset(&dataset.into())?, Opening::Screen)
     }
 
-    fn review_of(&self, dataset: Dataset, why: Opening) -> Result<Review> {
-        let (catalog, state) = (self.catalog()?, self.state()?);
-        let open = || self.reviews.open(&catalog, state, &self.memory, dataset.clone(), why);
+    fn review_of(&self, catalog: &Catalog, dataset: Dataset, why: Opening) -> Result<Review> {
+        let state = self.state()?;
+        let open = || self.reviews.open(catalog, state, &self.memory, dataset.clone(), why);
         if why == Opening::Ahead { open() } else { self.making_room(open) }
     }
 
     /// Reads the reviewed datasets that a recipe has just written. Any failure shows when their screen opens.
     pub fn prepare_reviews(&self, recipe: &str) {
-        let written = self.catalog().and_then(|catalog| run::plan(&catalog, recipe)).map(|plan| plan.writes);
-        for dataset in written.into_iter().flatten().filter(|dataset| dataset.validation.is_some()) {
-            self.review_of(dataset, Opening::Ahead).ok();
+        let Ok(catalog) = self.catalog() else { return };
+        let Ok(recipe) = named(&catalog, "recipe", recipe) else { return };
+        for dataset in run::uses(&catalog, recipe).writes.into_iter().filter(|dataset| dataset.validation.is_some()) {
+            self.review_of(&catalog.within(&dataset.project), dataset, Opening::Ahead).ok();
         }
     }
 }
@@ -31,12 +35,16 @@ impl Workspace {
 impl Member {
     /// The review of a dataset, if the account has at least `role` in its project.
     pub fn review(&self, dataset: &str, role: Role) -> Result<Review> {
-        self.workspace.review_of(self.dataset(dataset, role)?, Opening::Request)
+        self.review_of(self.find("dataset", dataset, role)?, Opening::Request)
     }
 
     /// For a screen that opens: it also rereads a source that cannot tell whether it has changed.
     pub fn open_review(&self, dataset: &str) -> Result<Review> {
-        self.workspace.review_of(self.dataset(dataset, Role::Viewer)?, Opening::Screen)
+        self.review_of(self.find("dataset", dataset, Role::Viewer)?, Opening::Screen)
+    }
+
+    fn review_of(&self, found: Found, why: Opening) -> Result<Review> {
+        self.workspace.review_of(&found.catalog, found.dataset()?, why)
     }
 
     /// Any indexed dataset can be searched, reviewed or not.

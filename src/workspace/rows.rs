@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::access::project_of_stored_file;
 use super::uploads::{self, LooseFile};
 use super::{Member, Workspace};
 use crate::config::Node;
@@ -73,12 +72,13 @@ impl Member {
         match (&source.dataset, &source.upload) {
             (Some(name), None) => self.dataset(name, Role::Viewer),
             (None, Some(name)) => {
-                self.require(project_of_stored_file(name), Role::Editor)?;
+                let catalog = self.workspace.catalog()?;
+                let project = self.owner_of_file(&catalog, uploads::CONNECTOR, name, Role::Editor)?;
                 let RowSource { encoding, sep, sheet, .. } = source;
                 let declaration = json!({
                     "connector": uploads::CONNECTOR, "table": name, "encoding": encoding, "sep": sep, "sheet": sheet,
                 });
-                self.catalog()?.open(name, &Node::from(&declaration))
+                catalog.within(&project).open(name, &Node::from(&declaration))
             }
             _ => Err(Error::new("name one `dataset` or one `upload`")),
         }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::access::project_of_file;
+use super::access::named;
 use super::uploads::LooseFile;
 use super::{Member, Workspace};
 use crate::connector::Catalog;
@@ -15,13 +15,20 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::journal::{JournalEntry, lock};
 use crate::run::{self, PhaseDiff, RunReport, RunStatus};
 use crate::state::accounts::{EVERY_PROJECT, Role};
+use crate::state::ownership::{Ownership, lasting_name};
 
 const CHANGES_SHOWN: usize = 100;
 
 #[derive(Clone, Serialize, ToSchema)]
 pub struct Run {
     pub id: String,
+    /// `project/name` if the caller sees another recipe of the same name.
     pub recipe: String,
+    /// `*` once the project has been deleted.
+    pub project: String,
+    /// The recipe's lasting name, or its bare name in format 1.
+    #[serde(skip)]
+    stored_name: String,
     /// Null for a run of the command line, or one that another recipe started.
     pub user: Option<String>,
     pub status: RunStatus,
@@ -55,7 +62,9 @@ impl Run {
         let has_concluded = !matches!(status, RunStatus::Running | RunStatus::Interrupted);
         Run {
             id: report.id.clone(),
-            recipe: report.recipe.clone(),
+            recipe: String::new(),
+            project: String::new(),
+            stored_name: stored_name(report),
             user: None,
             status,
             started,
@@ -65,6 +74,16 @@ impl Run {
             error: report.error.clone(),
         }
     }
+}
+
+fn stored_name(report: &RunReport) -> String {
+    report.project.as_ref().map_or_else(|| report.recipe.clone(), |id| lasting_name(id, &report.recipe))
+}
+
+/// The project and the name of the recipe that a run was stored under.
+fn recipe_of<'a>(ownership: &'a Ownership, stored_name: &'a str) -> (&'a str, &'a str) {
+    let held = || (ownership.holder("recipes", stored_name).unwrap_or(EVERY_PROJECT), stored_name);
+    ownership.split(stored_name).unwrap_or_else(held)
 }
 
 /// A rendered error quotes YAML, which viewers cannot read. This keeps its messages, places and hints.
@@ -81,6 +100,18 @@ fn without_quotes(rendered: &str) -> String {
 }
 
 impl Workspace {
+    /// The reports of all runs or of one recipe's, newest first, with each recipe named as a command would name it.
+    pub fn addressed_reports(&self, recipe: Option<&str>) -> Result<impl Iterator<Item = RunReport>> {
+        let catalog = self.catalog()?;
+        let wanted = recipe.map(|name| address_of_recipe(&catalog, name)).transpose()?;
+        let addressed = self.run_reports().map(move |report| {
+            let stored_name = stored_name(&report);
+            let (project, name) = recipe_of(&catalog.ownership, &stored_name);
+            RunReport { recipe: catalog.config.address("recipes", project, name), ..report }
+        });
+        Ok(addressed.filter(move |report| wanted.as_ref().is_none_or(|wanted| *wanted == report.recipe)))
+    }
+
     /// Puts together what the queue, the database and the report each know, read in the order they learn it.
     fn run_details(&self, id: &str) -> Result<RunDetails> {
         let (live, request) = (self.queue.progress(id), self.state()?.run_request(id)?);
@@ -129,27 +160,56 @@ impl Workspace {
     }
 }
 
+/// A recipe that is no longer declared is taken as it is written.
+fn address_of_recipe(catalog: &Catalog, name: &str) -> Result<String> {
+    match named(catalog, "recipe", name) {
+        Ok(found) => Ok(catalog.config.address("recipes", found.project, found.name)),
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(name.to_owned()),
+        Err(error) => Err(error),
+    }
+}
+
 impl Member {
+    /// The run with the names that the account knows, if it may see it.
+    fn shown(&self, catalog: &Catalog, run: Run) -> Option<Run> {
+        let (project, name) = recipe_of(&catalog.ownership, &run.stored_name);
+        let recipe = catalog.config.address("recipes", project, name);
+        let project = project.to_owned();
+        self.has(&project, Role::Viewer).then_some(Run { recipe, project, ..run })
+    }
+
     /// The runs that the account may see, newest first.
     pub fn runs(&self) -> Result<impl Iterator<Item = Run>> {
         let (workspace, catalog) = (&self.workspace, self.catalog()?);
         let ids: BTreeSet<String> =
             workspace.state()?.run_request_ids()?.into_iter().chain(run::run_ids(&workspace.home)).collect();
-        let runs = ids.into_iter().rev().filter_map(|id| workspace.run(&id));
-        Ok(runs.filter(move |run| self.has(&self.project_of_runs(&catalog, &run.recipe), Role::Viewer)))
+        Ok(ids.into_iter().rev().filter_map(move |id| self.shown(&catalog, workspace.run(&id)?)))
+    }
+
+    pub fn runs_of(&self, recipe: Option<&str>) -> Result<impl Iterator<Item = Run> + use<'_>> {
+        let wanted = recipe.map(|name| address_of_recipe(&self.catalog()?, name)).transpose()?;
+        Ok(self.runs()?.filter(move |run| wanted.as_ref().is_none_or(|wanted| *wanted == run.recipe)))
     }
 
     pub fn run(&self, id: &str) -> Result<RunDetails> {
-        let details = self.workspace.run_details(id)?;
-        match self.has(&self.project_of_runs(&self.catalog()?, &details.run.recipe), Role::Viewer) {
-            true => Ok(details),
-            false => Err(Error::of(ErrorKind::NotFound, format!("no run named `{id}`"))),
+        let mut details = self.workspace.run_details(id)?;
+        let whole = self.workspace.catalog()?;
+        let visible = self.narrow(&whole);
+        let missing = || Error::of(ErrorKind::NotFound, format!("no run named `{id}`"));
+        details.run = self.shown(&visible, details.run).ok_or_else(missing)?;
+        let declared = whole.config.within(&details.run.project);
+        let ends = details.report.iter_mut().flat_map(|report| [&mut report.input, &mut report.output]);
+        for name in ends.flatten() {
+            let found = declared.find("dataset", &name.as_str().into()).map(|found| (found.project, found.name));
+            let (project, bare) = found.unwrap_or((&details.run.project, name));
+            *name = visible.config.address("datasets", project, bare);
         }
+        Ok(details)
     }
 
     pub fn latest_run(&self, recipe: &str) -> Result<Option<Run>> {
-        self.project_of("recipe", recipe, Role::Viewer)?;
-        Ok(self.runs()?.find(|run| run.recipe == recipe))
+        self.find("recipe", recipe, Role::Viewer)?;
+        Ok(self.runs_of(Some(recipe))?.next())
     }
 
     pub fn attachment(&self, id: &str, name: &str) -> Result<LooseFile> {
@@ -166,18 +226,21 @@ impl Member {
         let RunDetails { run, report, .. } = self.run(id)?;
         if !report.is_some_and(|report| report.steps.iter().any(|step| step.phase.is_some())) {
             return Ok(Vec::new());
-        } else if self.runs()?.find(|latest| latest.recipe == run.recipe).is_some_and(|latest| latest.id != id) {
+        } else if self
+            .runs()?
+            .find(|latest| (&latest.project, &latest.recipe) == (&run.project, &run.recipe))
+            .is_some_and(|latest| latest.id != id)
+        {
             return Err(Error::of(
                 ErrorKind::NotFound,
                 "a later run of this recipe has replaced this one's checkpoints",
             ));
         }
-        run::diff(&self.workspace.home, &run.recipe, CHANGES_SHOWN)
-    }
-
-    /// The runs of a recipe that is gone, or that the account cannot see, take a role in every project.
-    pub(super) fn project_of_runs(&self, catalog: &Catalog, recipe: &str) -> String {
-        let declared = catalog.config.get("recipes", recipe);
-        declared.map_or(EVERY_PROJECT, |entry| project_of_file(&entry.key_span.file.name)).to_owned()
+        let ownership = self.workspace.catalog()?.ownership;
+        let key = match recipe_of(&ownership, &run.stored_name) {
+            (EVERY_PROJECT, _) => run.stored_name.clone(),
+            (project, name) => ownership.key("recipes", project, name),
+        };
+        run::diff(&self.workspace.home, &key, CHANGES_SHOWN)
     }
 }

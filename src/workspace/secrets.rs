@@ -1,4 +1,4 @@
-//! Passwords written in a connector stay on the server: an editor gets dots, and saving the dots keeps the password.
+//! Passwords written in a connector or under `global.sso` stay on the server: an editor gets dots, and saving the dots keeps the password.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -12,14 +12,14 @@ const SECRET_WORDS: [&str; 4] = ["password", "secret", "token", "key"];
 /// One dot for each UTF-16 unit, so that a diagnostic's place is the same with dots as without.
 pub(super) fn conceal(yaml: &str) -> String {
     let dots = |span: &Span| DOT.to_string().repeat(span.text().encode_utf16().count());
-    let secrets = connector_values(yaml).into_iter().filter(|(path, span)| is_secret(path, span.text()));
+    let secrets = guarded_values(yaml).into_iter().filter(|(path, span)| is_secret(path, span.text()));
     splice(yaml, secrets.map(|(_, span)| (dots(&span), span)).collect())
 }
 
 /// Puts back, from the `saved` text, what [`conceal`] took out.
 pub(super) fn restore(yaml: &str, saved: &str) -> Result<String> {
-    let saved = connector_values(saved);
-    let concealed = connector_values(yaml).into_iter().filter(|(_, span)| span.text().contains(DOT));
+    let saved = guarded_values(saved);
+    let concealed = guarded_values(yaml).into_iter().filter(|(_, span)| span.text().contains(DOT));
     let restored = concealed.map(|(path, span)| match saved.get(&path) {
         Some(secret) if span.text().chars().all(|character| character == DOT) => Ok((secret.text().to_owned(), span)),
         _ => Err(Error::new("these dots stand for no saved secret").at(&span).hint("type the whole value again")),
@@ -44,8 +44,8 @@ fn is_secret(path: &[String], value: &str) -> bool {
     !is_variable && (named_so || value.contains('@') || value.contains("password="))
 }
 
-/// Every value under `connectors`, by its keys.
-fn connector_values(yaml: &str) -> BTreeMap<Vec<String>, Span> {
+/// Every value under `connectors`, and each provider's `client_secret`, by its keys.
+fn guarded_values(yaml: &str) -> BTreeMap<Vec<String>, Span> {
     fn visit(node: &Node, path: Vec<String>, found: &mut BTreeMap<Vec<String>, Span>) {
         let mut descend = |key: String, inner| visit(inner, [&path[..], &[key]].concat(), found);
         match &node.kind {
@@ -56,8 +56,15 @@ fn connector_values(yaml: &str) -> BTreeMap<Vec<String>, Span> {
         }
     }
     let mut found = BTreeMap::new();
-    if let Some(connectors) = Node::parse("", yaml).unwrap_or_default().get("connectors") {
-        visit(connectors, Vec::new(), &mut found);
+    let file = Node::parse("", yaml).unwrap_or_default();
+    if let Some(connectors) = file.get("connectors") {
+        visit(connectors, vec!["connectors".to_owned()], &mut found);
+    }
+    if let Some(providers) = file.get("global").and_then(|global| global.get("sso")) {
+        for (name, provider) in providers.entries() {
+            let secret = provider.value.filtered(|key| key == "client_secret");
+            visit(&secret, vec!["sso".to_owned(), name.clone()], &mut found);
+        }
     }
     found
 }

@@ -4,19 +4,18 @@ use std::collections::BTreeMap;
 
 use super::access::forbidden;
 use super::{Member, Workspace};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::state::accounts::{ADMINISTRATOR, Account, AccountChange, EVERY_PROJECT, Role};
-use crate::state::tokens::SESSION_DAYS;
 
 impl Workspace {
     /// Makes sure that the administrator can get in: with the `given` token, or else with a new one, which is returned.
     pub fn admit_administrator(&self, given: Option<&str>) -> Result<Option<String>> {
         let state = self.state()?;
         let roles = Some([(EVERY_PROJECT.to_owned(), Role::Admin)].into());
-        state.save_account(ADMINISTRATOR, &AccountChange { roles, password: None })?;
+        state.save_account(ADMINISTRATOR, &AccountChange { roles, ..Default::default() })?;
         state.set_given_token(given)?;
-        let issue = || Ok(state.issue_token(ADMINISTRATOR, "Sign-in link", Some(SESSION_DAYS))?.token);
-        given.is_none().then(issue).transpose()
+        state.end_links()?;
+        given.is_none().then(|| Ok(state.issue_link()?.token)).transpose()
     }
 
     pub fn member(&self, account: Account) -> Member {
@@ -63,12 +62,28 @@ impl Member {
         self.workspace.state()?.set_role(name, project, role).map(drop)
     }
 
+    /// As [`Member::set_role`], for someone who has no role in the project yet.
+    pub fn add_member(&self, project: &str, name: &str, role: Option<Role>) -> Result<()> {
+        self.require(project, Role::Admin)?;
+        let account = self.workspace.state()?.account(name)?;
+        if let Some(held) = account.roles.get(project) {
+            let message = format!("`{}` is already a member, with the role {}", account.name, held.name());
+            return Err(Error::of(ErrorKind::Conflict, message));
+        }
+        self.set_role(project, name, role)
+    }
+
     /// Ends the account's sessions. `current` is needed if it has a password.
     pub fn change_password(&self, current: &str, password: String) -> Result<()> {
         let (state, name) = (self.workspace.state()?, &self.account.name);
-        if state.has_password(name)? && !state.password_matches(name, current)? {
-            return Err(forbidden("that is not the current password"));
+        if state.has_password(name)? {
+            if !state.password_matches(name, current)? {
+                return Err(forbidden("that is not the current password"));
+            }
+        } else if state.has_identity(name)? {
+            // A password would still let them in once the provider no longer does.
+            return Err(forbidden("this account signs in through its organisation, and has no password here"));
         }
-        state.save_account(name, &AccountChange { password: Some(password), roles: None }).map(drop)
+        state.save_account(name, &AccountChange { password: Some(password), ..Default::default() }).map(drop)
     }
 }

@@ -1,5 +1,6 @@
 //! Files that users send.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
@@ -8,14 +9,16 @@ use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
 
-use super::access::project_of_stored_file;
 use super::{Member, Workspace, disk};
+use crate::config::{Definition, SHARED_PROJECT};
+use crate::connector::Catalog;
 use crate::connector::files::{NewFile, check_name};
 use crate::connector::folder::AsideFile;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::format::{self, Spool};
 use crate::journal::Journal;
 use crate::state::accounts::{EVERY_PROJECT, Role};
+use crate::state::ownership::Ownership;
 use crate::table::Stream;
 
 pub(super) const CONNECTOR: &str = "upload";
@@ -26,15 +29,16 @@ const MOST_BYTES: u64 = 100 << 30;
 pub struct Upload {
     /// What a dataset on the connector `upload` has as its `table`.
     pub name: String,
+    pub project: String,
     pub bytes: u64,
     pub modified: i64,
 }
 
 impl Upload {
-    fn at(name: String, path: &Path) -> Result<Upload> {
+    fn at(name: String, project: String, path: &Path) -> Result<Upload> {
         let found = path.metadata().context(&name)?;
         let modified = found.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
-        Ok(Upload { name, bytes: found.len(), modified })
+        Ok(Upload { name, project, bytes: found.len(), modified })
     }
 }
 
@@ -42,6 +46,7 @@ impl Upload {
 pub struct Incoming {
     file: Box<AsideFile>,
     name: String,
+    project: String,
     path: PathBuf,
     overwrite: bool,
 }
@@ -93,61 +98,113 @@ impl Workspace {
         Ok(self.catalog()?.config.global(&["upload", "max_bytes"])?.unwrap_or(MOST_BYTES))
     }
 
-    pub(super) fn upload_folder(&self) -> Result<PathBuf> {
-        let catalog = self.catalog()?;
-        let connector = &catalog.config.declared("connector", &CONNECTOR.into())?.value;
-        let directory = connector.read_key::<String>("database")?.or(connector.read_key("directory")?);
-        match (connector.read_key::<String>("type")?.as_deref(), directory) {
-            (Some("filesystem"), Some(directory)) => Ok(self.root.join(directory)),
-            _ => Err(Error::new("uploads need the connector `upload` to be a folder")),
-        }
+    /// There is one, unless a project has its own connector `upload`.
+    pub(super) fn upload_folders(&self) -> BTreeSet<PathBuf> {
+        let Ok(catalog) = self.catalog() else { return BTreeSet::new() };
+        catalog.ownership.projects.names().filter_map(|project| upload_folder(&catalog, project).ok()).collect()
+    }
+}
+
+fn upload_folder(catalog: &Catalog, project: &str) -> Result<PathBuf> {
+    let config = catalog.config.within(project);
+    let connector = &config.declared("connector", &CONNECTOR.into())?.value;
+    let directory = connector.read_key::<String>("database")?.or(connector.read_key("directory")?);
+    match (connector.read_key::<String>("type")?.as_deref(), directory) {
+        (Some("filesystem"), Some(directory)) => Ok(catalog.root.join(directory)),
+        _ => Err(Error::new("uploads need the connector `upload` to be a folder")),
+    }
+}
+
+/// The name on the connector of a file that is sent to a project.
+fn stored_name(ownership: &Ownership, project: &str, file: &str) -> String {
+    let name = ownership.folder(project) + file;
+    // A project of format 1 may hold a name outside its folder, and `conf` must not replace its file.
+    match ownership.holders.of(CONNECTOR, &name).is_some() && !ownership.owners(CONNECTOR, &name).contains(&project) {
+        true => format!("{}/{file}", ownership.projects.id(project)),
+        false => name,
     }
 }
 
 impl Member {
     pub fn uploads(&self) -> Result<Vec<Upload>> {
-        let Ok(folder) = self.workspace.upload_folder() else { return Ok(Vec::new()) };
-        let visible =
-            disk::files_under(&folder).filter(|(name, _)| self.has(project_of_stored_file(name), Role::Editor));
-        // One may be deleted while we look.
-        Ok(visible.filter_map(|(name, path)| Upload::at(name, &path).ok()).collect())
+        let catalog = self.workspace.catalog()?;
+        let mut uploads = Vec::new();
+        for folder in self.workspace.upload_folders() {
+            for (name, path) in disk::files_under(&folder) {
+                let Ok(project) = self.owner_of_file(&catalog, CONNECTOR, &name, Role::Editor) else { continue };
+                if upload_folder(&catalog, &project).is_ok_and(|own| own == folder) {
+                    // One may be deleted while we look.
+                    uploads.extend(Upload::at(name, project, &path).ok());
+                }
+            }
+        }
+        Ok(uploads)
     }
 
-    /// With no `project`, the account's only one.
-    pub fn upload_prefix(&self, project: Option<&str>) -> Result<String> {
-        let edited: Vec<_> = self.account.roles.iter().filter(|(_, role)| **role >= Role::Editor).collect();
-        let project = match (project, &edited[..]) {
+    /// The project that an upload is for: the one that is named, or the only one that the account edits, or `conf`.
+    pub fn upload_project(&self, named: Option<&str>) -> Result<String> {
+        let catalog = self.workspace.catalog()?;
+        let projects = &catalog.ownership.projects;
+        let edited: Vec<&str> = projects.names().filter(|project| self.has(project, Role::Editor)).collect();
+        let project = match (named, &edited[..]) {
             (Some(project), _) => project,
-            (None, [(only, _)]) => only,
+            (None, [only]) => only,
+            (None, _) if self.has(EVERY_PROJECT, Role::Editor) => SHARED_PROJECT,
             (None, _) => EVERY_PROJECT,
         };
         self.require(project, Role::Editor).map_err(|error| error.hint("say which `project` the file is for"))?;
-        Ok(self.table_prefixes(project).0)
+        match projects.contains(project) {
+            true => Ok(project.to_owned()),
+            false => Err(Error::unknown("project", project, edited)),
+        }
     }
 
-    pub fn start_upload(&self, name: String, overwrite: bool) -> Result<Incoming> {
-        let path = self.upload_path(&name)?;
+    pub fn start_upload(&self, project: &str, file: &str, overwrite: bool) -> Result<Incoming> {
+        let name = stored_name(&self.workspace.catalog()?.ownership, project, file);
+        let (project, path) = self.locate_upload(&name)?;
         refuse_overwrite(&name, &path, overwrite)?;
-        Ok(Incoming { file: Box::new(AsideFile::create(&path)?), name, path, overwrite })
+        Ok(Incoming { file: Box::new(AsideFile::create(&path)?), name, project, path, overwrite })
     }
 
     /// When this returns, the file would survive a power cut.
-    pub fn finish_upload(&self, Incoming { file, name, path, overwrite }: Incoming) -> Result<Upload> {
+    pub fn finish_upload(&self, Incoming { file, name, project, path, overwrite }: Incoming) -> Result<Upload> {
         let staged = file.finish()?;
         // Someone may have sent a file of the same name meanwhile.
         let _turn = self.workspace.take_turn()?;
         refuse_overwrite(&name, &path, overwrite)?;
         staged.commit()?;
-        Upload::at(name, &path)
+        Upload::at(name, project, &path)
+    }
+
+    /// Gives a file to another project that the account edits, unless a dataset reads it where it is.
+    pub fn move_upload(&self, name: &str, project: &str, overwrite: bool) -> Result<Upload> {
+        let (_, from) = self.locate_upload(name)?;
+        let project = self.upload_project(Some(project))?;
+        let _turn = self.workspace.take_turn()?;
+        let catalog = self.workspace.catalog()?;
+        let reads_it = |dataset: Definition| dataset.entry.value.read_key("table") == Ok(Some(name.to_owned()));
+        if catalog.config.definitions("datasets").any(reads_it) {
+            let refusal =
+                Error::of(ErrorKind::Conflict, format!("a dataset reads `{name}`, so it stays in its project"));
+            return Err(refusal.hint(format!("upload the file to `{project}` too")));
+        }
+        let new_name = stored_name(&catalog.ownership, &project, name.rsplit('/').next().unwrap_or(name));
+        let (_, to) = self.locate_upload(&new_name)?;
+        refuse_overwrite(&new_name, &to, overwrite)?;
+        to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::rename(from, &to)).context(name)?;
+        Upload::at(new_name, project, &to)
     }
 
     pub fn delete_upload(&self, name: &str) -> Result<()> {
-        std::fs::remove_file(self.upload_path(name)?).context(name)
+        std::fs::remove_file(self.locate_upload(name)?.1).context(name)
     }
 
-    fn upload_path(&self, name: &str) -> Result<PathBuf> {
+    /// Its project and its path, if the account edits that project.
+    fn locate_upload(&self, name: &str) -> Result<(String, PathBuf)> {
         check_name(name)?;
-        self.require(project_of_stored_file(name), Role::Editor)?;
-        self.workspace.inside(self.workspace.upload_folder()?, name)
+        let catalog = self.workspace.catalog()?;
+        let project = self.owner_of_file(&catalog, CONNECTOR, name, Role::Editor)?;
+        let path = self.workspace.inside(upload_folder(&catalog, &project)?, name)?;
+        Ok((project, path))
     }
 }

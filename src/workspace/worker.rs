@@ -8,11 +8,11 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Member, Workspace};
+use super::Workspace;
 use crate::error::{Context, Error, Result};
 use crate::journal::{Journal, JournalEntry};
 use crate::run::{self, RunOptions};
-use crate::state::accounts::Account;
+use crate::state::accounts::Role;
 use crate::state::memory;
 
 /// Each run's process holds it shared.
@@ -25,9 +25,10 @@ const GRACE: Duration = Duration::from_secs(5);
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
     pub id: String,
+    /// Its lasting name.
     pub recipe: String,
     pub phase: Option<String>,
-    pub account: Account,
+    pub user: String,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -73,7 +74,7 @@ impl Workspace {
         alive.lock_shared()?;
         let order: Order = take_order()?;
         let journal = Journal::default();
-        let (member, to_stop) = (self.member(order.account.clone()), journal.clone());
+        let to_stop = journal.clone();
         std::thread::spawn(move || obey(&to_stop));
         let (ended, has_ended) = channel::<()>();
         let outcome = std::thread::scope(|scope| {
@@ -83,7 +84,7 @@ impl Workspace {
                     report(journal, None);
                 }
             });
-            member.execute(order, journal)
+            self.execute(order, journal)
         });
         report(&journal, Some(outcome.clone().map_err(|error| error.message())));
         outcome
@@ -104,12 +105,11 @@ fn report(journal: &Journal, ending: Option<Result<(), String>>) {
     writeln!(std::io::stdout(), "{}", serde_json::json!(progress)).ok();
 }
 
-impl Member {
-    /// The YAML may have changed while the run waited, so its rights are checked again.
-    fn execute(&self, Order { id, recipe, phase, .. }: Order, journal: &Journal) -> Result<()> {
-        let catalog = self.catalog()?;
-        self.may_run(&catalog, &run::plan(&catalog, &recipe)?)?;
+impl Workspace {
+    /// The YAML and the roles may have changed while the run waited, so they are read again.
+    fn execute(&self, Order { id, recipe, phase, user }: Order, journal: &Journal) -> Result<()> {
+        let found = self.member(self.state()?.account(&user)?).find("recipe", &recipe, Role::Editor)?;
         let options = RunOptions { id: Some(id), journal: journal.clone(), phase, shard: None };
-        run::execute(&catalog, &recipe, &options).error.map_or(Ok(()), Err)
+        run::execute(&found.catalog, &found.name, &options).error.map_or(Ok(()), Err)
     }
 }

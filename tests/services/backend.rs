@@ -80,8 +80,8 @@ impl Backend {
     pub fn open(&self, name: &str, options: Json) -> Result<Dataset> {
         let files =
             BTreeMap::from([("conf/a.yml".into(), json!({"connectors": {"there": self.connector}}).to_string())]);
-        let (config, root) = (Arc::new(Config::from_files(&files)), self.sandbox.root());
-        let catalog = Catalog { config, root: root.into(), home: Home::of(root)?, folders: None };
+        let (config, root) = (Config::from_files(&files), self.sandbox.root());
+        let catalog = Catalog::new(config, root.into(), Home::of(root)?);
         catalog.open(name, &Node::from(&self.declaration(name, options)))
     }
 

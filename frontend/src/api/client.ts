@@ -1,5 +1,5 @@
 import createClient from 'openapi-fetch'
-import { ref } from 'vue'
+import { ref, shallowRef, watch } from 'vue'
 
 import { common } from '@/i18n/common'
 
@@ -15,6 +15,25 @@ export const api = createClient<paths>({ baseUrl: prefix })
 export const reachable = ref(true)
 /** True once the server has refused the session. */
 export const signedOut = ref(false)
+
+/** Whom this page is working for. */
+export const account = shallowRef<Schemas['Account']>()
+
+/** Another tab can give the browser someone else's cookie. The server then refuses a request that has these headers. */
+export function expectedUser(): Record<string, string> {
+  return account.value ? { 'matchbook-user': encodeURIComponent(account.value.name) } : {}
+}
+
+api.use({
+  onRequest({ request }) {
+    for (const [name, value] of Object.entries(expectedUser())) request.headers.set(name, value)
+  },
+})
+
+/** Calls `resume` each time that the session comes back. */
+export function onSignedInAgain(resume: () => void): void {
+  watch(signedOut, (out) => out || resume())
+}
 
 export class ApiError extends Error {
   readonly diagnostics: Diagnostic[]

@@ -1,6 +1,6 @@
 import { ref, shallowReactive, watchEffect } from 'vue'
 
-import { hasStatus } from './client'
+import { hasStatus, onSignedInAgain } from './client'
 
 const RETRY_MS = 2000
 
@@ -19,7 +19,7 @@ interface Options<Data> {
 /**
  * Loads now, and again whenever something that `load` read before its first `await` changes.
  * The previous data stays until the next arrives, and a late answer to an older request is dropped.
- * A request that finds no server is tried again until one does.
+ * A request that finds no server is tried again until one does, and one that finds no session once there is one.
  */
 export function useResource<Data>(
   load: (signal: AbortSignal) => Promise<Data>,
@@ -51,6 +51,8 @@ export function useResource<Data>(
     const delay = hasStatus(resource.error, 0) ? RETRY_MS : resource.data !== undefined && poll?.(resource.data)
     if (delay) timer = setTimeout(resource.reload, delay)
   })
+
+  onSignedInAgain(() => hasStatus(resource.error, 401) && resource.reload())
 
   return resource
 }

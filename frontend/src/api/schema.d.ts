@@ -21,6 +21,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/authorize/{provider}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Sends the browser to the provider. */
+        get: operations["start_sign_on"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/callback/{provider}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Where the provider sends the browser back. Opens a session, and goes on to the workbench. */
+        get: operations["finish_sign_on"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/conf": {
         parameters: {
             query?: never;
@@ -49,7 +83,7 @@ export interface paths {
         get: operations["get_project"];
         /** Creates an empty project. */
         put: operations["create_project"];
-        /** Renames a project. Its members keep their roles. */
+        /** Renames a project. It keeps its members, files, runs and decisions. */
         post: operations["rename_project"];
         /** Deletes a project's folder. Its data and decisions stay. */
         delete: operations["delete_project"];
@@ -746,6 +780,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The identity providers that people can sign in with. */
+        get: operations["list_providers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/reading": {
         parameters: {
             query?: never;
@@ -1132,7 +1183,8 @@ export interface paths {
         };
         /** How an uploaded file is read by default. */
         get: operations["describe_upload"];
-        put?: never;
+        /** Moves an uploaded file that no dataset reads to another project. */
+        put: operations["move_upload"];
         post?: never;
         /** Deletes an uploaded file. */
         delete: operations["delete_upload"];
@@ -1192,6 +1244,8 @@ export interface components {
         };
         /** @description What to change in an account. What is left out stays as it is. */
         AccountChange: {
+            /** @description Refuses if the account exists. */
+            new?: boolean;
             /** @description Ends the account's sessions. */
             password?: string | null;
             /** @description Replaces all its roles. */
@@ -1209,9 +1263,14 @@ export interface components {
             body?: string | null;
             head?: string | null;
         };
+        /** @description One bar of a chart. */
         Bar: {
+            /** @description What it stands for. */
             label: string;
-            /** Format: double */
+            /**
+             * Format: double
+             * @description Its length.
+             */
             value: number;
         };
         /**
@@ -1302,6 +1361,9 @@ export interface components {
         DatasetSummary: {
             connector: string;
             file: string;
+            /** @description A name for requests that still means this dataset once a namesake appears or its project is renamed. */
+            lasting_name: string;
+            /** @description `project/name` if the caller sees another of the same name. */
             name: string;
             project: string;
             reviewable: boolean;
@@ -1322,6 +1384,11 @@ export interface components {
             /** @description Those that were not already there. All are on disk. */
             recorded: number;
         };
+        Destination: {
+            /** @description Replaces that project's file of the same name, where the answer would be 409. */
+            overwrite?: boolean | null;
+            project: string;
+        };
         /** @description An update of Elasticsearch's, which may only decide or undo. */
         DocumentUpdate: {
             /** @description `validation_decision` and `validation_indecision`; a null decision undoes. */
@@ -1335,7 +1402,10 @@ export interface components {
         DoneColumn: {
             label: string;
         };
-        /** @enum {string} */
+        /**
+         * @description How much a message matters.
+         * @enum {string}
+         */
         EntryLevel: "note" | "warning";
         /** @description The body of every reply that is not a success. */
         Failure: {
@@ -1373,8 +1443,11 @@ export interface components {
          * @enum {string}
          */
         FieldRole: "given_name" | "surname" | "full_name" | "sex" | "birth_date" | "date" | "address" | "postcode" | "place" | "email" | "phone" | "identifier" | "code" | "amount" | "number" | "category" | "organisation" | "text" | "references" | "name";
+        /** @description A headline number. */
         Figure: {
+            /** @description What it counts. */
             label: string;
+            /** @description As it is shown. */
             value: string;
         };
         /** @description A multipart form. */
@@ -1421,8 +1494,11 @@ export interface components {
             /** @description With those that wait. */
             running: components["schemas"]["Run"][];
         };
+        /** @description A message of a run. It never holds a cell. */
         JournalEntry: {
+            /** @description How much it matters. */
             level: components["schemas"]["EntryLevel"];
+            /** @description One line of text. */
             message: string;
         };
         /** @description How a file was read: the options that were given, and what was found for the others. */
@@ -1514,6 +1590,8 @@ export interface components {
             sure: number;
         };
         Membership: {
+            /** @description Refuses if the user is a member already. */
+            new?: boolean | null;
             role?: components["schemas"]["Role"] | null;
         };
         NewName: {
@@ -1689,9 +1767,11 @@ export interface components {
             name: string;
             /** @description The caller's. */
             role: components["schemas"]["Role"];
-            /** @description What the `table` of the caller's indexes and SQL tables starts with. */
+            /** @description What the `table` of its indexes and SQL tables starts with. */
             table_prefix: string;
-            /** @description What the `table` of the caller's files starts with. */
+            /** @description For editors: the names under which a new dataset or recipe would merge with one that exists. */
+            taken_names: string[];
+            /** @description What the `table` of its files starts with. */
             upload_folder: string;
         };
         Projects: {
@@ -1715,6 +1795,11 @@ export interface components {
         ProposalExample: {
             after: string;
             before: string;
+        };
+        ProviderSummary: {
+            /** @description What the sign-in page calls it. */
+            label: string;
+            name: string;
         };
         QueueRequest: {
             /**
@@ -1770,6 +1855,7 @@ export interface components {
             description?: string | null;
             file: string;
             last_run?: components["schemas"]["Run"] | null;
+            /** @description `project/name` if the caller sees another of the same name. */
             name: string;
             project: string;
             /** @description Datasets, with those of the recipes that it calls as steps. */
@@ -1789,39 +1875,54 @@ export interface components {
             schema: Record<string, never>;
             steps: components["schemas"]["StepReference"][];
         };
+        /** @description A page for people. `Display` gives it as text for a terminal. */
         Report: {
+            /** @description What follows, in order. */
             blocks: components["schemas"]["ReportBlock"][];
+            /** @description Its first line. */
             title: string;
         };
+        /** @description One part of a [`Report`]. */
         ReportBlock: {
             /** @enum {string} */
             kind: "heading";
+            /** @description Plain text. */
             text: string;
         } | {
             /** @enum {string} */
             kind: "paragraph";
+            /** @description Plain text. */
             text: string;
         } | {
+            /** @description In order. */
             figures: components["schemas"]["Figure"][];
             /** @enum {string} */
             kind: "figures";
         } | {
+            /** @description The headings. */
             columns: string[];
             /** @enum {string} */
             kind: "table";
+            /** @description Each has a cell for every heading. */
             rows: components["schemas"]["ReportCell"][][];
         } | {
+            /** @description From the top. */
             bars: components["schemas"]["Bar"][];
             /** @enum {string} */
             kind: "bars";
+            /** @description What the chart shows. */
             title: string;
         } | {
+            /** @description From the left. */
             bars: components["schemas"]["Bar"][];
             /** @enum {string} */
             kind: "histogram";
+            /** @description What the chart shows. */
             title: string;
         };
+        /** @description A cell of a table. Anything that has `Display` converts into one. */
         ReportCell: {
+            /** @description Plain text. */
             text: string;
             tone?: components["schemas"]["Tone"] | null;
         };
@@ -1939,8 +2040,11 @@ export interface components {
             notes: components["schemas"]["JournalEntry"][];
             total?: number | null;
         };
+        /** @description A row on which a step failed. */
         RowProblem: {
+            /** @description What went wrong. */
             message: string;
+            /** @description Such as `clients.csv, line 12`. */
             place: string;
         };
         /** @description A `dataset`; or an `upload`, with options; or the `attachment` of a `run`. */
@@ -1975,6 +2079,9 @@ export interface components {
              */
             fraction?: number | null;
             id: string;
+            /** @description `*` once the project has been deleted. */
+            project: string;
+            /** @description `project/name` if the caller sees another recipe of the same name. */
             recipe: string;
             /**
              * Format: int64
@@ -1994,29 +2101,50 @@ export interface components {
             report?: components["schemas"]["RunReport"] | null;
             run: components["schemas"]["Run"];
         };
+        /** @description What a run did. It is saved as `report.json` in the run's folder. */
         RunReport: {
             /** @description As the terminal shows it. */
             error?: string | null;
+            /** @description Ids sort by time. */
             id: string;
-            /** @description Dataset names. */
+            /** @description The dataset that it reads. */
             input?: string | null;
             /** @description Where the output is. */
             location?: string | null;
+            /** @description Notes and warnings. */
             messages: components["schemas"]["JournalEntry"][];
+            /** @description The dataset that it writes. */
             output?: string | null;
+            /** @description The lasting id of the recipe's project. A report of the first release has none. */
+            project?: string | null;
+            /** @description The recipe's name. */
             recipe: string;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description Rows read.
+             */
             rows_in: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description Rows that left the last step.
+             */
             rows_out: number;
-            /** Format: double */
+            /**
+             * Format: double
+             * @description How long it took.
+             */
             seconds: number;
             /** @description RFC 3339, in UTC. */
             started: string;
+            /** @description How it ended. */
             status: components["schemas"]["RunStatus"];
+            /** @description In order, with called recipes unfolded. */
             steps: components["schemas"]["StepReport"][];
         };
-        /** @enum {string} */
+        /**
+         * @description Where a run stands.
+         * @enum {string}
+         */
         RunStatus: "queued" | "running" | "done" | "rejected" | "failed" | "stopped" | "interrupted";
         SampleRequest: {
             recipe: string;
@@ -2060,7 +2188,10 @@ export interface components {
             /** Format: double */
             to: number;
         };
-        /** @enum {string} */
+        /**
+         * @description Whether a [`Diagnostic`] stops a run.
+         * @enum {string}
+         */
         Severity: "warning" | "error";
         SimilarQuery: {
             /** @description The id of the pair to start from. */
@@ -2082,27 +2213,39 @@ export interface components {
             name: string;
             options: components["schemas"]["OptionReference"][];
         };
+        /** @description What one step did: `rows_in` and `added` equal `rows_out` and `removed`. */
         StepReport: {
+            /** @description Rows that it made, by reason. */
             added: {
                 [key: string]: number;
             };
+            /** @description The same for programs, such as scrub's list of entries. */
             details?: unknown;
             /**
              * Format: int64
-             * @description The rows that `on_error` dropped or blanked, and the first of them.
+             * @description The rows that `on_error` dropped or blanked.
              */
             failed: number;
+            /** @description The first of them. */
             failures: components["schemas"]["RowProblem"][];
+            /** @description The step's name, after those of the recipes that led to it. */
             name: string;
+            /** @description The phase that it is in. */
             phase?: string | null;
-            /** @description Row counts by reason. */
+            /** @description Rows that it took out, by reason. */
             removed: {
                 [key: string]: number;
             };
             report?: components["schemas"]["Report"] | null;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description Rows that reached it.
+             */
             rows_in: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description Rows that left it.
+             */
             rows_out: number;
         };
         StepSample: components["schemas"]["TextRows"] & {
@@ -2152,7 +2295,10 @@ export interface components {
             days?: number | null;
             label: string;
         };
-        /** @enum {string} */
+        /**
+         * @description What a cell means for the reader.
+         * @enum {string}
+         */
         Tone: "good" | "warning" | "bad";
         UnsavedYaml: {
             yaml: string;
@@ -2164,6 +2310,7 @@ export interface components {
             modified: number;
             /** @description What a dataset on the connector `upload` has as its `table`. */
             name: string;
+            project: string;
         };
         Uploaded: {
             files: components["schemas"]["Upload"][];
@@ -2196,6 +2343,8 @@ export interface components {
             via: components["schemas"]["Via"];
         };
         WorkspaceOverview: components["schemas"]["Overview"] & {
+            /** @description The caller's, with the roles that it has now. */
+            account: components["schemas"]["Account"];
             /** @description Files that could not be read. */
             problems: components["schemas"]["Problem"][];
         };
@@ -2229,6 +2378,71 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Done"];
                 };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    start_sign_on: {
+        parameters: {
+            query?: {
+                /** @description The page of the workbench to open afterwards. */
+                next?: string;
+            };
+            header?: never;
+            path: {
+                provider: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description To the provider */
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    finish_sign_on: {
+        parameters: {
+            query?: {
+                code?: string;
+                state?: string;
+                error?: string;
+            };
+            header?: never;
+            path: {
+                provider: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description To the workbench */
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
             "4XX": {
@@ -3918,6 +4132,34 @@ export interface operations {
             };
         };
     };
+    list_providers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderSummary"][];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     how_it_reads: {
         parameters: {
             query?: never;
@@ -4647,7 +4889,7 @@ export interface operations {
             query?: {
                 /** @description Replaces a file of the same name, where the answer would be 409. */
                 overwrite?: boolean;
-                /** @description Whose file it is, for someone who edits several projects but not all. */
+                /** @description Whose file it is. By default, the only project that the caller edits, or `conf` for an editor of all. */
                 project?: string;
             };
             header?: never;
@@ -4696,6 +4938,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Layout"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    move_upload: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                file: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Destination"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Upload"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */

@@ -10,7 +10,7 @@ import ActionMenu from '@/ui/ActionMenu.vue'
 import NameDialog from '@/ui/NameDialog.vue'
 import { confirmDelete } from '@/workspace/changes'
 import { links } from '@/workspace/links'
-import { type Dataset, refreshOverview } from '@/workspace/overview'
+import { type Dataset, ownName, refreshOverview } from '@/workspace/overview'
 
 import { t } from './messages'
 
@@ -18,12 +18,13 @@ const props = defineProps<{ dataset: Dataset }>()
 const route = useRoute()
 const router = useRouter()
 const renaming = ref(false)
-const params = computed(() => ({ path: { dataset: props.dataset.name } }))
+const params = computed(() => ({ path: { dataset: props.dataset.lasting_name } }))
 
 async function rename(name: string): Promise<void> {
+  const { project } = props.dataset
   await call(api.PUT('/datasets/{dataset}/name', { params: params.value, body: { name } }))
   await refreshOverview()
-  if (route.name === 'dataset') await router.replace(links.dataset(name))
+  if (route.name === 'dataset') await router.replace(links.dataset(`${project}/${name}`))
 }
 
 function clear(): Promise<boolean> {
@@ -50,7 +51,7 @@ const items = computed(() => [
   <NameDialog
     v-if="renaming"
     :title="common.renameThis(dataset.name)"
-    :current="dataset.name"
+    :current="ownName(dataset)"
     :save="rename"
     @close="renaming = false"
   />

@@ -16,14 +16,14 @@ import { t } from './messages'
 
 const props = defineProps<{ dataset: string }>()
 const found = computed(() => findDataset(props.dataset))
-const writer = computed(() => writerOf(props.dataset))
+const writer = computed(() => writerOf(found.value?.name ?? props.dataset))
 const source = { dataset: props.dataset }
 </script>
 
 <template>
-  <AppPage v-if="found" :title="dataset" :back="{ to: '/datasets', label: t.datasets }" fill>
+  <AppPage v-if="found" :title="found.name" :back="{ to: '/datasets', label: t.datasets }" fill>
     <template #actions>
-      <AppButton v-if="found.reviewable && found.written !== false" :icon="ListChecks" :to="links.review(dataset)">
+      <AppButton v-if="found.reviewable && found.written !== false" :icon="ListChecks" :to="links.review(found.name)">
         {{ t.review }}
       </AppButton>
       <DatasetMenu :dataset="found" />

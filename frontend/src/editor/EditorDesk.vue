@@ -66,7 +66,7 @@ const stages = computed(() =>
 )
 
 function show(name: unknown): void {
-  const found = recipes.value.find((outline) => outline.name === name)
+  const found = recipes.value.find((outline) => outline.name === name || `${path.project}/${outline.name}` === name)
   if (found) editor.value?.goTo(found.line)
 }
 
@@ -88,7 +88,7 @@ const {
   error,
 } = useAction(async (options: { replacing?: Schemas['YamlFile']; thenRun?: string } = {}) => {
   comparing.value = draft.dirty && !(await draft.save(options.replacing))
-  if (options.thenRun && !comparing.value) run.value = (await startRun(options.thenRun)).id
+  if (options.thenRun && !comparing.value) run.value = (await startRun(`${path.project}/${options.thenRun}`)).id
 })
 // Not on `yaml`, which settles late enough to erase the error of a save made just after a keystroke.
 watch(

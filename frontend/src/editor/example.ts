@@ -8,10 +8,12 @@ import { overview, uploadFolder } from '@/workspace/overview'
 export function example({ project, file }: ConfigFile): string {
   const name = file.replace(/\.ya?ml$/, '')
   const [input, output] = [`${name}_input`, `${name}_output`]
-  const latest = overview.value.uploads.toSorted((a, b) => b.modified - a.modified)[0]
+  const latest = overview.value.uploads
+    .filter((upload) => upload.project === project)
+    .toSorted((a, b) => b.modified - a.modified)[0]
   return stringify({
     datasets: {
-      [input]: declaration({ upload: latest?.name ?? 'people.csv' }),
+      [input]: declaration({ upload: latest?.name ?? `${uploadFolder(project)}people.csv` }),
       [output]: declaration({ upload: `${uploadFolder(project)}results/${name}.csv` }),
     },
     recipes: { [name]: { input, output, steps: [{ eval: [{ row_id: 'sha1(row)' }] }] } },

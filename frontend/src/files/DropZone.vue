@@ -1,29 +1,50 @@
 <script setup lang="ts">
 // Uploads what is dropped or chosen. A real file input covers it, which takes drops, clicks and keys alike.
 import { LoaderCircle, Upload as UploadIcon } from 'lucide-vue-next'
-import { ref } from 'vue'
+import { ref, shallowRef } from 'vue'
+
+import FormDialog from '@/ui/FormDialog.vue'
+import { toastError } from '@/ui/toasts'
+import { onlyProject } from '@/workspace/overview'
+import ProjectChoice from '@/workspace/ProjectChoice.vue'
 
 import { t } from './messages'
 import { type Upload, upload } from './uploads'
 
-const props = defineProps<{ project: string; title?: string; single?: boolean }>()
+/** Without a project, it asks for one, so that no file is ever stored where the wrong team can read it. */
+const props = defineProps<{ project?: string; title?: string; single?: boolean }>()
 const emit = defineEmits<{ uploaded: [files: Upload[]] }>()
+
+defineOptions({ inheritAttrs: false })
 
 const over = ref(false)
 const pending = ref(0)
+const waiting = shallowRef<File[]>()
+const chosen = ref<string>()
+
+async function send(files: File[], project: string): Promise<void> {
+  pending.value++
+  const arrived = await upload(files, project).finally(() => pending.value--)
+  if (arrived.length) emit('uploaded', arrived)
+}
 
 async function take(event: Event): Promise<void> {
   const input = event.target as HTMLInputElement
   const files = [...(input.files ?? [])]
   input.value = ''
-  pending.value++
-  const arrived = await upload(files, props.project).finally(() => pending.value--)
-  if (arrived.length) emit('uploaded', arrived)
+  const project = props.project ?? onlyProject()
+  if (project) await send(files, project)
+  else if (files.length) waiting.value = files
+}
+
+/** The dialog closes at once: the upload has its own progress bar. */
+async function sendWaiting(): Promise<void> {
+  if (waiting.value && chosen.value) send(waiting.value, chosen.value).catch(toastError)
 }
 </script>
 
 <template>
-  <label :class="['zone', { over }]">
+  <label :class="['zone', { over }]" v-bind="$attrs">
     <LoaderCircle v-if="pending" class="icon spin" :size="24" aria-hidden="true" />
     <UploadIcon v-else class="icon" :size="24" aria-hidden="true" />
     <strong>{{ title ?? t.drop }}</strong>
@@ -39,6 +60,16 @@ async function take(event: Event): Promise<void> {
       @drop="over = false"
     />
   </label>
+  <FormDialog
+    v-if="waiting"
+    :title="t.whose(waiting.length)"
+    :action="t.upload"
+    :save="sendWaiting"
+    @close="waiting = undefined"
+  >
+    <p class="muted">{{ t.whoseText }}</p>
+    <ProjectChoice v-model="chosen" />
+  </FormDialog>
 </template>
 
 <style scoped>

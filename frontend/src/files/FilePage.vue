@@ -6,13 +6,14 @@ import { stringify } from 'yaml'
 
 import DataExplorer from '@/datasets/DataExplorer.vue'
 import { common } from '@/i18n/common'
+import { EVERY_PROJECT } from '@/session/session'
 import AppButton from '@/ui/AppButton.vue'
 import AppPage from '@/ui/AppPage.vue'
 import FormDialog from '@/ui/FormDialog.vue'
 import NameInput from '@/ui/NameInput.vue'
 import { createFile } from '@/workspace/changes'
 import { links } from '@/workspace/links'
-import { defaultProject, isTaken } from '@/workspace/overview'
+import { isLendable, isTaken, MAIN_PROJECT, projectOfUpload } from '@/workspace/overview'
 import ProjectChoice from '@/workspace/ProjectChoice.vue'
 
 import { t } from './messages'
@@ -24,12 +25,13 @@ const router = useRouter()
 
 const source = ref<FileSource>({ upload: props.upload })
 const declaring = ref(false)
-const name = ref(nameAfter(props.upload, isTaken))
-const project = ref(defaultProject())
+const owner = projectOfUpload(props.upload)
+const project = ref(owner === EVERY_PROJECT || !owner ? MAIN_PROJECT : owner)
+const name = ref(nameAfter(props.upload, (name) => isTaken(project.value, name)))
 
 async function declare(): Promise<void> {
   await createFile(project.value, name.value, stringify({ datasets: { [name.value]: declaration(source.value) } }))
-  await router.push(links.dataset(name.value))
+  await router.push(links.dataset(`${project.value}/${name.value}`))
 }
 </script>
 
@@ -42,7 +44,7 @@ async function declare(): Promise<void> {
     <FormDialog v-if="declaring" :title="t.declare" :action="common.create" :save="declare" @close="declaring = false">
       <p class="muted">{{ t.declareText }}</p>
       <NameInput v-model="name" />
-      <ProjectChoice v-model="project" />
+      <ProjectChoice v-if="isLendable(owner)" v-model="project" />
     </FormDialog>
   </AppPage>
 </template>

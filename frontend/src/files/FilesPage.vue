@@ -1,6 +1,5 @@
 <script setup lang="ts">
 import { Trash2 } from 'lucide-vue-next'
-import { ref } from 'vue'
 
 import { api, call } from '@/api/client'
 import { formatBytes, formatDate } from '@/i18n'
@@ -11,13 +10,10 @@ import AppTable from '@/ui/AppTable.vue'
 import { toast } from '@/ui/toasts'
 import { confirmDelete } from '@/workspace/changes'
 import { links } from '@/workspace/links'
-import { type Dataset, defaultProject, editableProjects, overview } from '@/workspace/overview'
-import ProjectChoice from '@/workspace/ProjectChoice.vue'
+import { type Dataset, overview } from '@/workspace/overview'
 
 import DropZone from './DropZone.vue'
 import { t } from './messages'
-
-const project = ref(defaultProject())
 
 function readers(file: string): Dataset[] {
   return overview.value.datasets.filter(({ connector, table }) => connector === 'upload' && table === file)
@@ -30,10 +26,7 @@ function remove(file: string): Promise<boolean> {
 
 <template>
   <AppPage :title="t.files" :subtitle="t.subtitle">
-    <template #actions>
-      <ProjectChoice v-if="editableProjects.some(({ upload_folder }) => upload_folder)" v-model="project" />
-    </template>
-    <DropZone :project @uploaded="toast(t.uploaded($event.length))" />
+    <DropZone @uploaded="toast(t.uploaded($event.length))" />
     <AppTable v-if="overview.uploads.length" :columns="[common.name, t.usedBy, t.modified, { number: t.size }]" actions>
       <tr v-for="{ name, bytes, modified } in overview.uploads" :key="name">
         <th scope="row">

@@ -1,9 +1,9 @@
 import { reactive } from 'vue'
 
-import { ApiError, hasStatus, prefix, type Schemas } from '@/api/client'
+import { api, ApiError, call, expectedUser, hasStatus, prefix, type Schemas, signedOut } from '@/api/client'
 import { confirm } from '@/ui/questions'
 import { describe, toast } from '@/ui/toasts'
-import { overview, refreshOverview, uploadFolder } from '@/workspace/overview'
+import { projectOfUpload, refreshOverview, uploadFolder } from '@/workspace/overview'
 
 import { t } from './messages'
 
@@ -28,6 +28,7 @@ function send(file: File, project: string, overwrite: boolean): Promise<Upload[]
   transfers.add(transfer)
   return new Promise<Upload[]>((resolve, reject) => {
     request.open('POST', `${prefix}/upload?${new URLSearchParams({ project, overwrite: String(overwrite) })}`)
+    for (const [name, value] of Object.entries(expectedUser())) request.setRequestHeader(name, value)
     request.responseType = 'json'
     request.upload.onprogress = ({ loaded }) => (transfer.sent = Math.min(loaded, file.size))
     request.onabort = () => resolve([])
@@ -38,16 +39,31 @@ function send(file: File, project: string, overwrite: boolean): Promise<Upload[]
   }).finally(() => transfers.delete(transfer))
 }
 
+function agreesToReplace(name: string): Promise<boolean> {
+  return confirm({ title: t.exists(name), text: t.existsText, action: t.replace, danger: true })
+}
+
+function isUploaded(name: string): boolean {
+  return projectOfUpload(name) !== undefined
+}
+
 async function uploadOne(file: File, project: string): Promise<Upload[]> {
-  async function replace(): Promise<Upload[]> {
-    const agreed = await confirm({ title: t.exists(file.name), text: t.existsText, action: t.replace, danger: true })
-    return agreed ? send(file, project, true) : []
-  }
+  const name = uploadFolder(project) + file.name
+  const replace = async (): Promise<Upload[]> => ((await agreesToReplace(name)) ? send(file, project, true) : [])
   // Asking first spares sending a large file only to have it refused.
-  if (overview.value.uploads.some(({ name }) => name === uploadFolder(project) + file.name)) return replace()
+  if (isUploaded(name)) return replace()
   return send(file, project, false).catch((error: unknown) =>
     hasStatus(error, 409) ? replace() : Promise.reject(error),
   )
+}
+
+/** Gives a file to another project, and answers its new name. */
+export async function moveUpload(file: string, project: string): Promise<string> {
+  const name = uploadFolder(project) + file.replace(/^.*\//, '')
+  const overwrite = isUploaded(name) && (await agreesToReplace(name))
+  const moved = await call(api.PUT('/upload/{file}', { params: { path: { file } }, body: { project, overwrite } }))
+  await refreshOverview()
+  return moved.name
 }
 
 /** Answers the files that arrived. The user has been told of each one that failed. */
@@ -55,7 +71,8 @@ export async function upload(files: File[], project: string): Promise<Upload[]> 
   const arrived = await Promise.all(
     files.map((file) =>
       uploadOne(file, project).catch((error: unknown) => {
-        toast(`${file.name}: ${describe(error)}`, 'bad')
+        if (hasStatus(error, 401)) signedOut.value = true
+        toast(`${file.name}: ${describe(error)}`, signedOut.value ? 'warning' : 'bad')
         return []
       }),
     ),

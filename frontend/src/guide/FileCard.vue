@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { FileSpreadsheet, X } from 'lucide-vue-next'
+import { computed } from 'vue'
 
 import DropZone from '@/files/DropZone.vue'
 import ReadingOptions from '@/files/ReadingOptions.vue'
@@ -7,14 +8,18 @@ import type { FileSource } from '@/files/source'
 import type { Upload } from '@/files/uploads'
 import AppButton from '@/ui/AppButton.vue'
 import AppSection from '@/ui/AppSection.vue'
-import { overview } from '@/workspace/overview'
+import { isLendable, overview } from '@/workspace/overview'
 
 import FilePreview from './FilePreview.vue'
 import { t } from './messages'
 
-defineProps<{ side: number; project: string }>()
+const { project = undefined } = defineProps<{ side: number; project?: string }>()
 const source = defineModel<FileSource>()
 defineEmits<{ uploaded: [files: Upload[]]; readable: [readable: boolean] }>()
+
+const uploads = computed(() =>
+  overview.value.uploads.filter((file) => !project || file.project === project || isLendable(file.project)),
+)
 </script>
 
 <template>
@@ -30,21 +35,21 @@ defineEmits<{ uploaded: [files: Upload[]]; readable: [readable: boolean] }>()
       </ReadingOptions>
     </div>
     <template v-else>
-      <DropZone class="grow zone" :project :title="t.drop[side]" @uploaded="$emit('uploaded', $event)" />
+      <DropZone class="grow" :project :title="t.drop[side]" @uploaded="$emit('uploaded', $event)" />
       <select
-        v-if="overview.uploads.length"
+        v-if="uploads.length"
         :aria-label="t.existing"
         @change="source = { upload: ($event.target as HTMLSelectElement).value }"
       >
         <option disabled selected>{{ t.existing }}</option>
-        <option v-for="{ name } in overview.uploads" :key="name" :value="name">{{ name }}</option>
+        <option v-for="{ name } in uploads" :key="name" :value="name">{{ name }}</option>
       </select>
     </template>
   </AppSection>
 </template>
 
 <style scoped>
-.zone {
+:deep(.zone) {
   min-height: 280px;
 }
 </style>

@@ -1,12 +1,12 @@
 <script setup lang="ts">
 import { ArrowLeftRight, Play } from 'lucide-vue-next'
-import { computed, reactive, ref, shallowRef, useTemplateRef, watch } from 'vue'
+import { computed, reactive, ref, shallowRef, toRaw, useTemplateRef, watch } from 'vue'
 import { useRoute, useRouter } from 'vue-router'
 
 import { api, call } from '@/api/client'
 import { useResource } from '@/api/resource'
 import { type FileSource, nameAfter } from '@/files/source'
-import type { Upload } from '@/files/uploads'
+import { moveUpload, type Upload } from '@/files/uploads'
 import { startRun } from '@/runs/runs'
 import AppButton from '@/ui/AppButton.vue'
 import AppPage from '@/ui/AppPage.vue'
@@ -17,7 +17,15 @@ import NameInput from '@/ui/NameInput.vue'
 import { toast, toastError, useAction } from '@/ui/toasts'
 import { createFile } from '@/workspace/changes'
 import { links } from '@/workspace/links'
-import { defaultProject, isTaken, overview, uploadFolder } from '@/workspace/overview'
+import {
+  findProject,
+  isLendable,
+  isTaken,
+  onlyProject,
+  overview,
+  projectOfUpload,
+  uploadFolder,
+} from '@/workspace/overview'
 import ProjectChoice from '@/workspace/ProjectChoice.vue'
 
 import CleaningStage from './CleaningStage.vue'
@@ -35,21 +43,30 @@ const router = useRouter()
 const top = useTemplateRef('top')
 
 const stage = ref(FILES)
-const project = ref(typeof query.project === 'string' ? query.project : defaultProject())
+const project = ref(typeof query.project === 'string' ? query.project : onlyProject())
 const slots = [useSlot(() => stage.value > FILES), useSlot(() => stage.value > FILES)] as const
 const [left, right] = slots
 const slotAt = (side: number): Slot => (side === 0 ? left : right)
 const filled = computed(() => slots.filter(({ source }) => source))
 const readable = reactive([false, false])
+const dropped = new Set<string>()
 
 /** Of two files that come together, the larger is taken as the reference. */
 function place(files: Upload[], side = 0): void {
+  files.forEach(({ name }) => dropped.add(name))
   const [first, second] = files.toSorted((a, b) => a.bytes - b.bytes).map(({ name }) => ({ upload: name }))
   if (second) [left.source, right.source] = [first, second]
   else slotAt(side).source = first
   if (files.length > 2) toast(t.tooMany, 'warning')
 }
 place(overview.value.uploads.filter(({ name }) => [query.file].flat().includes(name)))
+
+// The first file says which project the match is for.
+watch(
+  () => filled.value.map(({ source }) => projectOfUpload(source?.upload ?? '')),
+  (owners) => (project.value ??= owners.find((owner) => owner && findProject(owner))),
+  { immediate: true },
+)
 
 function swap(): void {
   ;[left.source, right.source] = [right.source, left.source]
@@ -77,8 +94,26 @@ watch(stage, () => {
     return
   pairing.data = undefined
   paired.value = { left: left.source, right: right.source }
-  name.value = nameAfter(left.source.upload, isTaken, right.source ? '_match' : '_duplicates')
+  proposeName()
 })
+watch(project, () => isTaken(project.value ?? '', name.value) && proposeName())
+
+function proposeName(): void {
+  const taken = (name: string): boolean => isTaken(project.value ?? '', name)
+  name.value = nameAfter(left.source?.upload ?? '', taken, right.source ? '_match' : '_duplicates')
+}
+
+/** The files of a match belong to its project, even if that was chosen after they were dropped. */
+async function bringFiles(project: string): Promise<void> {
+  for (const { source } of filled.value) {
+    const owner = source && projectOfUpload(source.upload)
+    if (!source || owner === project || (isLendable(owner) && !dropped.has(source.upload))) continue
+    const before = source.upload
+    const after = await moveUpload(before, project)
+    // In place, since it is the same file: a new source would be profiled again, and lose the chosen rules.
+    for (const slot of slots) if (slot.source?.upload === before) toRaw(slot.source).upload = after
+  }
+}
 
 const ready = computed(() => {
   if (stage.value === FILES) return left.source && slots.every(({ source }, side) => !source || readable[side])
@@ -101,6 +136,8 @@ const {
 } = useAction(async () => {
   const ours = sideOf(left)
   if (stage.value < COLUMNS || !ours) return stage.value++
+  if (!project.value) return
+  await bringFiles(project.value)
   const yaml = writeRecipe({
     name: name.value,
     folder: uploadFolder(project.value),
@@ -112,8 +149,9 @@ const {
   })
   await createFile(project.value, name.value, yaml)
   // The recipe exists from here on, and its own page can start it again.
-  await startRun(name.value).catch(toastError)
-  await router.push(links.match(name.value))
+  const recipe = `${project.value}/${name.value}`
+  await startRun(recipe).catch(toastError)
+  await router.push(links.match(recipe))
 })
 </script>
 

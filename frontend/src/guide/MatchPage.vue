@@ -64,7 +64,7 @@ const more = computed(() => [
 </script>
 
 <template>
-  <AppPage v-if="found" :title="recipe" :subtitle="run && formatDate(run.started)" fill>
+  <AppPage v-if="found" :title="found.name" :subtitle="run && formatDate(run.started)" fill>
     <template v-if="!isActive(run)" #actions>
       <template v-if="can('editor', found.project)">
         <AppButton :icon="FileUp" @click="replacing = true">{{ t.newer }}</AppButton>

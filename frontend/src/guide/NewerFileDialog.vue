@@ -9,7 +9,7 @@ import { t as runs } from '@/runs/messages'
 import { startRun } from '@/runs/runs'
 import FormDialog from '@/ui/FormDialog.vue'
 import { readFile, saveFile } from '@/workspace/changes'
-import { type Dataset, findDataset, type Recipe, writerOf } from '@/workspace/overview'
+import { type Dataset, findDataset, ownName, type Recipe, writerOf } from '@/workspace/overview'
 
 import { t } from './messages'
 
@@ -18,15 +18,18 @@ const props = defineProps<{ recipe: Recipe }>()
 const inputs = computed(() =>
   [...new Set(props.recipe.reads.flatMap((name) => writerOf(name)?.reads ?? name))]
     .flatMap((name) => findDataset(name) ?? [])
-    .filter(({ name, connector }) => connector === 'upload' && !writerOf(name)),
+    .filter(
+      ({ name, project, connector }) => project === props.recipe.project && connector === 'upload' && !writerOf(name),
+    ),
 )
 
 const replacements = reactive(new Map<string, Upload | undefined>())
 
-async function replace({ name, project, file }: Dataset, newer: Upload): Promise<void> {
+async function replace(dataset: Dataset, newer: Upload): Promise<void> {
+  const { project, file } = dataset
   const { yaml, version } = await readFile({ project, file })
   const document = parseDocument(yaml)
-  document.setIn(['datasets', name, 'table'], newer.name)
+  document.setIn(['datasets', ownName(dataset), 'table'], newer.name)
   await saveFile({ project, file }, document.toString({ lineWidth: 120, flowCollectionPadding: false }), version)
 }
 

@@ -66,7 +66,7 @@ export function writeRecipe({ name, folder, left, right, fields, matches }: Choi
     right: right && columnsOf(field.right, theirs.copies),
     role: field.role,
   }))
-  const shared = { on, review, save_model: folder + name }
+  const shared = { on, review, save_model: name }
 
   const matching = right
     ? { link: { dataset: prepares ? cleaned : reference, matches, ...shared } }

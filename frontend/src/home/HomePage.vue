@@ -18,7 +18,7 @@ import DiagnosticText from '@/ui/DiagnosticText.vue'
 import EmptyState from '@/ui/EmptyState.vue'
 import LinkCard from '@/ui/LinkCard.vue'
 import { links } from '@/workspace/links'
-import { defaultProject, overview, reviewable, reviewOf, projectLabel } from '@/workspace/overview'
+import { overview, reviewable, reviewOf, projectLabel } from '@/workspace/overview'
 
 import { t } from './messages'
 
@@ -47,7 +47,7 @@ function start(files: Upload[]): Promise<unknown> {
           <li v-for="step in t.steps" :key="step">{{ step }}</li>
         </ol>
       </div>
-      <DropZone :project="defaultProject()" @uploaded="start" />
+      <DropZone @uploaded="start" />
     </section>
     <EmptyState
       v-else-if="!reviewable.length && !runs.data?.length"

@@ -6,7 +6,7 @@ import { useRouter } from 'vue-router'
 import { api, call } from '@/api/client'
 import DatasetTable from '@/datasets/DatasetTable.vue'
 import { common } from '@/i18n/common'
-import { can } from '@/session/session'
+import { can, EVERY_PROJECT } from '@/session/session'
 import { t as shell } from '@/shell/messages'
 import NotFoundPage from '@/shell/NotFoundPage.vue'
 import ActionMenu, { type MenuItem } from '@/ui/ActionMenu.vue'
@@ -17,7 +17,7 @@ import EmptyState from '@/ui/EmptyState.vue'
 import NameDialog, { type Naming } from '@/ui/NameDialog.vue'
 import { confirmDelete, createFile } from '@/workspace/changes'
 import { links } from '@/workspace/links'
-import { MAIN_PROJECT, overview, refreshOverview, projectLabel } from '@/workspace/overview'
+import { findProject, MAIN_PROJECT, overview, refreshOverview, projectLabel } from '@/workspace/overview'
 
 import FlowGraph from './FlowGraph.vue'
 import { t } from './messages'
@@ -27,13 +27,13 @@ const { project } = defineProps<{ project: string }>()
 const router = useRouter()
 const naming = shallowRef<Naming>()
 
-const files = computed(() => overview.value.projects.find(({ name }) => name === project)?.files)
+const files = computed(() => findProject(project)?.files)
 const recipes = computed(() => overview.value.recipes.filter((recipe) => recipe.project === project))
 const runnable = computed(() => recipes.value.filter((recipe) => recipe.runnable))
 const datasets = computed(() => overview.value.datasets.filter((dataset) => dataset.project === project))
 
-function renaming(current: string, save: Naming['save']): MenuItem {
-  const run = (): Naming => (naming.value = { title: common.renameThis(current), current, save })
+function renaming(current: string, save: Naming['save'], ofProject = false): MenuItem {
+  const run = (): Naming => (naming.value = { title: common.renameThis(current), current, save, ofProject })
   return { label: common.rename, icon: Pencil, run }
 }
 
@@ -50,7 +50,8 @@ function projectActions(): MenuItem[] {
     )
     if (deleted) await router.replace('/projects')
   }
-  return [renaming(project, rename), { label: common.delete, icon: Trash2, run: remove }]
+  const deleting = { label: common.delete, icon: Trash2, run: remove }
+  return can('admin', EVERY_PROJECT) ? [renaming(project, rename, true), deleting] : [deleting]
 }
 
 function fileActions(file: string): MenuItem[] {

@@ -46,6 +46,6 @@ async function create(project: string): Promise<void> {
       />
     </div>
     <EmptyState v-else class="card" :icon="FolderOpen" :title="t.none" :text="t.noneText" />
-    <NameDialog v-if="creating" :title="t.newProject" :save="create" @close="creating = false" />
+    <NameDialog v-if="creating" :title="t.newProject" of-project :save="create" @close="creating = false" />
   </AppPage>
 </template>

@@ -3,6 +3,7 @@
 import { shallowReactive } from 'vue'
 
 import { api, ApiError, call } from '@/api/client'
+import { findDataset } from '@/workspace/overview'
 
 import type { Decision } from './types'
 
@@ -104,8 +105,9 @@ export function resumeOutboxes(account: string): void {
   }
 }
 
-/** It goes on sending after the review screen is left. */
-export function outboxOf(account: string, dataset: string): Outbox {
+/** It goes on sending after the review screen is left, and to the same dataset whatever is named like it meanwhile. */
+export function outboxOf(account: string, name: string): Outbox {
+  const dataset = findDataset(name)?.lasting_name ?? name
   const prefix = `matchbook.unsent ${JSON.stringify([account, dataset])} `
   const outbox = outboxes.get(prefix) ?? createOutbox(dataset, prefix)
   outboxes.set(prefix, outbox)

@@ -1,7 +1,7 @@
 // The pairs that the server has set aside for this screen. A few are fetched ahead, so the next shows at once.
 import { onScopeDispose, shallowReactive, watch } from 'vue'
 
-import { api, call } from '@/api/client'
+import { api, call, onSignedInAgain } from '@/api/client'
 
 import type { Desk } from './desk'
 import { uniqueText } from './outbox'
@@ -98,6 +98,7 @@ export function useQueue({ params, selection, outbox }: Desk): Queue {
     () => outbox.error,
     (error) => error ?? void ask(),
   )
+  onSignedInAgain(() => void ask())
   const renewal = setInterval(ask, RENEW_MS)
   const closing = new AbortController()
   addEventListener('pagehide', (event) => event.persisted || leave(), { signal: closing.signal })

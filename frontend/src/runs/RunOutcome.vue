@@ -10,7 +10,7 @@ import AppTable from '@/ui/AppTable.vue'
 import FigureList from '@/ui/FigureList.vue'
 import RichText from '@/ui/RichText.vue'
 import SegmentedControl from '@/ui/SegmentedControl.vue'
-import { findRecipe } from '@/workspace/overview'
+import { overview } from '@/workspace/overview'
 
 import { t } from './messages'
 import PhaseDiffs from './PhaseDiffs.vue'
@@ -34,7 +34,7 @@ const hasDiffs = computed(
   () =>
     report.status === 'done' &&
     report.steps.some(({ phase }) => phase) &&
-    findRecipe(report.recipe)?.last_run?.id === report.id,
+    overview.value.recipes.some(({ last_run }) => last_run?.id === report.id),
 )
 </script>
 

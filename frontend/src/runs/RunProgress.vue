@@ -5,7 +5,6 @@ import { computed } from 'vue'
 import { can } from '@/session/session'
 import AppButton from '@/ui/AppButton.vue'
 import ProgressBar from '@/ui/ProgressBar.vue'
-import { findRecipe } from '@/workspace/overview'
 
 import { t } from './messages'
 import { type Run, stopRun } from './runs'
@@ -20,7 +19,7 @@ const share = computed(() => (props.run.fraction && props.run.fraction < 1 ? pro
   <div class="row progress">
     <ProgressBar class="grow" :label="run.recipe" :value="share" />
     <span class="number muted small">{{ run.status === 'queued' ? t.waiting : t.progress(run.rows) }}</span>
-    <AppButton v-if="can('editor', findRecipe(run.recipe)?.project)" small :icon="Square" @click="stopRun(run.id)">
+    <AppButton v-if="can('editor', run.project)" small :icon="Square" @click="stopRun(run.id)">
       {{ t.stop }}
     </AppButton>
   </div>

@@ -1,10 +1,12 @@
 <script setup lang="ts">
-import { onMounted, useTemplateRef, watch } from 'vue'
+import { computed, onMounted, useTemplateRef, watch } from 'vue'
 import { useRoute, useRouter } from 'vue-router'
 
 import LanguageChoice from '@/shell/LanguageChoice.vue'
+import AppNotice from '@/ui/AppNotice.vue'
 
 import { t } from './messages'
+import ProviderLinks from './ProviderLinks.vue'
 import SignInFields from './SignInFields.vue'
 
 const route = useRoute()
@@ -22,10 +24,10 @@ async function followLink(): Promise<void> {
 onMounted(followLink)
 watch(() => route.hash, followLink)
 
-function enter(): void {
+const next = computed(() => {
   const { next } = route.query
-  void router.replace(typeof next === 'string' && /^\/\w/.test(next) ? next : '/')
-}
+  return typeof next === 'string' && /^\/\w/.test(next) ? next : '/'
+})
 </script>
 
 <template>
@@ -33,7 +35,9 @@ function enter(): void {
     <form class="card stack" @submit.prevent="fields?.submit()">
       <img src="/favicon.svg" alt="" width="40" height="40" />
       <h1>{{ t.welcome }}</h1>
-      <SignInFields ref="fields" @done="enter" />
+      <AppNotice v-if="'refused' in route.query" tone="bad">{{ t.providerRefused }}</AppNotice>
+      <ProviderLinks :next />
+      <SignInFields ref="fields" @done="router.replace(next)" />
       <p class="muted small">{{ t.firstTime }}</p>
     </form>
     <LanguageChoice />

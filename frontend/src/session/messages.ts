@@ -10,8 +10,11 @@ export const t = defineMessages(
     method: 'Sign in with',
     firstTime: 'First time here? Open the link that the server printed when it started, or ask your administrator.',
     refused: 'These details were not accepted. Check them and try again.',
+    signInWith: (provider: string) => `Sign in with ${provider}`,
+    providerRefused: 'Signing in through your organisation did not work. Try again, or ask your administrator.',
     expired: 'Your session has ended',
-    expiredText: 'Sign in again to carry on. What you were doing is still here.',
+    expiredText:
+      'It has expired, or someone else has signed in in this browser. Sign in again to carry on. What you were doing is still here.',
     changePassword: 'Change password',
     currentPassword: 'Current password',
     currentHint: 'Leave it empty if you have never set one.',
@@ -28,8 +31,12 @@ export const t = defineMessages(
     firstTime:
       'Première visite ? Ouvrez le lien affiché par le serveur à son démarrage, ou adressez-vous à votre administrateur.',
     refused: 'Ces informations ont été refusées. Vérifiez-les et réessayez.',
+    signInWith: (provider) => `Se connecter avec ${provider}`,
+    providerRefused:
+      'La connexion par votre organisation a échoué. Réessayez, ou adressez-vous à votre administrateur.',
     expired: 'Votre session a expiré',
-    expiredText: 'Reconnectez-vous pour continuer. Votre travail en cours est conservé.',
+    expiredText:
+      'Elle a pris fin, ou quelqu’un d’autre s’est connecté dans ce navigateur. Reconnectez-vous pour continuer. Votre travail en cours est conservé.',
     changePassword: 'Changer de mot de passe',
     currentPassword: 'Mot de passe actuel',
     currentHint: 'Laissez vide si vous n’en avez jamais défini.',

@@ -1,6 +1,4 @@
-import { shallowRef } from 'vue'
-
-import { api, call, type Schemas, signedOut } from '@/api/client'
+import { account, api, call, type Schemas, signedOut } from '@/api/client'
 
 export type Role = Schemas['Role']
 
@@ -8,7 +6,7 @@ export type Role = Schemas['Role']
 export const ROLES: Role[] = ['viewer', 'reviewer', 'editor', 'admin']
 export const EVERY_PROJECT = '*'
 
-export const account = shallowRef<Schemas['Account']>()
+export { account }
 
 /** Decides what to offer; the server decides what is allowed. Without a project: in any project. */
 export function can(role: Role, project?: string): boolean {
@@ -24,6 +22,12 @@ export async function signIn(body: { token: string } | { user: string; password:
   // What the page holds belongs to the previous account.
   if (account.value && account.value.name !== entered.name) return location.assign('/')
   account.value = entered
+  signedOut.value = false
+}
+
+/** Takes the roles that the server says the account has now. Its answer also shows that the session is alive. */
+export function refreshAccount(current: Schemas['Account']): void {
+  if (JSON.stringify(current) !== JSON.stringify(account.value)) account.value = current
   signedOut.value = false
 }
 

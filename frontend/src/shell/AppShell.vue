@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { useTemplateRef, watch } from 'vue'
+import { ref, useTemplateRef, watch } from 'vue'
 import { useRoute } from 'vue-router'
 
 import { reachable, signedOut } from '@/api/client'
@@ -24,6 +24,13 @@ resumeOutboxes(account.value?.name ?? '')
 
 // Polling is how colleagues' work, edits on disk and a connection that came back appear.
 const workspace = useResource(refreshOverview, { poll: () => 4000 })
+
+// Closing the dialog gives time to copy unsaved work. It comes back at the next refusal.
+const postponed = ref(false)
+watch(
+  () => workspace.error,
+  () => (postponed.value = false),
+)
 
 watch(
   () => route.path,
@@ -55,7 +62,7 @@ function keepPage(event: DragEvent): void {
       <ToastStack />
     </div>
     <QuestionDialog />
-    <ExpiredDialog v-if="signedOut" />
+    <ExpiredDialog v-if="signedOut && !postponed" @close="postponed = true" />
   </div>
 </template>
 

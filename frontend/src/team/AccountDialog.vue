@@ -8,22 +8,28 @@ import FormField from '@/ui/FormField.vue'
 import { overview, projectLabel } from '@/workspace/overview'
 
 import { t } from './messages'
+import { changeRole } from './roles'
 import RoleSelect from './RoleSelect.vue'
 
-const props = defineProps<{ account?: Schemas['Account']; taken: string[] }>()
+const props = defineProps<{ account?: Schemas['Account'] }>()
 
 const user = ref(props.account?.name ?? '')
 const password = ref('')
 const roles = ref<Record<string, Role | undefined>>({ ...props.account?.roles })
 const projects = computed(() => [EVERY_PROJECT, ...overview.value.projects.map(({ name }) => name)])
 
+/** Sends only what was changed here, since someone else may have changed the rest while this page was open. */
 async function save(): Promise<void> {
-  // The same request creates and updates, and a new account must not take over an old one.
-  if (!props.account && props.taken.some((name) => name.toLowerCase() === user.value.toLowerCase()))
-    throw new Error(t.exists)
-  const held = Object.entries(roles.value).filter((entry): entry is [string, Role] => entry[1] !== undefined)
-  const body = { password: password.value || undefined, roles: Object.fromEntries(held) }
-  await call(api.PUT('/users/{user}', { params: { path: { user: user.value } }, body }))
+  const params = { path: { user: user.value } }
+  if (!props.account) {
+    const held = Object.entries(roles.value).filter((entry): entry is [string, Role] => entry[1] !== undefined)
+    const body = { new: true, password: password.value, roles: Object.fromEntries(held) }
+    return void (await call(api.PUT('/users/{user}', { params, body })))
+  }
+  for (const [project, role] of Object.entries(roles.value)) {
+    if (role !== props.account.roles[project]) await changeRole(project, user.value, role)
+  }
+  if (password.value) await call(api.PUT('/users/{user}', { params, body: { password: password.value } }))
 }
 </script>
 

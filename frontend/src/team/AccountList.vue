@@ -17,8 +17,9 @@ import { projectLabel } from '@/workspace/overview'
 
 import AccountDialog from './AccountDialog.vue'
 import { t } from './messages'
+import { TEAM_POLL_MS } from './roles'
 
-const accounts = useResource((signal) => call(api.GET('/users', { signal })))
+const accounts = useResource((signal) => call(api.GET('/users', { signal })), { poll: () => TEAM_POLL_MS })
 const editing = shallowRef<{ account?: Schemas['Account'] }>()
 
 function actions(account: Schemas['Account']): MenuItem[] {
@@ -64,7 +65,7 @@ function close(): void {
           <td class="number"><ActionMenu :label="common.actionsOn(account.name)" :items="actions(account)" /></td>
         </tr>
       </AppTable>
-      <AccountDialog v-if="editing" :account="editing.account" :taken="data.map(({ name }) => name)" @close="close" />
+      <AccountDialog v-if="editing" :account="editing.account" @close="close" />
     </AsyncContent>
   </AppSection>
 </template>

@@ -10,6 +10,7 @@ export interface Naming {
   title: string
   /** The name to change. Without it, something is being created. */
   current?: string
+  ofProject?: boolean
   save: (name: string) => Promise<unknown>
 }
 
@@ -19,6 +20,6 @@ const name = ref(props.current ?? '')
 
 <template>
   <FormDialog :title :action="current ? common.rename : common.create" :save="() => save(name)">
-    <NameInput v-model="name" />
+    <NameInput v-model="name" :of-project />
   </FormDialog>
 </template>

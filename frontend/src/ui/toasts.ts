@@ -1,6 +1,6 @@
 import { ref, type Ref, shallowRef } from 'vue'
 
-import { ApiError } from '@/api/client'
+import { ApiError, hasStatus, onSignedInAgain } from '@/api/client'
 
 import type { Tone } from './tone'
 
@@ -31,7 +31,8 @@ export function describe(error: unknown): string {
 }
 
 export function toastError(error: unknown): void {
-  toast(describe(error), 'bad')
+  // The dialog that asks to sign in again says so, and a toast would stay after that.
+  if (!hasStatus(error, 401)) toast(describe(error), 'bad')
 }
 
 interface Action<Arguments extends unknown[]> {
@@ -53,5 +54,6 @@ export function useAction<Arguments extends unknown[]>(
     await work(...values).catch((cause: unknown) => (error.value = cause))
     busy.value = false
   }
+  onSignedInAgain(() => hasStatus(error.value, 401) && (error.value = undefined))
   return { run, busy, error }
 }

@@ -5,12 +5,12 @@ import FormField from '@/ui/FormField.vue'
 
 import { editableProjects, projectLabel } from './overview'
 
-const project = defineModel<string>({ required: true })
+const project = defineModel<string>()
 </script>
 
 <template>
   <FormField v-if="editableProjects.length > 1" :label="common.project">
-    <select v-model="project">
+    <select v-model="project" required>
       <option v-for="{ name } in editableProjects" :key="name" :value="name">{{ projectLabel(name) }}</option>
     </select>
   </FormField>

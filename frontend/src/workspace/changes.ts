@@ -3,7 +3,7 @@ import { common } from '@/i18n/common'
 import { confirm } from '@/ui/questions'
 import { toast } from '@/ui/toasts'
 
-import { refreshOverview } from './overview'
+import { isTaken, refreshOverview } from './overview'
 
 /** Deletes `name` once the user has agreed to the `consequence`. Says whether it did. */
 export async function confirmDelete(
@@ -32,8 +32,9 @@ export function readFile(path: ConfigFile, signal?: AbortSignal): Promise<{ yaml
   return call(api.GET('/conf/{project}/{file}/versioned', { params: { path }, signal }))
 }
 
-/** Saves a new file of declarations as `name`.yml, unless it has a mistake, such as a name that is in use. */
+/** Saves a new file of declarations as `name`.yml, unless it has a mistake or its name is in use. */
 export async function createFile(project: string, name: string, yaml: string): Promise<ConfigFile> {
+  if (yaml && isTaken(project, name)) throw new Error(common.nameTaken(name))
   const path = { project, file: `${name}.yml` }
   const checked = await call(api.POST('/conf/{project}/{file}/check', { params: { path }, body: { yaml } }))
   const diagnostics = checked.diagnostics.filter(({ severity }) => severity === 'error')

@@ -82,6 +82,8 @@ pub struct Ledger {
     keys: Vec<Arc<Key>>,
     pairs: IndexMap<PairId, Standing, foldhash::fast::RandomState>,
     last_line: Option<LoggedDecision>,
+    /// How many there were when the log was read. Each one changes the name on some votes.
+    namesakes: i64,
 }
 
 impl Ledger {
@@ -96,6 +98,10 @@ impl Ledger {
 
     /// Reads what was logged since the last call.
     pub fn catch_up(&mut self, db: &Connection, dataset: &str) -> Result<()> {
+        let namesakes = db.prepare_cached("SELECT count(*) FROM namesakes")?.query_row([], |row| row.get(0))?;
+        if namesakes != self.namesakes {
+            *self = Ledger { namesakes, ..Ledger::default() };
+        }
         let last = self.last_line.as_ref().map_or(0, |line| line.number);
         // The log only grows, but a backup may have been restored over it.
         if history(db, dataset, None, Some(last + 1), 1)?.first() != self.last_line.as_ref() {

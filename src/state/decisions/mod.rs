@@ -42,7 +42,13 @@ CREATE TRIGGER decisions_never_change BEFORE UPDATE ON decisions BEGIN SELECT RA
 CREATE TRIGGER decisions_never_go BEFORE DELETE ON decisions BEGIN SELECT RAISE(ABORT, 'append only'); END;
 ";
 
-const SELECT: &str = "SELECT decisions.id, definition, pair, verdict, reviewer, at, settles, via, imported_by
+/// The votes of an account whose name has since been given to another come under `name (former account N)`.
+const SELECT: &str = "SELECT decisions.id, definition, pair, verdict,
+        CASE WHEN EXISTS (SELECT 1 FROM namesakes WHERE name = reviewer AND created >= at)
+            THEN format('%s (former account %d)', reviewer,
+                        1 + (SELECT count(*) FROM namesakes WHERE name = reviewer AND created < at))
+            ELSE reviewer END AS voter,
+        at, settles, via, imported_by
     FROM review_keys JOIN decisions ON key = review_keys.id WHERE dataset = ?1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -126,9 +132,9 @@ pub fn append(db: &Connection, dataset: &str, key: &Key, ballots: &[Ballot]) -> 
 }
 
 /// Refuses a name that cannot be given to another dataset's decisions.
-pub fn check_unused(db: &Connection, name: &str) -> Result<()> {
+pub fn check_unused(db: &Connection, key: &str, name: &str) -> Result<()> {
     let refusal = Error::of(ErrorKind::Conflict, format!("decisions are kept for an earlier dataset named `{name}`"));
-    if history(db, name, None, None, 1)?.is_empty() { Ok(()) } else { Err(refusal.hint("choose another name")) }
+    if history(db, key, None, None, 1)?.is_empty() { Ok(()) } else { Err(refusal.hint("choose another name")) }
 }
 
 pub fn rename(db: &Connection, from: &str, to: &str) -> Result<()> {
@@ -144,7 +150,7 @@ pub fn history(
     before: Option<i64>,
     limit: u32,
 ) -> Result<Vec<LoggedDecision>> {
-    let filter = "AND (?2 IS NULL OR reviewer = ?2) AND decisions.id < ?3 ORDER BY decisions.id DESC LIMIT ?4";
+    let filter = "AND (?2 IS NULL OR voter = ?2) AND decisions.id < ?3 ORDER BY decisions.id DESC LIMIT ?4";
     let mut query = db.prepare_cached(&format!("{SELECT} {filter}"))?;
     let lines = query.query_map(params![dataset, reviewer, before.unwrap_or(i64::MAX), limit], logged)?;
     Ok(lines.collect::<Result<_, _>>()?)

@@ -139,8 +139,8 @@ pub fn decided_in(options: &Options, context: &StepContext) -> Vec<String> {
     let recipe = context.catalog().config.declared("recipe", &Spanned::from(context.run.recipe.as_str())).ok();
     let output =
         recipe.and_then(|recipe| recipe.value.get("output")).map(|output| output.get("dataset").unwrap_or(output));
-    let output = output.and_then(|name| Node::read::<String>(name).ok());
-    output.into_iter().chain(options.review.as_ref().map(|review| review.name.clone())).collect()
+    let output = output.and_then(|name| context.catalog().dataset(&Node::read(name).ok()?).ok());
+    output.iter().chain(&options.review).map(|dataset| dataset.key.clone()).collect()
 }
 
 /// What decisions imply for the records of two tables, where rows come one at a time.

@@ -148,7 +148,7 @@ fn run(rows: Stream, dataset: &Dataset, options: &Options, context: &StepContext
     if let (Some(file), Some(scored)) = (&options.save_model, &scored) {
         // A command has no workspace, and so no decisions.
         let decided_in = if context.catalog().home.is_temporary() { Vec::new() } else { decided_in(options, context) };
-        file.save(&Model { dataset: Some(dataset.name.clone()), decided_in, ..scored.model.clone() }, context)?;
+        file.save(&Model { dataset: Some(dataset.key.clone()), decided_in, ..scored.model.clone() }, context)?;
     }
     let reviewed =
         |hit: &Hit| Reviewed { pair: (hit.left, hit.right), probability: Some(hit.probability), cluster: Value::Null };

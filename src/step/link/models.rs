@@ -33,7 +33,8 @@ impl ModelFile {
     }
 
     pub(super) fn plan(model: &Spanned<String>, planning: &mut Planning, written: bool) -> Result<ModelFile> {
-        let dataset = model.check(|model| planning.catalog.file(CONNECTOR, &file_name(model)))?;
+        let open = if written { Catalog::file } else { Catalog::file_to_read };
+        let dataset = model.check(|model| open(planning.catalog, CONNECTOR, &file_name(model)))?;
         let file = ModelFile::of(&dataset);
         if written { &mut planning.writes } else { &mut planning.reads }.push(dataset);
         file

@@ -114,8 +114,8 @@ fn configuration(text: &str) {
     let mut config = Config::default();
     config.add("conf/a.yml", text);
     config.problems.iter().for_each(|problem| drop(problem.render(false)));
-    config.section("recipes").for_each(|(_, recipe)| drop(settled(Recipe::read(&recipe.value, &mut Vec::new()))));
-    config.section("datasets").for_each(|(_, dataset)| drop(settled(dataset.value.read::<format::Options>())));
+    config.definitions("recipes").for_each(|recipe| drop(settled(Recipe::read(&recipe.entry.value, &mut Vec::new()))));
+    config.definitions("datasets").for_each(|dataset| drop(settled(dataset.entry.value.read::<format::Options>())));
 }
 
 fn steps(text: &str) {

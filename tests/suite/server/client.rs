@@ -56,7 +56,7 @@ impl Served {
     }
 
     pub fn nobody(&self) -> Client {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+        let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
         let agent = config.timeout_global(Some(Duration::from_secs(300))).build().new_agent();
         Client { agent, base: format!("{}{PREFIX}", self.origin), headers: Vec::new() }
     }

@@ -39,7 +39,8 @@ fn yaml_that_reaches_out_is_neither_saved_nor_sampled() {
         "connectors: {mine: {type: filesystem, directory: .}}".to_owned(),
         "connectors: {upload: {directory: .}}".to_owned(),
         "global: {upload: {max_bytes: 1}}".to_owned(),
-        dataset("connector: upload, table: top.csv"),
+        dataset("connector: referential_data, table: top.csv"),
+        dataset("connector: upload, table: other"),
         dataset("connector: upload, table: other/salaries.csv"),
         dataset("connector: upload, table: p/../other/salaries.csv"),
         dataset("connector: upload, table: ../outside.csv"),
@@ -52,25 +53,11 @@ fn yaml_that_reaches_out_is_neither_saved_nor_sampled() {
         dataset("connector: warehouse, table: p__a, select: 'select * from salaries'"),
         dataset("connector: warehouse, table: p__a, schema: other"),
         "recipes: {r: {input: {dataset: people, select: 'select * from salaries'}}}".to_owned(),
-        "recipes: {r: {input: salaries}}".to_owned(),
-        "recipes: {r: {input: people, output: {dataset: salaries}}}".to_owned(),
-        "recipes: {r: {input: people, before: ['pay &']}}".to_owned(),
-        "recipes: {r: {input: people, phases: {one: [pay]}}}".to_owned(),
-        steps("{join: {dataset: salaries, strict: {id: pay}}}"),
         steps("{join: {dataset: people, query: {terms: {id: {index: other__index}}}}}"),
-        steps("{scrub: {rules: salaries}}"),
-        steps("{scrub: {rules: [], references: {known: salaries}}}"),
-        steps("{apply_model: {name: theirs}}"),
-        steps("{link: {dataset: people, model: theirs}}"),
         steps("{eval: {x: !ENV '\"${PRIVATE}\"'}}"),
         "recipes:\n  r:\n    input: people\n    description: ${PRIVATE}".to_owned(),
-        "datasets: {salaries: {table: p/people.csv}}".to_owned(),
-        "recipes: {pay: {steps: []}}".to_owned(),
-        "recipes: {rename: {steps: []}}".to_owned(),
-        "recipes: {french_name_normalize: {steps: []}}".to_owned(),
     ];
     for yaml in attempts {
-        // `conf` merges before the other project, and `p` after it.
         for file in ["conf/new.yml", "p/new.yml"] {
             let sampled = editor.post(&format!("/conf/{file}/sample"), json!({"yaml": yaml, "recipe": "r"}));
             for reply in [editor.save(file, &yaml), sampled] {
@@ -80,7 +67,44 @@ fn yaml_that_reaches_out_is_neither_saved_nor_sampled() {
             assert_eq!(checked["diagnostics"][0]["severity"], "error", "{yaml}");
         }
     }
+    editor.save("p/new.yml", &dataset("connector: upload, table: top.csv")).refused(403, "under `p/`");
+    for name in ["rename", "french_name_normalize"] {
+        editor.save("conf/new.yml", &format!("recipes: {{{name}: {{steps: []}}}}")).refused(403, "every project");
+    }
     assert!(!sandbox.path("projects/p/new.yml").exists() && !sandbox.path("conf/new.yml").exists());
+}
+
+#[test]
+fn a_recipe_that_names_another_project_s_things_runs_for_nobody() {
+    let (sandbox, served, editor) = team();
+    let steps = |steps: &str| format!("{{input: people, steps: [{steps}]}}");
+    let attempts = [
+        "{input: salaries}".to_owned(),
+        "{input: other/salaries}".to_owned(),
+        "{input: people, output: {dataset: salaries}}".to_owned(),
+        "{input: people, before: ['pay &']}".to_owned(),
+        "{input: people, phases: {one: [pay]}}".to_owned(),
+        steps("{join: {dataset: salaries, strict: {id: pay}}}"),
+        steps("{scrub: {rules: salaries}}"),
+        steps("{scrub: {rules: [], quarantine: salaries}}"),
+        steps(
+            "{scrub: {rules: [{rule_type: Lookup, field: name, params: {original_reference: known}}],
+                      references: {known: salaries}}}",
+        ),
+        steps("{apply_model: {name: other/theirs}}"),
+        steps("{link: {dataset: people, model: other/theirs}}"),
+        steps("{link: {dataset: people, save_model: other/theirs}}"),
+    ];
+    for recipe in attempts {
+        let yaml = format!("recipes: {{r: {recipe}}}");
+        let sampled = editor.post("/conf/p/new.yml/sample", json!({"yaml": yaml, "recipe": "r"}));
+        let saved = editor.save("p/new.yml", &yaml).ok();
+        assert!(saved["diagnostics"].to_string().contains("belongs to another project"), "{yaml}\n{saved}");
+        let started = [&editor, &served.admin()].map(|client| client.put("/recipes/r/run", json!(null)));
+        started.iter().chain([&sampled]).for_each(|reply| reply.refused(403, "belongs to another project"));
+        sandbox.exits(2, &["run", "r"], &["belongs to another project"]);
+    }
+    assert_eq!(sandbox.read("upload/other/salaries.csv"), "pay\nhunter2\n");
 }
 
 #[test]
@@ -88,7 +112,7 @@ fn an_editor_can_do_the_whole_job_inside_the_project() {
     let (_sandbox, _served, editor) = team();
     let uploaded = editor.post_file("/upload?project=p", "new.csv", "a,dataset\n1,2\n").ok();
     assert_eq!(uploaded["files"][0]["name"], "p/new.csv");
-    assert_eq!(editor.get("/upload").ok(), json!(["p/new.csv", "p/people.csv"]));
+    assert_eq!(editor.get("/upload").ok(), json!(["p/new.csv", "p/people.csv", "top.csv"]));
     let yaml = "datasets:
   new: {connector: upload, table: p/new.csv}
   indexed: {connector: elasticsearch, table: p__new}
@@ -97,13 +121,13 @@ recipes:
     assert_eq!(editor.save("p/new.yml", yaml).ok()["diagnostics"], json!([]));
     editor.run("index");
     assert_eq!(editor.post("/datasets/indexed", json!(null)).ok()["data"][0]["model"], "2");
-    editor.post("/rows", json!({"source": {"upload": "top.csv"}})).refused(403, "every project");
+    editor.post("/rows", json!({"source": {"upload": "other/salaries.csv"}})).refused(403, "`other`");
     editor.post_file("/upload?project=p", "../top.csv", "x").refused(400, "not a file inside");
     editor.post_file("/upload?project=other", "x.csv", "x").refused(403, "other");
 }
 
 #[test]
-fn what_an_administrator_lent_can_be_kept_but_not_pointed_elsewhere() {
+fn what_an_administrator_declared_can_be_kept_but_not_pointed_elsewhere() {
     let (_sandbox, served, editor) = team();
     let lent = "datasets:\n  lent: {connector: upload, table: top.csv}\n  quoted: {connector: upload, table: 'p/${PRIVATE}'}\n";
     served.admin().save("p/lent.yml", lent).ok();
@@ -119,23 +143,15 @@ fn what_an_administrator_lent_can_be_kept_but_not_pointed_elsewhere() {
 }
 
 #[test]
-fn a_name_stays_its_project_s_after_its_declaration_is_gone() {
-    let (_sandbox, served, editor) = team();
-    served.admin().run("pay");
-    served.admin().delete("/conf/other/main.yml").ok();
-    editor.save("p/new.yml", "recipes: {pay: {input: people}}").refused(403, "in use outside");
-    assert_eq!(editor.get("/runs").ok(), json!([]));
-    served.admin().delete("/conf/other").ok();
-    served.admin().put("/conf/other", json!(null)).refused(409, "already uploaded");
-}
-
-#[test]
 fn reading_another_project_does_not_allow_writing_it() {
     let (sandbox, served, _) = team();
     sandbox.write("projects/p/spill.yml", "recipes: {spill: {input: people, output: salaries}}");
     let editor = served.user(&sandbox, "both", &[("p", "editor"), ("other", "viewer")]);
-    editor.put("/recipes/spill/run", json!(null)).refused(403, "editor in the project `other`");
+    editor.put("/recipes/spill/run", json!(null)).refused(403, "belongs to another project");
+    sandbox.write("projects/other/z.yml", "datasets: {salaries: {lend: p}}");
+    editor.put("/recipes/spill/run", json!(null)).refused(403, "belongs to another project");
     editor.save("p/new.yml", "recipes: {r: {input: salaries}}").ok();
+    editor.run("r");
     assert_eq!(sandbox.read("upload/other/salaries.csv"), "pay\nhunter2\n");
 }
 
@@ -210,7 +226,7 @@ recipes: {clean: {input: people, output: copied, steps: [{scrub: {rules: rules}}
     send("values: [a], fallback_mode: use_default, default_value: !ENV '${PRIVATE}'");
     editor.put("/recipes/clean/test", json!(null)).refused(400, "environment");
     send("original_reference: salaries");
-    editor.put("/recipes/clean/test", json!(null)).refused(400, "no dataset named `salaries`");
-    served.admin().put("/recipes/clean/run", json!(null)).refused(403, "outside the projects");
+    editor.put("/recipes/clean/test", json!(null)).refused(403, "belongs to another project");
+    served.admin().put("/recipes/clean/run", json!(null)).refused(403, "belongs to another project");
     assert!(!sandbox.path("upload/p/copied.csv").exists());
 }

@@ -5,14 +5,18 @@ mod confinement;
 mod crashes;
 mod editing;
 mod files;
+mod histories;
 mod limits;
 mod memory;
+mod ownership;
 #[cfg(unix)]
 mod read_only;
 mod roles;
 mod runs;
 mod signing_in;
 mod stored_state;
+mod upgrade;
+mod who_did_it;
 mod whole_changes;
 
 pub use client::*;

@@ -41,6 +41,9 @@ const PRIVATE: [&str; 4] = ["Zoé", "people.csv", "p__pairs", "main.yml"];
 const ROUTES: &[(&str, Needs, &str, u16)] = &[
     ("GET /health", Nothing, "", 200),
     ("POST /login", Nothing, "{}", 400),
+    ("GET /providers", Nothing, "", 200),
+    ("GET /authorize/{provider}", Nothing, "", 303),
+    ("GET /callback/{provider}", Nothing, "", 303),
     ("GET /login", AnAccount, "", 200),
     ("GET /authorize", AnAccount, "", 200),
     ("POST /logout", AnAccount, "", 200),
@@ -94,6 +97,7 @@ const ROUTES: &[(&str, Needs, &str, u16)] = &[
     ("POST /datasets/{dataset}/review/import", Editor, "FILE", 400),
     ("POST /upload?project=p", Editor, "FILE", 200),
     ("GET /upload/{file}", Editor, "", 200),
+    ("PUT /upload/{file}", Editor, r#"{"project": "p"}"#, 409),
     ("DELETE /upload/{file}", Editor, "", 200),
     ("GET /conf/{project}/{file}", Editor, "", 200),
     ("GET /conf/{project}/{file}/versioned", Editor, "", 200),
@@ -194,6 +198,7 @@ fn call(client: &Client, route: &str, run: &str, body: &str) -> Response {
         ("{run}", run),
         ("{name}", "failed_rows.csv"),
         ("{user}", "spare"),
+        ("{provider}", "none"),
         ("{id}", "0"),
         ("{source}", &source),
     ];
@@ -235,4 +240,27 @@ fn a_change_of_role_holds_from_the_next_request() {
     ana.get("/datasets/people").refused(401, "sign in");
     served.admin().delete("/users/admin").refused(409, "always administers");
     served.admin().put("/users/admin", json!({"roles": {}})).refused(409, "always administers");
+}
+
+/// Each route that changes nothing, and its body. One placeholder is left, for the thing that it is about.
+pub fn reading_routes() -> Vec<(String, String)> {
+    let source = encoded(r#"{"dataset": "?"}"#).replace("%3F", "{dataset}");
+    let filled = [
+        ("/upload/{file}", "/upload/{upload}"),
+        ("{file}", "copy.yml"),
+        ("{name}", "failed_rows.csv"),
+        ("{source}", &format!("{source}&format=csv")),
+        ("{dataset}/download", "{dataset}/download?format=csv"),
+        ("/export", "/export?format=csv"),
+    ];
+    let only_reads = |route: &str, needs: Needs| {
+        let is_trial = ["/test", "/check", "/sample", "/next"].iter().any(|ending| route.ends_with(ending));
+        route.starts_with("GET") && needs > Nothing || needs == Viewer || is_trial
+    };
+    let mut routes = vec![("POST /rows".to_owned(), r#"{"source": {"upload": "{upload}"}}"#.to_owned())];
+    for (route, _, body, _) in ROUTES.iter().filter(|(route, needs, ..)| only_reads(route, *needs)) {
+        let route = filled.iter().fold(route.to_string(), |route, (hole, value)| route.replace(hole, value));
+        routes.push((route, body.replace("people", "{dataset}").replace("{r: {}}", "{r: {input: clients}}")));
+    }
+    routes
 }

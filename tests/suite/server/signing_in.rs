@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Client, Served, workspace};
 use crate::support::Sandbox;
 
-fn session(served: &Served, credentials: Value) -> Client {
+pub fn session(served: &Served, credentials: Value) -> Client {
     let reply = served.nobody().post("/login/", credentials);
     reply.ok();
     let cookie = reply.header("set-cookie");
@@ -101,8 +101,35 @@ fn guessing_is_slowed_down_and_shuts_out_nobody_who_is_in() {
     });
     assert!(statuses.iter().all(|status| [401, 429].contains(status)), "{statuses:?}");
     assert_eq!(statuses.iter().filter(|status| **status == 401).count(), 10);
-    assert!((0..130).any(|_| served.bearer("guess").get("/login").status == 429));
+    served.nobody().post("/login", json!({"user": "ADMIN", "password": "guess"})).refused(429, "too many");
     served.admin().get("/login").ok();
+}
+
+#[test]
+fn bad_tokens_slow_down_only_the_guessing_of_a_short_given_one() {
+    let sandbox = workspace();
+    let password = sandbox.succeeds(&["user", "add", "ana"]).stdout.trim().to_owned();
+    for (given, is_slowed) in [("short", true), ("a-token-that-is-far-too-long-to-be-guessed", false)] {
+        let served = Served::from(Served::command(&sandbox).env("MATCHBOOK_TOKEN", given));
+        assert_eq!((0..130).any(|_| served.bearer("guess").get("/login").status == 429), is_slowed);
+        session(&served, json!({"user": "ana", "password": password})).get("/login").ok();
+        assert_eq!(served.bearer(given).get("/login").status, if is_slowed { 429 } else { 200 });
+    }
+}
+
+#[test]
+fn behind_a_proxy_one_client_s_guesses_shut_out_no_other() {
+    let sandbox = workspace();
+    let password = sandbox.succeeds(&["user", "add", "ana"]).stdout.trim().to_owned();
+    let served = Served::start(&sandbox);
+    let from = |forwarded: &str| served.nobody().with("x-forwarded-for", forwarded);
+    // The client writes the first address, and the proxy the last.
+    let guess = |at: u8| {
+        from(&format!("192.0.2.{at}, 198.51.100.1"))
+            .post("/login", json!({"user": at.to_string(), "password": "guess"}))
+    };
+    assert!((0..200).any(|at| guess(at).status == 429));
+    from("198.51.100.2").post("/login", json!({"user": "ana", "password": password})).ok();
 }
 
 #[test]

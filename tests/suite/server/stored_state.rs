@@ -128,8 +128,13 @@ fn the_database_of_format_1_still_opens() {
 
 /// A workspace in which the first version ran a recipe with phases, and then made a backup. Never change it.
 fn workspace_of_format_1() -> Sandbox {
-    let (sandbox, fixture) =
-        (Sandbox::with(&[]), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/workspace-1"));
+    fixture("workspace-1")
+}
+
+/// A copy of a stored workspace, whose `home` stands for `.matchbook`.
+pub fn fixture(name: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&[]);
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
     for entry in walkdir::WalkDir::new(&fixture).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
         let name = entry.path().strip_prefix(&fixture).unwrap().to_str().unwrap().replace("home", ".matchbook");
         sandbox.write(&name, std::fs::read(entry.path()).unwrap());
@@ -165,7 +170,7 @@ fn a_folder_a_checkpoint_or_a_report_of_a_newer_format_is_refused_untouched() {
     let sandbox = workspace_of_format_1();
     let make_newer = |name: &str| {
         let path = walkdir::WalkDir::new(sandbox.root()).into_iter().flatten().find(|entry| entry.file_name() == name);
-        let (path, version) = (path.unwrap().into_path(), regex::Regex::new(r#"("format": ?|^)1\b"#).unwrap());
+        let (path, version) = (path.unwrap().into_path(), regex::Regex::new(r#"("format": ?|^)[12]\b"#).unwrap());
         let text = version.replace_all(&std::fs::read_to_string(&path).unwrap(), "${1}999").into_owned();
         std::fs::write(&path, &text).unwrap();
         (path, text)

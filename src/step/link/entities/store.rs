@@ -72,7 +72,8 @@ fn read(path: &Path, stamp: Option<&str>) -> Result<Option<(Header, Rows)>> {
 impl Store {
     pub fn open(name: &str, context: &StepContext) -> Result<Store> {
         let home = &context.catalog().home;
-        let file: String = url::form_urlencoded::byte_serialize(name.as_bytes()).collect();
+        let file: String =
+            url::form_urlencoded::byte_serialize(context.catalog().key("entities", name).as_bytes()).collect();
         let path = home.path().join("entities").join(format!("{file}.entities"));
         let lock = (!context.is_test()).then(|| {
             let lock = File::create(home.folder("entities")?.join(format!("{file}.lock"))).context(path.display())?;

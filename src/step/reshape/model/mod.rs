@@ -14,6 +14,7 @@ use self::forest::Model;
 use self::training::Training;
 use crate::config::Spanned;
 use crate::connector::files::Store;
+use crate::connector::{Catalog, Dataset};
 use crate::error::{Context, Diagnostic, Error, Result};
 use crate::journal::lock;
 use crate::step::{Example, Planned, Planning, Selection, Step, StepContext};
@@ -60,7 +61,7 @@ impl Step for BuildModel {
             return Err(Error::new("a model needs one `target` column, and some `numerical` or `categorical` ones"));
         }
         self.model.check()?;
-        let (store, file) = place(&self.model.name, planning)?;
+        let (store, file) = place(&self.model.name, planning, Catalog::file)?;
         let schema = planning.schema.with([SCORE]);
         let scored = schema.clone();
         let work = move |rows: Stream, context: StepContext| {
@@ -81,7 +82,7 @@ impl Step for BuildModel {
                 out.write_all(&json).context(store.location(&file))?;
                 context.on_commit(out.finish()?);
             }
-            lock(&context.run.trained).insert(file, json);
+            lock(&context.run.trained).insert(self.model.name.value.clone(), json);
             Ok(Stream::from_table(table).map(scored, move |batch| {
                 let (scores, _) = model.score(&batch)?;
                 Ok(batch.with_columns([(SCORE.into(), scores)]))
@@ -118,7 +119,7 @@ impl Step for ApplyModel {
 
     fn plan(self, planning: &mut Planning) -> Result<Planned> {
         let named = [features(self.numerical, planning)?, features(self.categorical, planning)?].concat();
-        let (store, file) = place(&self.name, planning)?;
+        let (store, file) = place(&self.name, planning, Catalog::file_to_read)?;
         let target = Name::from(self.target.as_deref().unwrap_or(SCORE));
         let schema = planning.schema.with([target.clone()]);
         if store.stat(&format!("{}.model", self.name.value))?.is_some() && store.stat(&file)?.is_none() {
@@ -126,7 +127,7 @@ impl Step for ApplyModel {
             planning.warnings.push(Diagnostic::warning(message, &self.name.span));
         }
         Ok(Planned::new(schema.clone(), move |rows, context| {
-            let model = self.name.check(|_| load(&*store, &file, rows.schema(), &context))?;
+            let model = self.name.check(|name| load(name, &*store, &file, rows.schema(), &context))?;
             for unused in named.iter().filter(|name| !model.columns().any(|column| column == *name)) {
                 context.journal().warn(format!("the model `{}` was not trained on `{unused}`", self.name.value));
             }
@@ -152,13 +153,17 @@ fn features(selection: Option<Selection>, planning: &mut Planning) -> Result<Vec
     Ok(names)
 }
 
-fn place(name: &Spanned<String>, planning: &Planning) -> Result<(Arc<dyn Store>, String)> {
-    let file = name.check(|name| planning.catalog.file("models", &format!("{name}.json")))?;
+fn place(
+    name: &Spanned<String>,
+    planning: &Planning,
+    open: fn(&Catalog, &str, &str) -> Result<Dataset>,
+) -> Result<(Arc<dyn Store>, String)> {
+    let file = name.check(|name| open(planning.catalog, "models", &format!("{name}.json")))?;
     file.place().ok_or_else(|| Error::new("the connector `models` must be a folder or a bucket"))
 }
 
-fn load(store: &dyn Store, file: &str, schema: &Schema, context: &StepContext) -> Result<Model> {
-    if let Some(json) = lock(&context.run.trained).get(file) {
+fn load(name: &str, store: &dyn Store, file: &str, schema: &Schema, context: &StepContext) -> Result<Model> {
+    if let Some(json) = lock(&context.run.trained).get(name) {
         return Model::read(json, schema);
     }
     let (location, mut bytes) = (store.location(file), Vec::new());

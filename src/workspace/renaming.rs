@@ -1,0 +1,77 @@
+//! Rewrites the places where the YAML names a dataset or a project, so that each goes on meaning the same one.
+
+use serde_json::json;
+
+use super::secrets::splice;
+use super::yaml::{Files, without_mark};
+use crate::config::{Node, project_of_file};
+use crate::connector::{Catalog, Mention};
+use crate::error::Span;
+use crate::run;
+
+/// `files` are those that `catalog` was read from.
+pub(super) fn rename_dataset_in(files: &mut Files, catalog: &Catalog, project: &str, name: &str, to: &str) {
+    let mut replacements = Vec::new();
+    for Mention { span, .. } in mentions(catalog, project).filter(|it| it.section == "datasets" && it.name == name) {
+        // Another project may have a dataset of the new name.
+        let is_own = project_of_file(&span.file.name) == project;
+        replacements.push((scalar(&if is_own { to.to_owned() } else { format!("{project}/{to}") }), span));
+    }
+    for (path, text) in files.iter().filter(|(path, _)| project_of_file(path) == project) {
+        let file = Node::parse(path, text).unwrap_or_default();
+        let declared = file.get("datasets").and_then(|datasets| datasets.entry(name));
+        replacements.extend(declared.map(|entry| (scalar(to), entry.key_span.clone())));
+    }
+    replace(files, replacements);
+}
+
+/// With no new name, the project is taken out of the lists that grant it something.
+pub(super) fn rename_project_in(files: &mut Files, catalog: &Catalog, project: &str, to: Option<&str>) {
+    let mut replacements = Vec::new();
+    if let Some(to) = to {
+        let is_qualified = |it: &Mention| it.span.text().contains(&format!("{project}/{}", it.name));
+        let qualified = mentions(catalog, project).filter(is_qualified);
+        replacements.extend(qualified.map(|it| (scalar(&format!("{to}/{}", it.name)), it.span)));
+    }
+    for (path, text) in files.iter() {
+        let file = Node::parse(path, text).unwrap_or_default();
+        let listed = lists_of_projects(&file).flat_map(|list| list.items().unwrap_or(std::slice::from_ref(list)));
+        let own = listed.filter(|item| item.read::<String>().is_ok_and(|listed| listed == project));
+        replacements.extend(own.map(|item| (to.map_or("null".to_owned(), scalar), item.span.clone())));
+    }
+    replace(files, replacements);
+}
+
+/// Each `lend`, and the projects in which a group of single sign-on has a role.
+fn lists_of_projects(file: &Node) -> impl Iterator<Item = &Node> {
+    fn values(node: &Node) -> impl Iterator<Item = &Node> {
+        node.entries().map(|(_, entry)| &entry.value)
+    }
+    let declarations = ["datasets", "recipes"].into_iter().filter_map(|section| file.get(section)).flat_map(values);
+    let providers = file.get("global").and_then(|global| global.get("sso")).into_iter().flat_map(values);
+    let groups = providers.filter_map(|provider| provider.get("groups")).flat_map(values);
+    declarations.filter_map(|declaration| declaration.get("lend")).chain(groups.flat_map(values))
+}
+
+/// Where any recipe names something of that project's.
+fn mentions(catalog: &Catalog, project: &str) -> impl Iterator<Item = Mention> {
+    let all = catalog.config.definitions("recipes").flat_map(|recipe| run::uses(catalog, recipe).mentions);
+    all.filter(move |mention| mention.project == project)
+}
+
+fn scalar(text: &str) -> String {
+    let is_word =
+        text.starts_with(char::is_alphabetic) && text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    if is_word && !text.eq_ignore_ascii_case("null") { text.to_owned() } else { json!(text).to_string() }
+}
+
+fn replace(files: &mut Files, replacements: Vec<(String, Span)>) {
+    for (path, text) in files {
+        // A span may also be in an uploaded document of the same name.
+        let is_here = |span: &Span| span.file.name == *path && span.file.text == without_mark(text);
+        let here: Vec<_> = replacements.iter().filter(|(_, span)| is_here(span)).cloned().collect();
+        if !here.is_empty() {
+            *text = splice(without_mark(text), here);
+        }
+    }
+}
