@@ -116,5 +116,5 @@ test('a new file starts from an example that runs', async () => {
   await press(page, 'Start from an example')
   await press(page, 'Run first')
   await see(page, 'first is done')
-  expect(server.read('upload/results/first.csv')).toContain('row_id')
+  expect(server.read('upload/conf/results/first.csv')).toContain('row_id')
 })

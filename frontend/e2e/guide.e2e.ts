@@ -178,3 +178,12 @@ test('a file goes to the project that is chosen at the last stage', async () => 
   expect(server.read('projects/second/insured_match.yml')).toContain('table: second/insured.csv')
   expect(readdirSync(join(server.workspace, 'upload/first'))).toEqual([])
 })
+
+test('an editor of the main project alone can match there', async () => {
+  const page = await workbench.open('/', { token: workbench.server.addUser('karim', 'editor', 'conf') })
+  await page
+    .getByLabel('Drop files here')
+    .setInputFiles([file('dead.csv', csv(CLIENTS, DEAD)), file('savers.csv', csv(CLIENTS, clients(60)))])
+  await finishMatch(page)
+  expect(workbench.server.read('conf/savers_match.yml')).toContain('table: savers.csv')
+})

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use serde::de::DeserializeOwned;
 
 use super::reach::borrows_from_conf;
+use super::selection::Selection;
 use super::{Access, Mention, Table, builtin, cluster, decided, embedded, folder, s3, sql};
 use crate::config::{Config, Definition, EVERY_PROJECT, Node, NodeKind, SHARED_PROJECT, Spanned};
 use crate::error::{Diagnostic, Error, Result};
@@ -139,9 +140,15 @@ impl Catalog {
     pub fn dataset(&self, name: &Spanned<String>) -> Result<Dataset> {
         let found = self.find("dataset", name, Access::Read)?;
         let dataset = self.around(found).open(found.name, &found.entry.value);
-        let dataset = dataset.map_err(|error| error.at(&found.entry.key_span))?;
-        let project = if borrows_from_conf("datasets", found) { SHARED_PROJECT.to_owned() } else { dataset.project };
-        Ok(Dataset { name: name.value.clone(), project, ..dataset })
+        let mut dataset = dataset.map_err(|error| error.at(&found.entry.key_span))?;
+        dataset.name.clone_from(name);
+        if borrows_from_conf("datasets", found) {
+            SHARED_PROJECT.clone_into(&mut dataset.project);
+        }
+        if found.entry.value.get("select").is_some() && !self.nobody_gains(&dataset.project, Access::Read)? {
+            dataset.table = Arc::new(Selection(dataset.table));
+        }
+        Ok(dataset)
     }
 
     /// A dataset of this project from its declaration, which need not be in the configuration.

@@ -9,6 +9,7 @@ pub mod files;
 pub mod folder;
 mod reach;
 mod s3;
+mod selection;
 pub(crate) mod service;
 mod sql;
 mod table;

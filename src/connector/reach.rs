@@ -29,16 +29,19 @@ pub struct Mention {
 impl Catalog {
     /// A `dataset` or a `recipe`, if this project may use it in that way.
     pub fn find(&self, what: &str, name: &Spanned<String>, access: Access) -> Result<Definition<'_>> {
-        let found = self.config.find(what, name)?;
+        let found = self.config.find(what, name);
         let section = format!("{what}s");
-        if let Some(mentions) = &self.mentions {
+        // `project/name` is about that project even while it declares no such thing.
+        let meant = found.as_ref().ok().map(|found| (found.project, found.name)).or(name.split_once('/'));
+        if let (Some(mentions), Some((project, bare))) = (&self.mentions, meant) {
             lock(mentions).push(Mention {
                 section: section.clone(),
-                project: found.project.to_owned(),
-                name: found.name.to_owned(),
+                project: project.to_owned(),
+                name: bare.to_owned(),
                 span: name.span.clone(),
             });
         }
+        let found = found?;
         self.check_use(&section, found, access).map_err(|error| error.at(&name.span))?;
         let shared = self.config.definition(&section, SHARED_PROJECT, found.name);
         if let Some(shared) = shared.filter(|_| borrows_from_conf(&section, found)) {
@@ -78,7 +81,7 @@ impl Catalog {
     }
 
     /// Whether using what `owner` has would let nobody read or change what they could not already.
-    fn nobody_gains(&self, owner: &str, access: Access) -> Result<bool> {
+    pub(super) fn nobody_gains(&self, owner: &str, access: Access) -> Result<bool> {
         let Some(project) = self.config.scope().filter(|project| *project != owner) else { return Ok(true) };
         if owner == EVERY_PROJECT && access == Access::Read {
             return Ok(true);

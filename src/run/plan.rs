@@ -56,6 +56,8 @@ pub struct Uses {
     pub mentions: Vec<Mention>,
     pub reads: Vec<Dataset>,
     pub writes: Vec<Dataset>,
+    /// False if a mistake may hide some.
+    pub is_complete: bool,
 }
 
 /// Plans a recipe without opening a table, for the sake of the names in it.
@@ -64,9 +66,10 @@ pub fn uses(catalog: &Catalog, recipe: Definition) -> Uses {
     let mut catalog = catalog.around(recipe);
     catalog.mentions = Some(mentions.clone());
     let planner = Planner { names_only: true, ..Planner::new(&catalog) };
-    let Ok(plan) = planner.plan_open(recipe, &mut Vec::new()) else { return Uses::default() };
+    let mut errors = Vec::new();
+    let Ok(plan) = planner.plan_open(recipe, &mut errors) else { return Uses::default() };
     let mentions = std::mem::take(&mut *lock(&mentions));
-    Uses { mentions, reads: plan.reads, writes: plan.writes }
+    Uses { mentions, reads: plan.reads, writes: plan.writes, is_complete: errors.is_empty() }
 }
 
 pub(super) fn in_file_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
@@ -87,7 +90,7 @@ pub(super) struct Planner<'a> {
     rewritten: Rc<RefCell<HashMap<String, Schema>>>,
     /// Stands in for the outermost recipe's input.
     pub input: Option<Dataset>,
-    /// Takes every table's columns as unknown, and leaves the `before` and `after` recipes unplanned.
+    /// Takes every table's columns as unknown, goes on after a `pause`, and leaves the `before` and `after` recipes unplanned.
     names_only: bool,
 }
 
@@ -115,7 +118,7 @@ impl<'a> Planner<'a> {
     fn plan_open(&self, definition: Definition, errors: &mut Vec<Error>) -> Result<Plan> {
         let mut warnings = Vec::new();
         let recipe = read_recipe(definition, &mut warnings)?;
-        let unfolded = unfold(self.catalog, definition, &recipe);
+        let unfolded = unfold(self.catalog, definition, &recipe, !self.names_only);
         errors.extend(unfolded.errors);
         warnings.extend(unfolded.warnings);
         let before = keep(errors, self.plan_each(&recipe.before.0)).unwrap_or_default();

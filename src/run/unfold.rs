@@ -71,9 +71,10 @@ pub fn check_cycle(callers: &[Caller], recipe: Definition, span: &Span) -> Resul
     }
 }
 
-pub fn unfold(catalog: &Catalog, definition: Definition, recipe: &Recipe) -> Unfolded {
+pub fn unfold(catalog: &Catalog, definition: Definition, recipe: &Recipe, obeys_pause: bool) -> Unfolded {
     let mut unfolder = Unfolder {
         catalog,
+        obeys_pause,
         steps: step::all(),
         callers: vec![Caller::of(definition)],
         phase: None,
@@ -103,6 +104,7 @@ fn steps_of(recipe: &Recipe) -> impl Iterator<Item = (Option<&str>, &StepCall)> 
 
 struct Unfolder<'a> {
     catalog: &'a Catalog,
+    obeys_pause: bool,
     steps: Vec<Declaration>,
     callers: Vec<Caller>,
     phase: Option<String>,
@@ -117,7 +119,7 @@ impl Unfolder<'_> {
         if !pauses || call.arguments.entries().next().is_some() {
             self.add(call, on_error);
         }
-        pauses
+        pauses && self.obeys_pause
     }
 
     fn add(&mut self, call: &StepCall, on_error: OnError) {

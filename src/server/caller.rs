@@ -60,7 +60,7 @@ impl FromRequest for Caller {
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let caller = request.extensions().get::<Caller>().cloned();
         let refusal = match request.extensions().contains::<SomeoneElse>() {
-            true => "someone else has signed in in this browser: sign in again",
+            true => "someone else has used this browser to sign in: sign in again",
             false => "sign in first",
         };
         ready(caller.ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, refusal)))

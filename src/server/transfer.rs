@@ -71,11 +71,10 @@ async fn list_uploads(caller: Caller) -> Reply {
 #[post("/upload")]
 async fn upload_files(caller: Caller, options: Query<UploadOptions>, mut form: Multipart) -> Reply {
     let overwrite = options.overwrite == Some(true);
-    let project = caller.work(move |member| member.upload_project(options.project.as_deref())).await?;
     let mut files = Vec::new();
     while let Some((name, field)) = next_file(&mut form).await? {
-        let project = project.clone();
-        let incoming = caller.work(move |member| member.start_upload(&project, &name, overwrite)).await?;
+        let project = options.project.clone();
+        let incoming = caller.work(move |member| member.start_upload(project.as_deref(), &name, overwrite)).await?;
         let incoming = pump(&caller, field, incoming).await?;
         files.push(caller.work(|member| member.finish_upload(incoming)).await?);
     }

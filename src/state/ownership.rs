@@ -7,7 +7,7 @@ use crate::config::{EVERY_PROJECT, SHARED_PROJECT};
 use crate::error::Result;
 
 /// Starts a lasting name.
-const LASTING: char = '@';
+pub const LASTING: char = '@';
 /// The connectors on which the files that are in no folder are those of `conf/`.
 const WORKSPACE_CONNECTORS: [&str; 2] = ["upload", "models"];
 
@@ -62,7 +62,7 @@ impl Ownership {
 
     /// What the names of a project's indexes and SQL tables start with.
     pub fn table_prefix(&self, project: &str) -> String {
-        format!("{}__", slug(self.projects.id(project)))
+        table_prefix(self.projects.id(project))
     }
 
     /// The projects that own a file, by its name on a connector. There is one, unless several shared it in format 1.
@@ -82,6 +82,10 @@ impl Ownership {
 
 pub fn lasting_name(project_id: &str, name: &str) -> String {
     format!("{LASTING}{project_id}/{name}")
+}
+
+pub fn table_prefix(project_id: &str) -> String {
+    format!("{}__", slug(project_id))
 }
 
 /// A project's name as an index or a database would accept it. It never holds two `_` in a row.

@@ -62,6 +62,7 @@ pub struct Workspace {
     scans: pages::Scans,
     queue: Arc<queue::Queue>,
     ended_runs: Arc<runs::EndedRuns>,
+    known_uses: Arc<Mutex<overview::KnownUses>>,
 }
 
 impl Workspace {
@@ -81,6 +82,7 @@ impl Workspace {
             scans,
             queue,
             ended_runs,
+            known_uses: Arc::default(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! All that an account sees of the workspace, at a glance.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
 use serde::Serialize;
@@ -13,7 +14,8 @@ use super::yaml::name_of;
 use crate::config::{Config, Definition, Node, SHARED_PROJECT, project_of_file};
 use crate::connector::{Catalog, Dataset, Mention, Read};
 use crate::error::Result;
-use crate::run;
+use crate::journal::lock;
+use crate::run::{self, Uses};
 use crate::state::accounts::{EVERY_PROJECT, Role};
 
 /// The built-ins are left out.
@@ -69,6 +71,33 @@ pub struct RecipeSummary {
     pub last_run: Option<Run>,
 }
 
+/// What each recipe uses, for as long as the YAML stays the same: every open tab asks again every few seconds.
+#[derive(Default)]
+pub(super) struct KnownUses {
+    config: Arc<Config>,
+    by_recipe: HashMap<String, Arc<Uses>>,
+}
+
+fn uses(known: &Mutex<KnownUses>, catalog: &Catalog, recipe: Definition) -> Arc<Uses> {
+    let name = catalog.ownership.lasting_name(recipe.project, recipe.name);
+    let is_current = |known: &KnownUses| Arc::ptr_eq(&known.config, &catalog.config);
+    if let Some(uses) =
+        Some(lock(known)).filter(|known| is_current(known)).and_then(|known| known.by_recipe.get(&name).cloned())
+    {
+        return uses;
+    }
+    let uses = Arc::new(run::uses(catalog, recipe));
+    let mut known = lock(known);
+    if !is_current(&known) {
+        *known = KnownUses { config: catalog.config.clone(), by_recipe: HashMap::new() };
+    }
+    // A mistake, such as a missing file of rules, can go away without a change to the YAML.
+    if uses.is_complete {
+        known.by_recipe.insert(name, uses.clone());
+    }
+    uses
+}
+
 impl Member {
     pub fn projects(&self) -> Result<Vec<Project>> {
         let files = self.workspace.read_yaml()?;
@@ -103,12 +132,13 @@ impl Member {
             last_run: last_runs.remove(&(recipe.project.clone(), recipe.name.clone())),
             ..recipe
         };
+        let summary = |found| recipe(&whole, &visible, found, &uses(&self.workspace.known_uses, &whole, found));
         let own = |section| visible.definitions(section).filter(|found| found.project != EVERY_PROJECT);
         Ok(Overview {
             projects: self.projects()?,
             uploads: self.uploads()?,
             datasets: own("datasets").map(|found| dataset(&whole.around(found), &visible, found)).collect(),
-            recipes: own("recipes").map(|found| recipe(&whole, &visible, found)).map(with_last_run).collect(),
+            recipes: own("recipes").map(summary).map(with_last_run).collect(),
         })
     }
 }
@@ -145,8 +175,7 @@ fn is_written(config: &Config, dataset: &Dataset) -> Option<bool> {
     }
 }
 
-fn recipe(catalog: &Catalog, visible: &Config, found: Definition) -> RecipeSummary {
-    let uses = run::uses(catalog, found);
+fn recipe(catalog: &Catalog, visible: &Config, found: Definition, uses: &Uses) -> RecipeSummary {
     let mut reads = IndexSet::new();
     let mut writes = IndexSet::new();
     for Mention { project, name, .. } in uses.mentions.iter().filter(|mention| mention.section == "datasets") {

@@ -11,7 +11,7 @@ use crate::config::{SHARED_PROJECT, project_of_file};
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::state::accounts::{EVERY_PROJECT, Role};
-use crate::state::ownership::slug;
+use crate::state::ownership::{LASTING, slug, table_prefix};
 use crate::state::projects::{ID_FILE, Projects};
 
 const MOST_SLUG_CHARACTERS: usize = 40;
@@ -31,8 +31,10 @@ impl Workspace {
         self.path_inside(&folder_of(name)?)?;
         let projects = Projects::read(&self.root)?;
         let mut others = projects.names().filter(|other| Some(*other) != replacing);
-        if !(1..=MOST_SLUG_CHARACTERS).contains(&slug(name).len()) || name.trim() != name {
+        if !(1..=MOST_SLUG_CHARACTERS).contains(&slug(name).len()) {
             Err(Error::new(format!("a project's name has 1 to {MOST_SLUG_CHARACTERS} letters or digits")))
+        } else if name.trim() != name || name.starts_with(LASTING) {
+            Err(Error::new(format!("a project's name cannot start with `{LASTING}`, nor start or end with a space")))
         } else if let Some(other) = others.find(|other| slug(other) == slug(name)) {
             Err(Error::of(ErrorKind::Conflict, format!("there is already a project named `{other}`")))
         } else {
@@ -48,9 +50,13 @@ impl Workspace {
         let used: BTreeSet<String> = known.chain(reserved.iter().map(String::as_str)).map(slug).collect();
         let stores: Vec<_> = self.upload_folders().into_iter().chain([self.root.join("models")]).collect();
         let has_files = |id: &str| stores.iter().any(|store| disk::files_under(&store.join(id)).next().is_some());
+        let tables =
+            catalog.config.definitions("datasets").filter_map(|found| found.entry.value.read_key("table").ok()?);
+        let tables: Vec<String> = tables.collect();
+        let has_tables = |id: &str| tables.iter().any(|table| table.starts_with(&table_prefix(id)));
         let mut id = name.to_owned();
         for number in 2.. {
-            if !used.contains(&slug(&id)) && !has_files(&id) {
+            if !used.contains(&slug(&id)) && !has_files(&id) && !has_tables(&id) {
                 break;
             }
             id = format!("{name}-{number}");

@@ -15,29 +15,30 @@ pub(super) fn rename_dataset_in(files: &mut Files, catalog: &Catalog, project: &
     for Mention { span, .. } in mentions(catalog, project).filter(|it| it.section == "datasets" && it.name == name) {
         // Another project may have a dataset of the new name.
         let is_own = project_of_file(&span.file.name) == project;
-        replacements.push((scalar(&if is_own { to.to_owned() } else { format!("{project}/{to}") }), span));
+        replacements.push(naming(&if is_own { to.to_owned() } else { format!("{project}/{to}") }, span));
     }
     for (path, text) in files.iter().filter(|(path, _)| project_of_file(path) == project) {
         let file = Node::parse(path, text).unwrap_or_default();
         let declared = file.get("datasets").and_then(|datasets| datasets.entry(name));
-        replacements.extend(declared.map(|entry| (scalar(to), entry.key_span.clone())));
+        replacements.extend(declared.map(|entry| naming(to, entry.key_span.clone())));
     }
     replace(files, replacements);
 }
 
-/// With no new name, the project is taken out of the lists that grant it something.
+/// With no new name, nothing is left that a later project of the old one would answer to.
 pub(super) fn rename_project_in(files: &mut Files, catalog: &Catalog, project: &str, to: Option<&str>) {
-    let mut replacements = Vec::new();
-    if let Some(to) = to {
-        let is_qualified = |it: &Mention| it.span.text().contains(&format!("{project}/{}", it.name));
-        let qualified = mentions(catalog, project).filter(is_qualified);
-        replacements.extend(qualified.map(|it| (scalar(&format!("{to}/{}", it.name)), it.span)));
-    }
+    let qualifier = to.map_or_else(|| format!("{project} (deleted)"), str::to_owned);
+    let is_qualified = |it: &Mention| it.span.text().contains(&format!("{project}/{}", it.name));
+    let qualified = mentions(catalog, project).filter(is_qualified);
+    let mut replacements: Vec<_> = qualified.map(|it| naming(&format!("{qualifier}/{}", it.name), it.span)).collect();
     for (path, text) in files.iter() {
         let file = Node::parse(path, text).unwrap_or_default();
         let listed = lists_of_projects(&file).flat_map(|list| list.items().unwrap_or(std::slice::from_ref(list)));
         let own = listed.filter(|item| item.read::<String>().is_ok_and(|listed| listed == project));
-        replacements.extend(own.map(|item| (to.map_or("null".to_owned(), scalar), item.span.clone())));
+        replacements.extend(own.map(|item| match to {
+            Some(to) => naming(to, item.span.clone()),
+            None => ("null".to_owned(), item.span.clone()),
+        }));
     }
     replace(files, replacements);
 }
@@ -59,10 +60,12 @@ fn mentions(catalog: &Catalog, project: &str) -> impl Iterator<Item = Mention> {
     all.filter(move |mention| mention.project == project)
 }
 
-fn scalar(text: &str) -> String {
+/// A name in the place of another. Quotes stay, since YAML that is written as JSON needs them.
+fn naming(name: &str, span: Span) -> (String, Span) {
     let is_word =
-        text.starts_with(char::is_alphabetic) && text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    if is_word && !text.eq_ignore_ascii_case("null") { text.to_owned() } else { json!(text).to_string() }
+        name.starts_with(char::is_alphabetic) && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    let is_plain = is_word && !name.eq_ignore_ascii_case("null") && !span.text().starts_with(['"', '\'']);
+    (if is_plain { name.to_owned() } else { json!(name).to_string() }, span)
 }
 
 fn replace(files: &mut Files, replacements: Vec<(String, Span)>) {

@@ -142,7 +142,7 @@ impl Member {
     }
 
     /// The project that an upload is for: the one that is named, or the only one that the account edits, or `conf`.
-    pub fn upload_project(&self, named: Option<&str>) -> Result<String> {
+    fn upload_project(&self, named: Option<&str>) -> Result<String> {
         let catalog = self.workspace.catalog()?;
         let projects = &catalog.ownership.projects;
         let edited: Vec<&str> = projects.names().filter(|project| self.has(project, Role::Editor)).collect();
@@ -159,8 +159,14 @@ impl Member {
         }
     }
 
-    pub fn start_upload(&self, project: &str, file: &str, overwrite: bool) -> Result<Incoming> {
-        let name = stored_name(&self.workspace.catalog()?.ownership, project, file);
+    pub fn start_upload(&self, named: Option<&str>, file: &str, overwrite: bool) -> Result<Incoming> {
+        let project = self.upload_project(named)?;
+        let ownership = self.workspace.catalog()?.ownership;
+        // In format 1 such an account uploaded outside the folders, and the project's dataset still reads the file there.
+        let replaces_held = self.has(EVERY_PROJECT, Role::Editor)
+            && ownership.holders.of(CONNECTOR, file).is_some()
+            && named.is_none_or(|named| ownership.owners(CONNECTOR, file) == [named]);
+        let name = if replaces_held { file.to_owned() } else { stored_name(&ownership, &project, file) };
         let (project, path) = self.locate_upload(&name)?;
         refuse_overwrite(&name, &path, overwrite)?;
         Ok(Incoming { file: Box::new(AsideFile::create(&path)?), name, project, path, overwrite })

@@ -2,7 +2,7 @@ import { stringify } from 'yaml'
 
 import { declaration } from '@/files/source'
 import type { ConfigFile } from '@/workspace/changes'
-import { overview, uploadFolder } from '@/workspace/overview'
+import { overview, resultsFolder, uploadFolder } from '@/workspace/overview'
 
 /** A recipe that runs as it is on the latest upload, for a file that is still empty. */
 export function example({ project, file }: ConfigFile): string {
@@ -14,7 +14,7 @@ export function example({ project, file }: ConfigFile): string {
   return stringify({
     datasets: {
       [input]: declaration({ upload: latest?.name ?? `${uploadFolder(project)}people.csv` }),
-      [output]: declaration({ upload: `${uploadFolder(project)}results/${name}.csv` }),
+      [output]: declaration({ upload: `${resultsFolder(project)}${name}.csv` }),
     },
     recipes: { [name]: { input, output, steps: [{ eval: [{ row_id: 'sha1(row)' }] }] } },
   })

@@ -24,7 +24,7 @@ import {
   onlyProject,
   overview,
   projectOfUpload,
-  uploadFolder,
+  resultsFolder,
 } from '@/workspace/overview'
 import ProjectChoice from '@/workspace/ProjectChoice.vue'
 
@@ -140,7 +140,7 @@ const {
   await bringFiles(project.value)
   const yaml = writeRecipe({
     name: name.value,
-    folder: uploadFolder(project.value),
+    folder: resultsFolder(project.value),
     left: ours,
     right: sideOf(right),
     fields: fields.value.filter(({ used }) => used),

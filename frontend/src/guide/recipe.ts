@@ -52,7 +52,7 @@ function columnsOf(columns: string[], copies: Map<string, string>): string | str
 
 /** The ordinary recipe file that carries out the user's choices. */
 export function writeRecipe({ name, folder, left, right, fields, matches }: Choices): string {
-  const written = (file: string): object => declaration({ upload: `${folder}results/${file}` })
+  const written = (file: string): object => declaration({ upload: folder + file })
   const [input, reference, cleaned, review, output] = ['input', 'reference', 'cleaned', 'review', 'result'].map(
     (part) => `${name}_${part}`,
   ) as [string, string, string, string, string]

@@ -14,7 +14,7 @@ export const t = defineMessages(
     providerRefused: 'Signing in through your organisation did not work. Try again, or ask your administrator.',
     expired: 'Your session has ended',
     expiredText:
-      'It has expired, or someone else has signed in in this browser. Sign in again to carry on. What you were doing is still here.',
+      'It has expired, or someone else has used this browser to sign in. Sign in again to carry on. What you were doing is still here.',
     changePassword: 'Change password',
     currentPassword: 'Current password',
     currentHint: 'Leave it empty if you have never set one.',

@@ -99,3 +99,8 @@ export function uploadFolder(project: string): string {
 export function isLendable(project: string | undefined): boolean {
   return project === MAIN_PROJECT && can('editor', EVERY_PROJECT)
 }
+
+/** Where a project's recipes write. The main project's uploads are in no folder, and `results/` could be a project's. */
+export function resultsFolder(project: string): string {
+  return `${uploadFolder(project) || `${MAIN_PROJECT}/`}results/`
+}

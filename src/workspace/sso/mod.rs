@@ -94,7 +94,9 @@ impl Workspace {
         let text = |claim: &str| claims[claim].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let projects = &self.catalog()?.ownership.projects;
         let mut roles = provider.roles(&claims);
-        roles.retain(|project, _| project == EVERY_PROJECT || projects.contains(project));
+        for (project, _) in roles.extract_if(.., |project, _| project != EVERY_PROJECT && !projects.contains(project)) {
+            tracing::warn!("a group of single sign-on has a role in `{project}`, which is not a project");
+        }
         self.state()?.admit(&Identity {
             subject: text("sub").ok_or_else(|| Error::new("the ID token has no subject"))?,
             name: NAME_CLAIMS.into_iter().find_map(text).unwrap_or_default(),

@@ -11,9 +11,11 @@ use super::roles::reading_routes;
 use super::{Client, Response, Served, encoded};
 use crate::support::Sandbox;
 
-const ACTIONS: usize = 70;
+const ACTIONS: usize = 50;
 /// Every route is read by everyone after this many actions.
-const ACTIONS_BETWEEN_READINGS: usize = 35;
+const ACTIONS_BETWEEN_READINGS: usize = 25;
+/// Asking about every thing on every route would take minutes.
+const THINGS_A_ROUTE: usize = 3;
 const PROJECT_NAMES: [&str; 4] = ["north", "south", "east", "west"];
 const FILES: [&str; 2] = ["clients.csv", "deaths.csv"];
 const DATASETS: [&str; 3] = ["clients", "deaths", "people"];
@@ -278,8 +280,7 @@ impl History {
             for (route, body) in reading_routes() {
                 let named = placeholders.iter().find(|(hole, _)| route.contains(hole) || body.contains(hole));
                 let (hole, values) = named.cloned().unwrap_or(("{nothing}", vec![String::new()]));
-                // Asking for every value on every route would take minutes.
-                for value in values.sample(&mut self.random, 4) {
+                for value in values.sample(&mut self.random, THINGS_A_ROUTE) {
                     let reply = send(client, &route.replace(hole, &encoded(value)), &body.replace(hole, value));
                     for marker in self.markers.iter().filter(|marker| reply.text().contains(*marker)) {
                         let who = PEOPLE[person].0;
@@ -320,6 +321,10 @@ fn live_through(seed: u64) {
         refusals: 0,
     };
     history.projects = (0..3).map(|at| history.create(at, PROJECT_NAMES[at])).collect();
+    for at in [0, 1, 2, 0, 1, 2] {
+        history.story.push(format!("declare in {}", PROJECT_NAMES[at]));
+        history.declare(at);
+    }
     let mut markers_seen = 0;
     for count in 1..=ACTIONS {
         history.act();

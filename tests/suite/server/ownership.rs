@@ -305,9 +305,14 @@ fn renaming_a_dataset_follows_it_into_a_borrower_and_leaves_its_namesake() {
     set_up(&ana, "a", "Anne");
     set_up(&ben, "b", "Bruno");
     ana.save("a/z.yml", "datasets: {clients: {lend: b}}").ok();
-    ben.save("b/z.yml", "recipes: {borrow: {input: a/clients}}").ok();
+    ben.save(
+        "b/z.yml",
+        "recipes: {borrow: {input: a/clients, steps: [pause, join: {dataset: a/clients, strict: {id: id}}]}}",
+    )
+    .ok();
     ana.put("/datasets/clients/name", json!({"name": "members"})).ok();
     assert_eq!(sandbox.read("projects/b/main.yml"), copying("b"));
+    assert_eq!(sandbox.read("projects/b/z.yml").matches("a/members").count(), 2);
     assert_eq!(ben.put("/recipes/borrow/test", Value::Null).ok()["data"][0]["name"], "Anne");
     ana.run("copy");
 }
@@ -323,4 +328,35 @@ fn a_recipe_takes_nothing_from_a_later_namesake_in_conf_unless_it_is_lent() {
     sandbox.exits(2, &["run", "monthly"], &["conf/"]);
     admin.save("conf/main.yml", &shared.replace("{input", "{lend: a, input")).ok();
     assert_eq!(ana.put("/recipes/monthly/test", Value::Null).ok()["data"], json!([{"id": "1"}]));
+}
+
+#[test]
+fn a_loan_gives_only_what_the_dataset_selects() {
+    let Teams { admin, ana, ben, sandbox: _sandbox, served: _served } = teams();
+    ana.upload("staff.csv", "name,pay\nAnne,100\nAlex,200\n").ok();
+    let lent = "datasets:
+  staff: {connector: upload, table: a/staff.csv}
+  names: {connector: upload, table: a/staff.csv, select: [name], lend: b}
+  indexed: {connector: elasticsearch, table: a__staff}
+  some: {connector: elasticsearch, table: a__staff, select: {query: {match: {name: Anne}}}, lend: b}
+recipes: {index: {input: staff, output: indexed}}";
+    admin.save("a/main.yml", lent).ok();
+    ana.run("index");
+    let sample = |recipe: &str| {
+        ben.post("/conf/b/main.yml/sample", json!({"yaml": format!("recipes: {{r: {recipe}}}"), "recipe": "r"}))
+    };
+    assert_eq!(sample("{input: names}").ok()["rows"], json!([["Anne"], ["Alex"]]));
+    assert_eq!(sample("{input: some}").ok()["rows"].as_array().unwrap().len(), 1);
+    sample("{input: {dataset: names, select: [pay]}}").refused(403, "only what this dataset selects");
+    let join = "{join: {type: elasticsearch, dataset: some, query: {query: {match: {name: name}}}}}";
+    sample(&format!("{{input: names, steps: [{join}]}}")).refused(403, "only what this dataset selects");
+}
+
+#[test]
+fn a_new_project_gets_no_table_that_another_declares() {
+    let Teams { admin, sandbox: _sandbox, served: _served, .. } = teams();
+    admin.save("a/main.yml", "datasets: {kept: {connector: elasticsearch, table: c__kept}}").ok();
+    admin.put("/conf/c", Value::Null).ok();
+    assert_eq!(admin.get("/conf/c").ok()["table_prefix"], "c_2__");
+    admin.put("/conf/@d", Value::Null).refused(400, "cannot start with");
 }

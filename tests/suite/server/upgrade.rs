@@ -74,3 +74,18 @@ fn so_it_does_from_a_backup_of_either_format() {
         check_that_each_project_has_its_own(&elsewhere);
     }
 }
+
+#[test]
+fn an_administrator_s_script_still_replaces_the_file_that_the_project_reads() {
+    let sandbox = fixture("projects-1");
+    let served = Served::start(&sandbox);
+    for (query, stored) in
+        [("", "clients.csv"), ("&project=deaths", "clients.csv"), ("&project=pensions", "pensions/clients.csv")]
+    {
+        served
+            .admin()
+            .post_file(&format!("/upload?overwrite=true{query}"), "clients.csv", format!("id\n{query}\n"))
+            .ok();
+        assert_eq!(sandbox.read(&format!("upload/{stored}")), format!("id\n{query}\n"));
+    }
+}
