@@ -30,7 +30,8 @@ services:
       postgres: {condition: service_healthy}
 
   elasticsearch:
-    image: elasticsearch:9.1.5
+    build: {context: deploy, dockerfile: elasticsearch.Dockerfile}
+    image: matchbook-elasticsearch
     restart: unless-stopped
     environment:
       discovery.type: single-node

@@ -23,7 +23,7 @@ postgres: secrets ## Start Postgres alone, for a matchbook outside Docker
 	@echo "export POSTGRES_URL=postgres://matchbook:$(call setting,POSTGRES_PASSWORD)@127.0.0.1:5432/matchbook"
 
 elasticsearch: secrets ## Start Elasticsearch alone, for a matchbook outside Docker
-	$(NATIVE) up --detach --wait elasticsearch
+	$(NATIVE) up --build --detach --wait elasticsearch
 	@echo "export ELASTICSEARCH_URL=http://elastic:$(call setting,ELASTIC_PASSWORD)@127.0.0.1:9200"
 
 setting = $$(sed -n 's/^$(1)=//p' .env)

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Starts two OpenSearch nodes, Postgres and SeaweedFS on loopback, runs a command, and stops them.
+# Starts two OpenSearch nodes, Postgres, PgBouncer and SeaweedFS on loopback, runs a command, and stops them.
 #
 #   deploy/test-services.sh cargo test --test services
 #
 # What is missing is installed first: OpenSearch and SeaweedFS from conda-forge (with micromamba),
-# Postgres from Debian. The command finds the servers in the TEST_* variables exported below.
+# Postgres and PgBouncer from Debian. The command finds the servers in the TEST_* variables exported below.
 set -euo pipefail
 
 opensearch=${OPENSEARCH_PREFIX:-${TMPDIR:-/tmp}/matchbook-opensearch}
@@ -12,9 +12,9 @@ seaweedfs=${SEAWEEDFS_PREFIX:-${TMPDIR:-/tmp}/matchbook-seaweedfs}
 
 [ -d "$opensearch/libexec/opensearch" ] || micromamba create -y -q -p "$opensearch" -c conda-forge opensearch
 [ -x "$seaweedfs/bin/weed" ] || micromamba create -y -q -p "$seaweedfs" -c conda-forge seaweedfs
-if ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; then
+if ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || [ ! -x /usr/sbin/pgbouncer ]; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql pgbouncer
 fi
 postgres=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
 mkdir -p "$opensearch"/libexec/opensearch/{plugins,extensions}
@@ -23,6 +23,10 @@ state=$(mktemp -d)
 secret=secret-$(od -An -N12 -tx1 /dev/urandom | tr -d ' ')
 export TEST_ELASTICSEARCH_URLS=http://127.0.0.1:9210,http://127.0.0.1:9211
 export TEST_POSTGRES_URL=postgres://matchbook:$secret@127.0.0.1:5510/postgres?sslmode=disable TEST_POSTGRES_AUTHORITY=$state/authority.pem
+export TEST_PGBOUNCER_URL=${TEST_POSTGRES_URL/:5510/:5511}
+# No test may find the keys of whoever runs it.
+unset "${!AWS_@}"
+export AWS_CONFIG_FILE=$state/none AWS_SHARED_CREDENTIALS_FILE=$state/none
 export TEST_S3_URL=http://127.0.0.1:8510 TEST_S3_BUCKET=matchbook TEST_S3_KEY=matchbook TEST_S3_SECRET=$secret
 
 pids=()
@@ -46,6 +50,19 @@ cat >"$state/s3.json" <<JSON
 {"identities": [{"name": "tests", "actions": ["Admin", "Read", "Write", "List"],
   "credentials": [{"accessKey": "$TEST_S3_KEY", "secretKey": "$secret"}]}]}
 JSON
+
+echo "\"matchbook\" \"$secret\"" >"$state/pgbouncer.users"
+cat >"$state/pgbouncer.ini" <<INI
+[databases]
+postgres = host=127.0.0.1 port=5510
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = 5511
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = $state/pgbouncer.users
+pool_mode = transaction
+INI
 
 certify() { openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 "$@" 2>/dev/null; }
 certify -subj /CN=authority -keyout "$state/authority.key" -out "$state/authority.pem"
@@ -84,6 +101,8 @@ pids+=($!)
 "${unprivileged[@]}" "$postgres/postgres" -D "$state/postgres" -h 127.0.0.1 -p 5510 -k "$state" \
     -c ssl=on -c ssl_cert_file="$state/postgres.pem" -c ssl_key_file="$state/postgres.key" >"$state/postgres.log" 2>&1 &
 postgres_pid=$!
+"${unprivileged[@]}" /usr/sbin/pgbouncer "$state/pgbouncer.ini" >"$state/pgbouncer.log" 2>&1 &
+pids+=($!)
 
 await() { # LOG COMMAND...
     local deadline=$((SECONDS + 240))
@@ -98,6 +117,7 @@ await() { # LOG COMMAND...
 }
 request() { curl -fs --noproxy '*' --max-time 10 "$@"; }
 await postgres.log "$postgres/psql" "$TEST_POSTGRES_URL" -c 'SELECT 1'
+await pgbouncer.log "$postgres/psql" "$TEST_PGBOUNCER_URL" -c 'SELECT 1'
 await s3.log request -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u "$TEST_S3_KEY:$secret" "$TEST_S3_URL/$TEST_S3_BUCKET"
 for node in 0 1; do
     await "opensearch$node.log" request "http://127.0.0.1:921$node/_cluster/health?wait_for_nodes=2&timeout=5s"

@@ -155,7 +155,7 @@ impl Journal {
     /// Fails once the job has been asked to stop. Long loops call it now and then.
     pub fn check(&self) -> Result<()> {
         match self.messages.stopped.load(Relaxed) {
-            true => Err(Error::of(ErrorKind::Stopped, "the run was stopped; nothing was written")),
+            true => Err(Error::of(ErrorKind::Stopped, "the run was stopped")),
             false => Ok(()),
         }
     }

@@ -28,10 +28,11 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ("Run a recipe, and keep its report", "run demo --report demo.html"),
             ("Try it on the first rows", "run demo --test"),
             ("From cron: silent unless something is wrong", "run demo -C trial --quiet"),
+            ("Give ${MONTH} a value", "run demo --set MONTH=2024-03"),
             ("Do one share of the rows", "run demo_index --shard 1/2"),
         ],
     ),
-    ("runs", &[("The latest runs", "runs"), ("How one recipe last ended", "runs demo -n 1")]),
+    ("runs", &[("The latest runs", "runs"), ("How one recipe last ended, for a program", "runs demo -n 1 --json")]),
     ("diff", &[("Print the changes", "diff payroll"), ("Also as a page", "diff payroll -o changes.html")]),
     (
         "reference",
@@ -42,6 +43,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         &[
             ("Look at a file", "show clients.xlsx -n 5"),
             ("Convert it", "show clients.xlsx -o clients.parquet"),
+            ("Send it down a pipe", "show clients.xlsx -o - --output-format jsonl"),
             ("Export a dataset", "show demo_matches -o demo_matches.xlsx"),
         ],
     ),

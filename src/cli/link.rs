@@ -11,7 +11,7 @@ use crate::connector::folder::resolved;
 use crate::error::{Error, Result};
 use crate::workspace::Workspace;
 use crate::workspace::evaluation::{accuracy_report, evaluate};
-use crate::workspace::file_job::FileJob;
+use crate::workspace::file_job::{FileJob, is_pipe};
 
 #[derive(clap::Subcommand)]
 pub enum LinkCommand {
@@ -166,7 +166,7 @@ impl LinkCommand {
                     job.open("input")
                 };
                 let result = match Path::new(&result) {
-                    path if path.is_file() => file(path)?,
+                    path if path.is_file() || is_pipe(path) => file(path)?,
                     _ => workspace.catalog()?.dataset(&result.as_str().into())?,
                 };
                 let truth = truth.map(|path| file(&path)?.read(&Read::default())?.collect()).transpose()?;

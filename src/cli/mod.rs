@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::connector::pipe;
 use crate::error::{Context, ErrorKind, Result};
 use crate::workspace::Workspace;
 
@@ -117,10 +118,15 @@ impl Arguments {
     }
 }
 
-/// Writes a result to standard output. Unlike `print!`, it does not mind a reader that has left, such as `head`.
+/// Writes a result to standard output, unless a file goes there. Unlike `print!`, it does not mind a reader that has left, such as `head`.
 fn print(result: impl std::fmt::Display) -> Result<()> {
-    match std::io::stdout().write_all(result.to_string().as_bytes()) {
+    let out: &mut dyn Write = if pipe::is_output_taken() { &mut std::io::stderr() } else { &mut std::io::stdout() };
+    match out.write_all(result.to_string().as_bytes()) {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("standard output"),
     }
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::files::{conclude, write_report};
 use super::{log, print, progress, show};
-use crate::config::Config;
+use crate::config::{Config, variables};
 use crate::connector::{Catalog, Shard};
-use crate::error::{Error, Result, Severity};
+use crate::error::{Context, Error, Result, Severity};
 use crate::format::report::Report;
 use crate::run::{self, RunOptions, SampleOptions, reference};
 use crate::workspace::Workspace;
@@ -14,7 +14,7 @@ use crate::workspace::Workspace;
 #[derive(clap::Subcommand)]
 pub enum RecipeCommand {
     /// Plans every recipe and reports all the mistakes; writes nothing
-    Check,
+    Check(Variables),
     /// Runs a recipe
     Run(Run),
     /// Lists the latest runs, newest first, and how each ended
@@ -24,6 +24,9 @@ pub enum RecipeCommand {
         /// How many to list
         #[arg(short = 'n', long, default_value_t = 20)]
         count: usize,
+        /// Prints their whole reports, as a JSON array
+        #[arg(long)]
+        json: bool,
     },
     /// Shows what each phase of a recipe's last run changed
     Diff {
@@ -66,6 +69,15 @@ pub struct Run {
     /// Also writes the run's report here: a page if it ends in .html, otherwise JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    variables: Variables,
+}
+
+#[derive(clap::Args)]
+pub struct Variables {
+    /// The value of ${NAME}, in place of the environment's
+    #[arg(long, value_name = "NAME=VALUE", value_parser = super::pair)]
+    set: Vec<(String, String)>,
 }
 
 fn parse_shard(text: &str) -> Result<Shard, &'static str> {
@@ -80,9 +92,15 @@ fn parse_shard(text: &str) -> Result<Shard, &'static str> {
 impl RecipeCommand {
     pub fn run(self, workspace: &Workspace) -> Result<()> {
         match self {
-            RecipeCommand::Check => check(&workspace.catalog()?),
-            RecipeCommand::Run(command) => command.run(&workspace.catalog()?),
-            RecipeCommand::Runs { recipe, count } => runs(workspace, recipe.as_deref(), count),
+            RecipeCommand::Check(given) => {
+                variables::set(&given.set);
+                check(&workspace.catalog()?)
+            }
+            RecipeCommand::Run(command) => {
+                variables::set(&command.variables.set);
+                command.run(&workspace.catalog()?)
+            }
+            RecipeCommand::Runs { recipe, count, json } => runs(workspace, recipe.as_deref(), count, json),
             RecipeCommand::Diff { recipe, output } => diff(&workspace.catalog()?, &recipe, output),
             RecipeCommand::Reference { page: Page::Steps } => print(reference::steps_page()),
             RecipeCommand::Reference { page: Page::Functions } => print(reference::functions_page()),
@@ -93,7 +111,9 @@ impl RecipeCommand {
 
 fn check(catalog: &Catalog) -> Result<()> {
     warn_of_unread_files(catalog);
-    let found = run::check(catalog);
+    let mut found = run::check(catalog);
+    // Recipes are often checked where their secrets are not.
+    found.iter_mut().filter(|found| variables::is_unset(found)).for_each(|found| found.severity = Severity::Warning);
     let own = |section| catalog.config.own(section).count();
     found.iter().for_each(log::diagnostic);
     match found.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count() {
@@ -124,8 +144,11 @@ fn find_recipe(catalog: &Catalog, name: &str) -> Result<()> {
     Err(error.hint(format!("{} declares none in conf/ or projects/; {advice}", catalog.root.display())))
 }
 
-fn runs(workspace: &Workspace, recipe: Option<&str>, count: usize) -> Result<()> {
+fn runs(workspace: &Workspace, recipe: Option<&str>, count: usize, as_json: bool) -> Result<()> {
     let chosen = workspace.addressed_reports(recipe)?.take(count);
+    if as_json {
+        return print(serde_json::to_string_pretty(&chosen.collect::<Vec<_>>()).context("the runs")? + "\n");
+    }
     let rows = chosen.map(|run| {
         let error = run.error.iter().flat_map(|said| said.lines()).find_map(|line| line.strip_prefix("error: "));
         let (status, seconds) = (format!("{:?}", run.status).to_lowercase(), format!("{:.1}", run.seconds));

@@ -5,21 +5,21 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::files::FileArguments;
-use super::print;
+use super::{print, progress};
 use crate::connector::{Read, Write};
 use crate::error::{ErrorKind, Result};
 use crate::format::report::Report;
 use crate::run::Checkpoints;
 use crate::table::Batch;
 use crate::workspace::Workspace;
-use crate::workspace::file_job::FileJob;
+use crate::workspace::file_job::{FileJob, is_pipe};
 
 #[derive(clap::Args)]
 pub struct Show {
-    /// A dataset's name or a file's path; with --phase, a recipe's name
+    /// A dataset's name or a file's path, or `-` for standard input; with --phase, a recipe's name
     #[arg(value_name = "DATASET|FILE")]
     source: String,
-    /// Writes every row here; the ending picks the format
+    /// Writes every row here, or to standard output for `-`; the ending picks the format
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// How many rows to print
@@ -39,7 +39,10 @@ impl Show {
                 Checkpoints::of(workspace.home(), &workspace.catalog()?.recipe_key(&self.source)?)?.read(phase)?;
             return match &self.output {
                 Some(path) => {
-                    FileJob::new("show")?.output(path)?.open("output")?.write(rows, &Write::default())?.commit()
+                    let output = self.files.configured(FileJob::new("show")?.output(path)?).open("output")?;
+                    progress::watched(|journal| {
+                        output.write(rows, &Write { journal: journal.clone(), ..Write::default() })?.commit()
+                    })
                 }
                 None => print(table(&rows.limit(self.rows).collect()?)),
             };
@@ -59,10 +62,10 @@ impl Show {
 
     fn job(&self, workspace: &Workspace) -> Result<(FileJob, &str)> {
         let path = Path::new(&self.source);
-        if !path.is_file() {
+        if !path.is_file() && !is_pipe(path) {
             let catalog = workspace.catalog()?;
             match catalog.dataset(&self.source.as_str().into()) {
-                Err(error) if error.kind == ErrorKind::NotFound && path.extension().is_some() => {}
+                Err(error) if error.kind == ErrorKind::NotFound && (path.extension().is_some() || path.is_dir()) => {}
                 found => {
                     found?;
                     let mut job = FileJob::within("show", catalog);

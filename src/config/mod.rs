@@ -7,6 +7,7 @@ mod options;
 mod parse;
 mod recipe;
 mod typed;
+pub mod variables;
 
 pub use load::{Config, builtin_file};
 pub use names::{Definition, EVERY_PROJECT, SHARED_PROJECT, ambiguous, project_of_file};

@@ -134,7 +134,7 @@ impl Node {
     pub fn reads_environment(&self) -> bool {
         match &self.kind {
             NodeKind::Empty => false,
-            NodeKind::Scalar(scalar) => scalar.from_environment,
+            NodeKind::Scalar(scalar) => scalar.from_environment && super::variables::are_in(&scalar.text),
             NodeKind::List(items) => items.iter().any(Node::reads_environment),
             NodeKind::Map(entries) => entries.values().any(|entry| entry.value.reads_environment()),
         }

@@ -27,12 +27,15 @@ impl Node {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let file = Arc::new(SourceFile { name: name.to_owned(), text: text.to_owned() });
         let mut builder = Builder { events: Parser::new_from_str(text), file, anchors: HashMap::new(), nodes: 0 };
-        let Some(document) = builder.node(0)? else { return Ok(Node::default()) };
+        let Some(mut document) = builder.node(0)? else { return Ok(Node::default()) };
         match builder.node(0)? {
             Some(second) if !second.node.is_null() => {
                 Err(Error::new("a file holds one YAML document").at(&second.node.span).hint("remove the `---` above"))
             }
-            _ => Ok(document.node),
+            _ => {
+                super::variables::allow_in_quotes(&mut document.node);
+                Ok(document.node)
+            }
         }
     }
 }

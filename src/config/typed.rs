@@ -10,7 +10,7 @@ use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
 use super::parse::{NO_BREAK_SPACE, NO_BREAK_SPACE_HINT};
-use super::{Node, NodeKind, Scalar};
+use super::{Node, NodeKind, Scalar, variables};
 use crate::error::{Error, ErrorKind, Result};
 
 impl Node {
@@ -106,20 +106,11 @@ impl de::Error for Error {
 
 impl Scalar {
     fn resolved(&self) -> Result<Cow<'_, str>> {
-        if !self.from_environment {
-            return Ok(Cow::Borrowed(&self.text));
+        if self.from_environment {
+            variables::replace(&self.text).map(Cow::Owned)
+        } else {
+            Ok(Cow::Borrowed(&self.text))
         }
-        let (mut text, mut rest) = (String::new(), &*self.text);
-        while let Some((before, (name, after))) = rest.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?)))
-        {
-            let unset = |_| {
-                Error::new(format!("the environment variable `{name}` is not set"))
-                    .hint("set it where matchbook is started")
-            };
-            text.extend([before, &std::env::var(name).map_err(unset)?]);
-            rest = after;
-        }
-        Ok(Cow::Owned(text + rest))
     }
 }
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::reach::borrows_from_conf;
 use super::selection::Selection;
-use super::{Access, Mention, Table, builtin, cluster, decided, embedded, folder, s3, sql};
+use super::{Access, Mention, Table, builtin, cluster, decided, embedded, folder, pipe, s3, sql};
 use crate::config::{Config, Definition, EVERY_PROJECT, Node, NodeKind, SHARED_PROJECT, Spanned};
 use crate::error::{Diagnostic, Error, Result};
 use crate::state::Home;
@@ -24,6 +24,7 @@ const TYPES: &[(&str, Open)] = &[
     ("elasticsearch", cluster::open),
     ("sql", sql::open),
     ("s3", s3::open),
+    ("pipe", pipe::open),
     ("builtin", builtin::open),
     ("redisearch", refuse_redisearch),
 ];
@@ -163,7 +164,6 @@ impl Catalog {
         let (_, open) = known.ok_or_else(|| {
             Error::unknown("connector type", &kind, TYPES.iter().map(|(name, _)| name)).at(&kind.span)
         })?;
-        refuse_quoted_variables(&connector.value)?;
         let warnings = RefCell::default();
         let declared = Declared {
             root: &self.root,
@@ -191,18 +191,8 @@ impl Catalog {
             table,
             warnings: warnings.take(),
         };
+        self.check_folder(&dataset)?;
         if dataset.validation.is_some() { decided::wrap(self, dataset) } else { Ok(dataset) }
-    }
-}
-
-/// Sent as it is, `"${PASSWORD}"` would only get "access denied".
-fn refuse_quoted_variables(connector: &Node) -> Result<()> {
-    let is_quoted = |node: &&Node| matches!(&node.kind, NodeKind::Scalar(scalar) if !scalar.from_environment && scalar.text.starts_with("${") && scalar.text.ends_with('}'));
-    match connector.entries().map(|(_, entry)| &entry.value).find(is_quoted) {
-        Some(quoted) => Err(Error::new("a variable in quotes is not replaced")
-            .at(&quoted.span)
-            .hint("write !ENV before the quotes")),
-        None => Ok(()),
     }
 }
 

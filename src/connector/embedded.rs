@@ -23,7 +23,8 @@ struct Embedded {
 
 pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
     let options: IndexOptions = declared.dataset_options()?;
-    let (name, definition) = (options.name()?.to_owned(), options.embedded_definition()?);
+    let name = options.name()?.to_owned();
+    let definition = options.definition()?;
     Index::check_definition(&definition).map_err(|error| error.at(&options.body.span))?;
     let connector: String = url::form_urlencoded::byte_serialize(declared.connector_name.as_bytes()).collect();
     let folder = format!("indexes/{}/{name}", connector.replace('.', "%2E"));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::catalog::DATASET_KEYS;
-use super::{Declared, Read, Shard, Staged, Table, Write};
+use super::{Declared, Read, Shard, Staged, Table, Write, parts};
 use crate::config::{Node, OneOrMany, Spanned, WriteMode};
 use crate::error::{Error, ErrorKind, Result};
 pub use crate::format::Blob;
@@ -23,6 +23,11 @@ pub trait Store: Send + Sync {
 
     /// The names directly inside `folder` (`""` for the top), in any order, each with that prefix.
     fn list(&self, folder: &str) -> Result<Vec<String>>;
+
+    /// The names at any depth inside `folder`, likewise. None if it is no folder.
+    fn walk(&self, _folder: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 
     /// `None` if there is no such file.
     fn stat(&self, name: &str) -> Result<Option<Stat>>;
@@ -85,7 +90,7 @@ impl Names {
         }
         if !table.is_map() {
             let name: String = table.read()?;
-            let name = name.trim_start_matches("./");
+            let name = name.trim_start_matches("./").trim_end_matches('/');
             return check_name(name).map(|()| Names::One(name.to_owned()));
         }
         Pattern::new(&table.read::<Matching>()?.regex).map(Names::Matching)
@@ -105,7 +110,12 @@ impl Files {
     /// The files that exist, sorted by name.
     fn existing(&self) -> Result<Vec<(String, Stat)>> {
         let mut names = match &self.names {
-            Names::One(name) => vec![name.clone()],
+            Names::One(name) => match self.store.stat(name) {
+                Ok(Some(stat)) => return Ok(vec![(name.clone(), stat)]),
+                no_file => Some(parts::list(&*self.store, name)?)
+                    .filter(|parts| !parts.is_empty())
+                    .map_or(no_file.map(|_| Vec::new()), Ok)?,
+            },
             Names::Matching(pattern) => {
                 let folder = pattern.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
                 let folder = if check_name(folder).is_ok() && !folder.contains('[') { folder } else { "" };
@@ -115,10 +125,34 @@ impl Files {
             }
         };
         names.sort();
-        names
-            .into_iter()
-            .filter_map(|name| Some(self.store.stat(&name).transpose()?.map(|stat| (name, stat))))
-            .collect()
+        let stats =
+            names.into_iter().filter_map(|name| Some(self.store.stat(&name).transpose()?.map(|stat| (name, stat))));
+        let mut files: Vec<(String, Stat)> = stats.collect::<Result<_>>()?;
+        // Spark writes an empty part for a task that had no rows.
+        files.retain(|(name, stat)| stat.bytes > 0 || self.path_in_folder(name).is_none());
+        Ok(files)
+    }
+
+    /// What follows the table's name in that of one of its parts, if the table is a folder.
+    fn path_in_folder<'a>(&self, name: &'a str) -> Option<&'a str> {
+        name.strip_prefix(self.name().ok()?)?.strip_prefix('/')
+    }
+
+    /// Only one file is ever replaced or removed under a name, never a folder of them.
+    fn refuse_folder(&self) -> Result<()> {
+        match self.names {
+            Names::One(ref name) if !self.store.walk(name)?.is_empty() => {
+                Err(Error::new(format!("{} is a folder, which can only be read", self.location())))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The same files, of which only the selected columns need be decoded.
+    fn narrowed(&self, read: &Read) -> Result<Files> {
+        let select = read.select.as_ref().or(self.select.as_ref());
+        let wanted = select.map(Node::read::<OneOrMany<String>>).transpose()?.map(|names| names.0);
+        Ok(Files { options: Arc::new(Options { wanted, ..Options::clone(&self.options) }), ..self.clone() })
     }
 
     fn sources(&self) -> Result<(Sources, u64)> {
@@ -138,10 +172,12 @@ impl Files {
 
     fn open(&self, sources: &Sources, index: usize, journal: &Journal) -> Result<(Stream, Layout)> {
         let (options, journal, home) = (self.options.clone(), journal.clone(), self.home.clone());
-        format::read(
-            self.store.open(&sources[index])?,
-            &Source { sources: sources.clone(), index, options, journal, home },
-        )
+        let source = Source { sources: sources.clone(), index, options, journal, home };
+        let (rows, layout) = format::read(self.store.open(&sources[index])?, &source)?;
+        match self.path_in_folder(&sources[index]) {
+            Some(path) => Ok((parts::with_partition_columns(rows, path), layout)),
+            None => Ok((rows, layout)),
+        }
     }
 
     /// Every column of every file.
@@ -198,6 +234,7 @@ impl Files {
         }
         options.sep = options.sep.take().or(layout.sep.as_deref().map(Spanned::from));
         options.sheet = layout.sheet;
+        options.format = Some(layout.format);
         let old = Spool::close(&self.home, old)?;
         let schema = old.schema().with(rows.schema().names().filter(|name| old.schema().find(name).is_none()).cloned());
         let tasks = old.select(schema.clone()).into_tasks().chain(aligned(rows, schema.clone()).into_tasks());
@@ -243,19 +280,20 @@ impl Table for Files {
 
     fn schema(&self, read: &Read) -> Result<Option<Schema>> {
         let sources: Sources = self.existing()?.into_iter().map(|(name, _)| name).collect();
-        (!sources.is_empty()).then(|| self.selected(self.columns(&sources)?, read)).transpose()
+        (!sources.is_empty()).then(|| self.selected(self.narrowed(read)?.columns(&sources)?, read)).transpose()
     }
 
     fn layout(&self) -> Result<Option<Layout>> {
-        Ok(Some(self.open(&self.sources()?.0, 0, &Journal::quiet())?.1))
+        Ok(Some(self.narrowed(&Read::default())?.open(&self.sources()?.0, 0, &Journal::quiet())?.1))
     }
 
     fn read(&self, read: &Read) -> Result<Stream> {
         let (sources, bytes) = self.sources()?;
         read.journal.expect(bytes);
         let count = sources.len();
+        let files = self.narrowed(read)?;
         let mut rows =
-            if count == 1 { self.open(&sources, 0, &read.journal)?.0 } else { self.read_many(sources, read)? };
+            if count == 1 { files.open(&sources, 0, &read.journal)?.0 } else { files.read_many(sources, read)? };
         if let Some(shard) = read.shard.filter(|shard| count < shard.count) {
             // Every shard cuts the same blocks, and parses only its own.
             let schema = rows.schema().clone();
@@ -276,12 +314,16 @@ impl Table for Files {
             return file.finish();
         }
         let (name, mut options) = (self.name()?, Options::clone(&self.options));
+        format::check_writable(name, &options)?;
         let old = (write.mode != WriteMode::Create).then(|| self.store.stat(name)).transpose()?;
+        if old == Some(None) {
+            self.refuse_folder()?;
+        }
         if old.iter().flatten().any(|stat| stat.bytes > 0) {
             rows = self.after_old_rows(rows, &mut options, &write.journal)?;
         }
         let mut file = self.store.create(name)?;
-        format::write(rows, &mut file, name, &options, &self.home)?;
+        format::write(rows, &mut file, name, &options, &self.home)?.note(&self.location(), &write.journal);
         let staged = file.finish()?;
         Ok(if let Some(old) = old { Box::new(Appended { staged, files: self.clone(), old }) } else { staged })
     }
@@ -291,7 +333,11 @@ impl Table for Files {
     }
 
     fn delete(&self) -> Result<()> {
-        self.existing()?.iter().try_for_each(|(name, _)| self.store.remove(name))
+        let existing = self.existing()?;
+        if existing.iter().any(|(name, _)| self.path_in_folder(name).is_some()) {
+            self.refuse_folder()?;
+        }
+        existing.iter().try_for_each(|(name, _)| self.store.remove(name))
     }
 
     fn version(&self) -> Result<Option<String>> {

@@ -92,6 +92,17 @@ impl Store for Folder {
         Ok(names.map(|name| if folder.is_empty() { name } else { format!("{folder}/{name}") }).collect())
     }
 
+    fn walk(&self, folder: &str) -> Result<Vec<String>> {
+        let top = self.path_of(folder)?;
+        let mut names = Vec::new();
+        for entry in top.is_dir().then(|| walkdir::WalkDir::new(&top).follow_links(true)).into_iter().flatten() {
+            let entry = entry.context(self.location(folder))?;
+            let inside = entry.path().strip_prefix(&top).ok().filter(|_| entry.file_type().is_file());
+            names.extend(inside.map(|inside| format!("{folder}/{}", inside.to_string_lossy().replace('\\', "/"))));
+        }
+        Ok(names)
+    }
+
     fn stat(&self, name: &str) -> Result<Option<Stat>> {
         match fs::metadata(self.path_of(name)?) {
             Ok(file) if file.is_file() => {

@@ -7,6 +7,8 @@ pub mod decided;
 pub mod embedded;
 pub mod files;
 pub mod folder;
+mod parts;
+pub mod pipe;
 mod reach;
 mod s3;
 mod selection;

@@ -138,6 +138,23 @@ impl Catalog {
         Ok(files)
     }
 
+    /// The projects that own a file, or the files of a folder, which a dataset would read as its parts.
+    pub fn owners(&self, connector: &str, name: &str) -> Vec<&str> {
+        match !name.contains('/') && self.stored_file(connector, name).is_ok_and(|file| is_folder(&file)) {
+            true => self.ownership.owners(connector, &format!("{name}/part")),
+            false => self.ownership.owners(connector, name),
+        }
+    }
+
+    /// A `table` can become the name of a project's folder after it has been declared.
+    pub(super) fn check_folder(&self, dataset: &Dataset) -> Result<()> {
+        let owner = dataset.place().and_then(|(_, name)| self.ownership.projects.name(&name));
+        match owner.filter(|_| is_folder(dataset)) {
+            Some(owner) => self.check_reach(owner, &format!("{}/", self.ownership.projects.id(owner)), Access::Read),
+            None => Ok(()),
+        }
+    }
+
     /// The file of exactly that name on the connector, whoever owns it.
     pub fn stored_file(&self, connector: &str, name: &str) -> Result<Dataset> {
         let owners = self.ownership.owners(connector, name);
@@ -169,6 +186,10 @@ impl Catalog {
 pub(super) fn borrows_from_conf(section: &str, found: Definition) -> bool {
     let mut keys = found.entry.value.entries().map(|(key, _)| key.as_str());
     keys.any(|key| found.inherits(key) && (section == "recipes" || LOCATING_KEYS.contains(&key)))
+}
+
+fn is_folder(file: &Dataset) -> bool {
+    file.place().is_some_and(|(store, name)| store.walk(&name).is_ok_and(|files| !files.is_empty()))
 }
 
 fn exists(file: &Dataset) -> Result<bool> {

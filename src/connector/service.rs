@@ -9,10 +9,7 @@ use tokio::runtime::Runtime;
 use url::Url;
 
 use crate::error::{Error, Result};
-use crate::format::Spool;
 use crate::journal::{Journal, lock};
-use crate::state::Home;
-use crate::table::{Batch, Stream};
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     #[expect(deprecated, reason = "the Elasticsearch client brings ring, and one provider is enough")]
@@ -43,21 +40,6 @@ pub fn ahead<T: Send + 'static>(
         producer.join().unwrap_or_else(|_| Err(Error::new("a reader crashed: this is a fault in matchbook")))
     });
     receiver.into_iter().map(Ok).chain(ending.filter_map(|ending| ending.err().map(Err)))
-}
-
-/// Shows batches to `has_seen_enough` until it says so, and gives all the rows back.
-/// Those that it saw wait on disk, if they are many.
-pub fn look_ahead(home: &Home, rows: Stream, mut has_seen_enough: impl FnMut(&Batch) -> bool) -> Result<Stream> {
-    let schema = rows.schema().clone();
-    let (mut seen, mut batches) = (Spool::new(home, &schema), rows.batches());
-    while let Some(batch) = batches.next().transpose()? {
-        seen.push(&batch)?;
-        if has_seen_enough(&batch) {
-            break;
-        }
-    }
-    let rest = Stream::from_batches(schema.clone(), batches);
-    Ok(Stream::new(schema, seen.into_stream()?.into_tasks().chain(rest.into_tasks())))
 }
 
 /// Does `work` on each item, on several threads that may block, and gives the results in order.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::table::{Batch, Cell, Column};
+use crate::table::{Batch, Column, ColumnBuilder};
 use crate::text::normalize::{composed, may_have_marks};
 
 /// Columns with nothing to join are left as they are.
@@ -30,9 +30,10 @@ pub fn compose(batch: Batch) -> Result<Batch> {
 }
 
 fn composed_column(column: &Column) -> Result<Column> {
-    column
-        .cells()
-        .map(Cell::to_value)
-        .map(|value| value.rewrite_text(&mut |text| Ok((*composed(text)).into())))
-        .collect()
+    let mut cells = ColumnBuilder::with_capacity(column.len());
+    for row in 0..column.len() {
+        cells.push(column.value(row).rewrite_text(&mut |text| Ok((*composed(text)).into()))?);
+        cells.set_sheet_type(column.sheet_type(row));
+    }
+    Ok(cells.finish())
 }

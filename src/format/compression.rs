@@ -1,12 +1,14 @@
-//! gzip, bzip2, zstd and zip, chosen by the ending of the file's name, or else declared.
+//! gzip, bzip2, zstd and zip, known by their signature or by the ending of the name, or else declared.
 
 use std::io::{self, Read, Seek, Write};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::endings::names_parquet_codec;
 use super::producer::produced;
-use super::{Blob, Source};
+use super::signature::Signature;
+use super::{Blob, Source, workbook};
 use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
 
@@ -15,7 +17,7 @@ const MOST_EXPANSION: u64 = 500;
 const ALWAYS_EXPANDED: u64 = 256 << 20;
 const DEFLATE_LEVEL: u8 = 2;
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Compression {
     /// None, unless the ending says otherwise.
@@ -35,6 +37,7 @@ impl Compression {
         let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
         match ending.to_lowercase().as_str() {
             "gz" => (Compression::Gzip, stem),
+            "gzip" if !names_parquet_codec(name) => (Compression::Gzip, stem),
             "bz2" => (Compression::Bzip2, stem),
             "zst" | "zstd" => (Compression::Zstd, stem),
             "zip" => (Compression::Zip, stem),
@@ -44,21 +47,22 @@ impl Compression {
 }
 
 pub enum Content {
-    Plain(Box<dyn Blob>),
+    /// The first bytes, and the file just after them. Going back would cost a bucket another request.
+    Plain(Vec<u8>, Box<dyn Blob>),
     Expanded(Box<dyn Read + Send>),
 }
 
 impl Content {
     pub fn stream(self) -> Box<dyn Read + Send> {
         match self {
-            Content::Plain(blob) => blob,
+            Content::Plain(start, blob) => Box::new(io::Cursor::new(start).chain(blob)),
             Content::Expanded(stream) => stream,
         }
     }
 
     pub fn seekable(self, source: &Source) -> Result<Box<dyn Blob>> {
         match self {
-            Content::Plain(blob) => Ok(blob),
+            Content::Plain(_, blob) => Ok(blob),
             Content::Expanded(mut stream) => {
                 let mut copy = source.home.scratch_file()?;
                 io::copy(&mut stream, &mut copy).and_then(|_| copy.rewind()).context(source.name())?;
@@ -77,20 +81,51 @@ pub fn too_expanded() -> Error {
         .hint("decompress it first")
 }
 
-/// The file's content, and the name that tells its format.
-pub fn open(mut blob: Box<dyn Blob>, source: &Source) -> Result<(Content, String)> {
+pub struct Opened {
+    pub content: Content,
+    /// Without the ending of its compression.
+    pub name: String,
+    /// That of the content.
+    pub signature: Option<Signature>,
+}
+
+pub fn open(mut blob: Box<dyn Blob>, source: &Source) -> Result<Opened> {
     let name = source.name();
-    let (compression, stem) = source.options.compression.unwrap_or_default().of(name);
-    let size = blob.seek(io::SeekFrom::End(0)).and_then(|size| blob.rewind().map(|()| size)).context(name)?;
+    let size = blob.seek(io::SeekFrom::End(0)).context(name)?;
+    let start = blob.rewind().and_then(|()| start_of(&mut blob)).context(name)?;
+    let signature = Signature::of(&start);
+    let (named, stem) = source.options.compression.unwrap_or_default().of(name);
+    let compression = match signature {
+        Some(Signature::Compressed(Compression::Zip)) if workbook::is_zipped_workbook(&mut blob) => Compression::Infer,
+        Some(Signature::Compressed(compression)) => compression,
+        Some(_) => Compression::Infer,
+        None => named,
+    };
     let blob = Box::new(Watched { blob, journal: source.journal.clone() });
-    let (stream, inner_name): (Box<dyn Read + Send>, String) = match compression {
-        Compression::Infer => return Ok((Content::Plain(blob), name.to_owned())),
-        Compression::Gzip => (Box::new(flate2::read::MultiGzDecoder::new(blob)), stem.to_owned()),
-        Compression::Bzip2 => (Box::new(bzip2::read::MultiBzDecoder::new(blob)), stem.to_owned()),
-        Compression::Zstd => (Box::new(zstd::Decoder::new(blob).context(name)?), stem.to_owned()),
+    let (mut stream, inner_name): (Box<dyn Read + Send>, String) = match compression {
+        Compression::Infer => {
+            return Ok(Opened { content: Content::Plain(start, blob), name: stem.to_owned(), signature });
+        }
+        Compression::Gzip => {
+            (Box::new(flate2::read::MultiGzDecoder::new(Content::Plain(start, blob).stream())), stem.to_owned())
+        }
+        Compression::Bzip2 => {
+            (Box::new(bzip2::read::MultiBzDecoder::new(Content::Plain(start, blob).stream())), stem.to_owned())
+        }
+        Compression::Zstd => {
+            (Box::new(zstd::Decoder::new(Content::Plain(start, blob).stream()).context(name)?), stem.to_owned())
+        }
         Compression::Zip => only_entry(blob).context(name)?,
     };
-    Ok((Content::Expanded(Box::new(Capped { stream, left: most_expanded(size) })), inner_name))
+    let start = start_of(&mut stream).context(name)?;
+    let signature = Signature::of(&start);
+    let stream = Capped { stream: Box::new(io::Cursor::new(start).chain(stream)), left: most_expanded(size) };
+    Ok(Opened { content: Content::Expanded(Box::new(stream)), name: inner_name, signature })
+}
+
+fn start_of(file: impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    file.take(Signature::BYTES).read_to_end(&mut start).map(|_| start)
 }
 
 fn only_entry(blob: Box<dyn Blob>) -> Result<(Box<dyn Read + Send>, String)> {

@@ -2,9 +2,8 @@
 
 use std::io::Read;
 
-use encoding_rs::{Decoder, DecoderResult};
-
-use super::header::MOST_TITLE_ROWS;
+use super::encoding::{Decoder, Encoding};
+use super::title::MOST_TITLE_ROWS;
 use super::{MOST_ROW_BYTES, Source};
 use crate::error::{Context, Error, Result};
 
@@ -20,6 +19,7 @@ pub struct Block {
 pub struct Text {
     bytes: Box<dyn Read + Send>,
     source: Source,
+    encoding: Encoding,
     decoder: Decoder,
     raw: Vec<u8>,
     /// Decoded and not yet handed out. It starts at `line`.
@@ -34,19 +34,30 @@ impl Text {
     /// Decodes a first block, and passes over `skiprows`.
     pub fn open(bytes: Box<dyn Read + Send>, source: &Source) -> Result<Text> {
         let declared = source.options.encoding()?;
-        let (decoder, source) = (declared.new_decoder(), source.clone());
         let mut text = Text {
             bytes,
-            source,
-            decoder,
+            source: source.clone(),
+            encoding: declared,
+            decoder: declared.decoder(),
             raw: Vec::new(),
             pending: String::new(),
             line: 1,
             ended: false,
             line_end: b'\n',
         };
-        text.fill()?;
-        if text.decoder.encoding().is_single_byte() && has_utf8_accents(&text.raw) {
+        text.read_more()?;
+        if let Some((marked, length)) = Encoding::of_mark(&text.raw) {
+            text.raw.drain(..length);
+            text.encoding = marked;
+            text.decoder = marked.decoder();
+        }
+        text.decode()?;
+        let first_line = text.pending.split(['\r', '\n']).next().unwrap_or_default();
+        if source.options.encoding.is_none() && first_line.contains('\0') {
+            let message = format!("this holds NUL bytes, so it is not {} text", text.encoding.name());
+            return Err(source.error(1, message).hint("if it is text, set `encoding`, such as `utf-16-le`"));
+        }
+        if text.encoding.is_single_byte() && has_utf8_accents(&text.raw) {
             let message = format!(
                 "{} is in UTF-8, so reading it as {} would garble its accents",
                 text.source.name(),
@@ -91,7 +102,7 @@ impl Text {
     }
 
     pub fn encoding(&self) -> String {
-        self.decoder.encoding().name().to_lowercase()
+        self.encoding.name().to_lowercase()
     }
 
     /// The line that comes next.
@@ -174,9 +185,10 @@ impl Text {
     }
 
     fn fill(&mut self) -> Result<()> {
-        if self.ended {
-            return Ok(());
-        }
+        if self.ended { Ok(()) } else { self.read_more().and_then(|()| self.decode()) }
+    }
+
+    fn read_more(&mut self) -> Result<()> {
         // Whole reads of a fixed size, so that blocks are the same on every run and for every shard.
         let room = MOST_ROW_BYTES.saturating_sub(self.pending.len());
         self.raw.resize(self.pending.len().min(room).max(BLOCK_BYTES), 0);
@@ -186,23 +198,16 @@ impl Text {
             (filled, self.ended) = (filled + count, count == 0);
         }
         self.raw.truncate(filled);
-        let mut input = &self.raw[..];
-        loop {
-            self.pending.reserve_exact(input.len() + 64);
-            let (result, read) =
-                self.decoder.decode_to_string_without_replacement(input, &mut self.pending, self.ended);
-            input = &input[read..];
-            match result {
-                DecoderResult::InputEmpty => return Ok(()),
-                DecoderResult::OutputFull => {}
-                DecoderResult::Malformed(..) => {
-                    let message =
-                        format!("these bytes are not {} text; set `encoding`", self.decoder.encoding().name());
-                    let hint = "a file saved by Excel on Windows is often `encoding: windows-1252` (`--encoding windows-1252`)";
-                    return Err(self.source.error(self.line + self.count_lines(&self.pending), message).hint(hint));
-                }
-            }
+        Ok(())
+    }
+
+    fn decode(&mut self) -> Result<()> {
+        if self.decoder.decode(&self.raw, &mut self.pending, self.ended) {
+            return Ok(());
         }
+        let message = format!("these bytes are not {} text; set `encoding`", self.encoding.name());
+        let hint = "a file saved by Excel on Windows is often `encoding: windows-1252` (`--encoding windows-1252`)";
+        Err(self.source.error(self.line + self.count_lines(&self.pending), message).hint(hint))
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use super::decoding::{Block, Text};
 use super::grid::{self, Range, Splitter};
 use super::options::Header;
-use super::{Layout, Options, Source, header_row, write_batches};
+use super::{Format, Layout, Options, Source, header_row, write_batches};
 use crate::error::{Error, Result};
 use crate::journal::{EntryLevel, Journal};
 use crate::table::{Batch, Stream};
@@ -30,7 +30,12 @@ pub fn read(bytes: Box<dyn Read + Send>, source: &Source) -> Result<(Stream, Lay
     }
     splitter.overflow =
         Some((source.journal.clone(), format!("{}: lines with text past the last of `widths`", source.name())));
-    let layout = Layout { encoding: Some(text.encoding()), skipped_lines: columns.skipped_lines, ..Layout::default() };
+    let layout = Layout {
+        format: Format::Fwf,
+        encoding: Some(text.encoding()),
+        skipped_lines: columns.skipped_lines,
+        ..Layout::default()
+    };
     Ok((grid::read_rows(text.lines(), splitter, columns, source), layout))
 }
 

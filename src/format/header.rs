@@ -1,12 +1,11 @@
 //! Finds the header among the first rows of a text file or a sheet, and names the columns.
 
 use super::options::Header;
-use super::{MOST_COLUMNS, Source};
+use super::{MOST_COLUMNS, Source, title};
 use crate::error::Result;
 use crate::table::{Name, Schema};
 
 pub const SAMPLE_ROWS: usize = 200;
-pub const MOST_TITLE_ROWS: usize = 30;
 
 pub struct SampleRow {
     pub line: u64,
@@ -14,7 +13,7 @@ pub struct SampleRow {
 }
 
 impl SampleRow {
-    fn filled(&self) -> impl Iterator<Item = &str> {
+    pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
     }
 
@@ -49,32 +48,6 @@ impl Columns {
     }
 }
 
-/// The position of the header: the first row with content, unless those above a fuller row are a title.
-pub fn position(rows: &[SampleRow]) -> Option<usize> {
-    let first = rows.iter().position(|row| !row.is_empty())?;
-    let mut widest_above = 0;
-    for at in (first..rows.len()).take(MOST_TITLE_ROWS) {
-        let (row, filled) = (&rows[at], rows[at].filled().count());
-        if widest_above > 0 && filled > widest_above {
-            let set_apart = rows[at - 1].is_empty();
-            // `Roy, Ana` under `name`, or `1,50` under `price`, is a cell of a file with one column.
-            let one_cell = rows[first].cells.len() == 1 && row.cells.iter().skip(1).all(|cell| cell.starts_with(' '));
-            let is_value = |cell: &str| !cell.contains(char::is_alphabetic);
-            let names_only = !row.filled().any(is_value);
-            let mostly_names = row.filled().filter(|cell| is_value(cell)).count() < filled && widest_above == 1;
-            if (names_only && (set_apart || filled >= 2 * widest_above && !one_cell)) || (set_apart && mostly_names) {
-                let fuller_below =
-                    rows[at..].iter().take(MOST_TITLE_ROWS).any(|below| below.filled().count() >= 2 * filled);
-                if !fuller_below {
-                    return Some(at);
-                }
-            }
-        }
-        widest_above = widest_above.max(filled);
-    }
-    Some(first)
-}
-
 /// `rows` are the first of the file, empty ones included; `next_line` is the line after them.
 pub fn columns(rows: &[SampleRow], next_line: u64, source: &Source) -> Result<Columns> {
     let options = &source.options;
@@ -88,7 +61,7 @@ pub fn columns(rows: &[SampleRow], next_line: u64, source: &Source) -> Result<Co
         (Header::Infer, Some(names)) => {
             filled.next().filter(|&at| rows[at].cells.iter().map(|cell| cell.trim()).eq(names))
         }
-        (Header::Infer, None) => position(rows),
+        (Header::Infer, None) => title::header_position(rows),
     };
     let top = rows.first().map_or(next_line, |row| row.line);
     let (line, body) = header.map_or((top, rows), |at| (rows[at].line, &rows[at + 1..]));

@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::compression::Compression;
+use super::encoding::Encoding;
 use crate::config::{Spanned, from_node};
 use crate::error::{Error, Result};
 use crate::table::{Schema, Stream};
@@ -19,15 +20,22 @@ pub enum Format {
     Jsonl,
     Msgpack,
     Parquet,
+    /// Arrow IPC, also known as Feather.
+    #[serde(alias = "feather", alias = "ipc")]
+    Arrow,
     #[serde(alias = "excel")]
     Xlsx,
+    /// For reading only.
+    Xls,
+    /// For reading only.
+    Ods,
 }
 
 /// How to read and write a file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Options {
-    /// The format. By default the file's ending decides, and anything unknown is CSV.
+    /// The format. By default the file's first bytes or its ending decide, and anything unknown is CSV.
     #[serde(rename = "type")]
     pub format: Option<Format>,
     /// The separator; more than one character is a regular expression. Found on reading; `;` on writing.
@@ -54,12 +62,15 @@ pub struct Options {
     /// A workbook's sheet. By default the first visible one that holds a table.
     #[serde(alias = "sheet_name")]
     pub sheet: Option<String>,
-    /// Writes `'` before CSV text that a spreadsheet would run as a formula.
-    pub escape_formulas: bool,
+    /// Writes `'` before CSV text that a spreadsheet would run as a formula, and reads it back without. True by default.
+    pub escape_formulas: Option<bool>,
     /// For a file whose ending does not tell.
     pub compression: Option<Compression>,
     /// Leaves accents apart from their letters, if they were saved so. By default they are joined on reading.
     pub keep_decomposed: bool,
+    /// The only columns that will be used, if that is known. A format that can leave the others unread does.
+    #[serde(skip)]
+    pub wanted: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,38 +113,12 @@ impl Options {
         Error::all(checks).map(drop)
     }
 
-    pub(super) fn format_of(&self, name: &str) -> Result<Format> {
-        let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase()).unwrap_or_default();
-        Ok(match (self.format, ending.as_str()) {
-            (Some(format), _) => format,
-            (_, "json") => Format::Json,
-            (_, "jsonl" | "ndjson") => Format::Jsonl,
-            (_, "msgpack" | "mpk") => Format::Msgpack,
-            (_, "parquet" | "pq") => Format::Parquet,
-            (_, "xlsx" | "xlsm") => Format::Xlsx,
-            (_, "xls" | "xlsb" | "ods" | "numbers" | "pdf" | "docx") => {
-                return Err(
-                    Error::new(format!("{name}: `.{ending}` files are not supported")).hint("save it as .xlsx or .csv")
-                );
-            }
-            _ if self.widths.is_some() => Format::Fwf,
-            _ => Format::Csv,
-        })
+    pub(super) fn encoding(&self) -> Result<Encoding> {
+        self.encoding.as_ref().map_or(Ok(Encoding::UTF_8), |label| label.check(|label| Encoding::named(label)))
     }
 
-    pub(super) fn encoding(&self) -> Result<&'static encoding_rs::Encoding> {
-        let Some(label) = &self.encoding else { return Ok(encoding_rs::UTF_8) };
-        // Python's spellings (`latin-1`, `utf_8_sig`, `mac_roman`) beside the web's.
-        let name = label
-            .to_lowercase()
-            .replace('_', "-")
-            .replace("-sig", "")
-            .replace("latin-", "latin")
-            .replace("mac-roman", "mac");
-        let found = encoding_rs::Encoding::for_label_no_replacement(name.replace("latin9", "l9").as_bytes());
-        found.ok_or_else(|| {
-            Error::unknown("encoding", label, ["utf-8", "windows-1252", "latin1", "utf-16"]).at(&label.span)
-        })
+    pub(super) fn escapes_formulas(&self) -> bool {
+        self.escape_formulas != Some(false)
     }
 
     pub(super) fn quote(&self) -> Result<u8> {

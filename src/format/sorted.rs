@@ -16,7 +16,7 @@ use super::spool::{SPILL, StoredValue};
 use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
 use crate::state::Home;
-use crate::table::{Batch, Cell, Column, ColumnBuilder, Name, Origin, Schema, Sources, Stream, Task, Value};
+use crate::table::{Batch, Cell, Column, ColumnBuilder, Name, Origin, Schema, SheetType, Sources, Stream, Task, Value};
 use crate::text::number::{DecimalMark, Number};
 use crate::text::votes::Vote;
 
@@ -25,6 +25,8 @@ const HEAD: usize = 8;
 /// In place of a text cell's length.
 const NULL: u32 = u32::MAX;
 const TYPED: u32 = u32::MAX - 1;
+/// Then a sheet type, and the text with its length.
+const FROM_SHEET: u32 = TYPED - 1;
 
 #[derive(Clone)]
 pub struct SortKey {
@@ -175,6 +177,10 @@ fn encode(batch: Batch, keys: &[SortKey]) -> Result<Vec<u8>> {
             match cells.cell(row) {
                 Cell::Null => block.extend(NULL.to_le_bytes()),
                 Cell::Text(text) => {
+                    if cells.sheet_type(row) != SheetType::Text {
+                        block.extend(FROM_SHEET.to_le_bytes());
+                        block.push(cells.sheet_type(row) as u8);
+                    }
                     block.extend((text.len() as u32).to_le_bytes());
                     block.extend(text.as_bytes());
                 }
@@ -200,6 +206,12 @@ fn decode(mut block: &[u8], schema: &Schema, sources: Sources) -> Option<Batch> 
             match u32::from_le_bytes(block.split_off(..4)?.try_into().ok()?) {
                 NULL => column.push_null(),
                 TYPED => column.push(rmp_serde::from_read::<_, StoredValue>(&mut block).ok()?.restore()),
+                FROM_SHEET => {
+                    let sheet_type = *SheetType::ALL.get(usize::from(*block.split_off_first()?))?;
+                    let length = length_at(block.split_off(..4)?, 0);
+                    column.push_str(std::str::from_utf8(block.split_off(..length)?).ok()?);
+                    column.set_sheet_type(sheet_type);
+                }
                 length => column.push_str(std::str::from_utf8(block.split_off(..length as usize)?).ok()?),
             }
         }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::MOST_COLUMNS;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::state::Home;
-use crate::table::{Batch, Column, Origin, Schema, Sources, Stream, Task, TextColumn, Value};
+use crate::table::{Batch, Column, Origin, Schema, SheetType, Sources, Stream, Task, TextColumn, Value, in_order};
 
 /// Keeps batches in order, with their types and origins, and learns their columns as they come.
 pub struct Spool {
@@ -50,6 +50,32 @@ impl Spool {
         let mut spool = Spool::new(home, rows.schema());
         spool.fill(rows, |_| Ok(()))?;
         spool.into_stream()
+    }
+
+    /// Shows batches to `has_seen_enough` until it says so, and gives all the rows back.
+    /// Those that it saw wait on disk, if they are many.
+    pub fn look_ahead(home: &Home, rows: Stream, mut has_seen_enough: impl FnMut(&Batch) -> bool) -> Result<Stream> {
+        let schema = rows.schema().clone();
+        let mut tasks = rows.into_tasks();
+        let Some(first) = tasks.next().map(|task| task?()).transpose()? else {
+            return Ok(Stream::new(schema, std::iter::empty()));
+        };
+        let mut seen = Spool::new(home, &schema);
+        // One batch is usually enough, and the others then stay tasks that later steps can wrap.
+        if has_seen_enough(&first) {
+            let first = Stream::from_batches(schema.clone(), std::iter::once(Ok(first)));
+            return Ok(Stream::new(schema, first.into_tasks().chain(tasks)));
+        }
+        seen.push(&first)?;
+        let mut batches = in_order(tasks);
+        while let Some(batch) = batches.next().transpose()? {
+            seen.push(&batch)?;
+            if has_seen_enough(&batch) {
+                break;
+            }
+        }
+        let rest = Stream::from_batches(schema.clone(), batches);
+        Ok(Stream::new(schema, seen.into_stream()?.into_tasks().chain(rest.into_tasks())))
     }
 
     pub fn push(&mut self, batch: &Batch) -> Result<()> {
@@ -143,6 +169,44 @@ enum StoredColumn {
     /// The cells end to end, and the length of each; none for a null.
     Text(String, Vec<Option<u32>>),
     Values(Vec<StoredValue>),
+    /// Text from a workbook.
+    Sheet(Box<StoredColumn>, Vec<SheetType>),
+}
+
+impl From<&Column> for StoredColumn {
+    fn from(column: &Column) -> Self {
+        let text = match column {
+            Column::Text(text) => text,
+            Column::Values(values) => return Self::Values(values.iter().map(StoredValue::from).collect()),
+        };
+        let mut cells = String::with_capacity(text.bytes());
+        let lengths = text.iter().map(|cell| Some(cell.inspect(|cell| cells.push_str(cell))?.len() as u32)).collect();
+        match text.sheet_types() {
+            Some(types) => Self::Sheet(Self::Text(cells, lengths).into(), types.to_vec()),
+            None => Self::Text(cells, lengths),
+        }
+    }
+}
+
+impl StoredColumn {
+    fn restore(self) -> Column {
+        match self {
+            Self::Text(text, lengths) => {
+                let mut end = 0;
+                let mut range = |length: u32| {
+                    end += length;
+                    [end - length, end]
+                };
+                let ranges = lengths.into_iter().map(|length| length.map_or(TextColumn::NULL, &mut range)).collect();
+                Column::Text(TextColumn::new(Arc::new(text), ranges))
+            }
+            Self::Values(values) => Column::Values(values.into_iter().map(StoredValue::restore).collect()),
+            Self::Sheet(cells, types) => match cells.restore() {
+                Column::Text(text) => Column::Text(text.with_sheet_types(Some(types.into()))),
+                values => values,
+            },
+        }
+    }
 }
 
 /// [`Value`]'s own serialisation is JSON's, which would turn dates and tuples into text and lists.
@@ -194,34 +258,13 @@ impl StoredValue {
 }
 
 fn encode(batch: &Batch) -> Result<Vec<u8>> {
-    let store = |column: &Column| match column {
-        Column::Text(text) => {
-            let mut cells = String::with_capacity(text.bytes());
-            let lengths =
-                text.iter().map(|cell| Some(cell.inspect(|cell| cells.push_str(cell))?.len() as u32)).collect();
-            StoredColumn::Text(cells, lengths)
-        }
-        Column::Values(values) => StoredColumn::Values(values.iter().map(StoredValue::from).collect()),
-    };
     let origins: Vec<u64> = batch.origins().iter().map(|origin| origin.0).collect();
-    let columns: Vec<_> = batch.columns().map(|(name, column)| (name, store(column))).collect();
+    let columns: Vec<_> = batch.columns().map(|(name, column)| (name, StoredColumn::from(column))).collect();
     rmp_serde::to_vec(&(origins, columns)).context(SPILL)
 }
 
 fn decode(bytes: &[u8], sources: Sources) -> Result<Batch> {
     let (origins, columns): (Vec<u64>, Vec<(String, StoredColumn)>) = rmp_serde::from_slice(bytes).context(SPILL)?;
-    let restore = |column| match column {
-        StoredColumn::Text(text, lengths) => {
-            let mut end = 0;
-            let mut range = |length: u32| {
-                end += length;
-                [end - length, end]
-            };
-            let ranges = lengths.into_iter().map(|length| length.map_or(TextColumn::NULL, &mut range)).collect();
-            Column::Text(TextColumn::new(Arc::new(text), ranges))
-        }
-        StoredColumn::Values(values) => Column::Values(values.into_iter().map(StoredValue::restore).collect()),
-    };
     let batch = Batch::new(sources, origins.into_iter().map(Origin).collect());
-    Ok(batch.with_columns(columns.into_iter().map(|(name, column)| (name.into(), restore(column)))))
+    Ok(batch.with_columns(columns.into_iter().map(|(name, column)| (name.into(), column.restore()))))
 }

@@ -60,6 +60,8 @@ pub struct Inspection {
     labels: [Name; 4],
     totals: Mutex<Totals>,
     quarantine: Mutex<Option<Spool>>,
+    keeps_replaced: bool,
+    replaced: Mutex<Option<Spool>>,
 }
 
 #[derive(Clone)]
@@ -116,7 +118,43 @@ impl Inspection {
             totals: Mutex::new(Totals { rows_in: 0, rows_out: 0, findings: findings.0.clone(), removed }),
             declared: findings.0,
             quarantine: Mutex::new(Some(Spool::with_budget(home, &quarantined, SPOOL_BUDGET))),
+            keeps_replaced: false,
+            replaced: Mutex::default(),
         }
+    }
+
+    /// Also keeps every value that is replaced, for [`Inspection::take_replaced`].
+    pub fn keeping_replaced(self) -> Inspection {
+        Inspection { keeps_replaced: true, ..self }
+    }
+
+    pub(super) fn keeps_replaced(&self, finding: FindingId) -> bool {
+        self.keeps_replaced && self.declared(finding).category == Category::Replaced
+    }
+
+    /// In the order of their lines.
+    fn record_replaced(&self, replaced: Vec<(FindingId, Batch)>) -> Result<()> {
+        let mut cells = Vec::new();
+        for (finding, originals) in &replaced {
+            let finding = self.declared(*finding);
+            for (name, values) in self.secrets.hide(originals).columns() {
+                for (row, origin) in originals.origins().iter().enumerate() {
+                    let line = origin.line().to_string();
+                    let texts =
+                        [originals.source(row), &line, name, &values.text(row), &finding.rule, &finding.description];
+                    cells.push((*origin, texts.map(Value::from).to_vec()));
+                }
+            }
+        }
+        cells.sort_by_key(|(origin, _)| *origin);
+        let schema = Schema::new(["source", "line", "column", "value", "rule", "reason"]);
+        let rows = Batch::from_rows(&schema, &cells.into_iter().map(|(_, row)| row).collect::<Vec<_>>());
+        lock(&self.replaced).get_or_insert_with(|| Spool::with_budget(&self.home, &schema, SPOOL_BUDGET)).push(&rows)
+    }
+
+    /// `None` if no value was replaced. Only once.
+    pub fn take_replaced(&self) -> Result<Option<Stream>> {
+        lock(&self.replaced).take().map(Spool::into_stream).transpose()
     }
 
     pub fn with_examples(self, rows: usize) -> Inspection {
@@ -145,6 +183,9 @@ impl Inspection {
             self.room[at].store(room.saturating_sub(tally.rows.len()), Relaxed);
             totals.findings[at].count += tally.count;
             totals.findings[at].rows.extend(tally.rows.into_iter().take(room));
+        }
+        if !lot.marks.replaced.is_empty() {
+            self.record_replaced(std::mem::take(&mut lot.marks.replaced))?;
         }
         let mut removals = std::mem::take(&mut lot.marks.removals);
         if removals.is_empty() {

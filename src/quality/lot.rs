@@ -29,6 +29,8 @@ pub(super) struct Marks {
     /// The rows that the current rule has yet to repair or settle, in order.
     pub failing: Vec<u32>,
     pub tallies: Vec<Tally>,
+    /// Cells as they were before they were replaced, each batch with its one column.
+    pub replaced: Vec<(FindingId, Batch)>,
 }
 
 pub(super) struct Tally {
@@ -86,6 +88,13 @@ impl Lot {
             value: values.map(|values| values.text(*row as usize).into_owned()),
             replacement: values.and(replacements).map(|replacements| replacements.text(at).into_owned()),
         };
+        if self.inspection.keeps_replaced(finding) {
+            let originals = self
+                .rows
+                .without_columns()
+                .with_columns(self.rows.get(column).map(|cells| (column.into(), cells.clone())));
+            self.marks.replaced.push((finding, originals.take(rows)));
+        }
         let examples = rows.iter().enumerate().take(self.inspection.examples_wanted(finding)).map(example).collect();
         self.marks.tallies.push(Tally { finding, count: rows.len() as u64, rows: examples });
     }

@@ -37,7 +37,19 @@ pub fn execute(catalog: &Catalog, name: &str, options: &RunOptions) -> Outcome {
     let mut others = Vec::new();
     let plan = plan(catalog, name);
     let (report, result) = recorded(catalog, name, plan.as_ref(), options, &mut others);
-    Outcome { report, others, warnings: plan.map(|plan| plan.warnings).unwrap_or_default(), error: result.err() }
+    let has_published = others.iter().chain([&report]).any(|run| run.location.is_some());
+    let is_untouched = !has_published && !plan.as_ref().is_ok_and(has_writing_steps);
+    let error = result.err().map(|error| match error.kind {
+        ErrorKind::Stopped if is_untouched => error.hint("nothing was written"),
+        _ => error,
+    });
+    Outcome { report, others, warnings: plan.map(|plan| plan.warnings).unwrap_or_default(), error }
+}
+
+/// Whether a step writes a dataset of its own, which it may have done before the run ends.
+fn has_writing_steps(plan: &Plan) -> bool {
+    let outputs = usize::from(plan.output.is_some());
+    plan.writes.len() > outputs || plan.before.iter().chain(&plan.after).any(has_writing_steps)
 }
 
 /// Publishes the parts that `count` shards of a recipe have staged.
@@ -76,9 +88,9 @@ fn recorded(
         (Err(error), _) | (_, Err(error)) => Err(error.clone()),
         (Ok(plan), Ok(folder)) => {
             let run = Run { catalog: &plan.catalog, plan, options, journal: &journal, folder: folder.as_ref() };
-            run.around(&plan.before, others)
-                .and_then(|()| run.main(&mut report))
-                .and_then(|()| run.around(&plan.after, others))
+            run.around(&plan.before, others).and_then(|()| run.main(&mut report)).and_then(|()| {
+                run.around(&plan.after, others).map_err(|error| after_publishing(error, report.location.as_deref()))
+            })
         }
     };
     report.conclude(&result, &journal);
@@ -138,14 +150,19 @@ impl Run<'_> {
         let result = self.flow(input, &mut pipeline);
         report.record(&pipeline);
         let saved = self.save_failures(&pipeline);
-        report.location = result?;
+        let location = result?;
         saved?;
-        if let Some(location) = report.location.as_ref().filter(|_| report.rows_in == 0 && self.options.shard.is_none())
-        {
+        if let Some(location) = location.as_ref().filter(|_| report.rows_in == 0 && self.options.shard.is_none()) {
             self.journal.warn(format!("`{}` has no rows, so none was written to {location}", input.name));
         }
         self.journal.check()?;
-        pipeline.staged().into_iter().try_for_each(|staged| staged.commit())
+        for (published, staged) in pipeline.staged().into_iter().enumerate() {
+            staged
+                .commit()
+                .map_err(|error| after_publishing(error, (published > 0).then_some("another of its outputs")))?;
+        }
+        report.location = location;
+        Ok(())
     }
 
     /// Leaves everything staged, the output last, and says where that goes.
@@ -242,6 +259,14 @@ impl Run<'_> {
             path.strip_prefix(&self.catalog.root).unwrap_or(&path).display()
         ));
         AsideFile::replace(&path, bytes)
+    }
+}
+
+/// The failure of a later part of a run, which does not take back what is published.
+fn after_publishing(error: Error, location: Option<&str>) -> Error {
+    match location {
+        Some(location) => error.context(format!("after the run had written {location}")),
+        None => error,
     }
 }
 

@@ -102,7 +102,7 @@ impl Pipeline {
                 return Ok(());
             }
             let counts = format!("{} in, {added} added, {removed} removed, {} out", ledger.rows_in, ledger.rows_out);
-            Err(Error::new(format!("this step's rows do not add up ({counts}), so nothing was written")).at(&call.span))
+            Err(Error::new(format!("this step's rows do not add up ({counts})")).at(&call.span))
         })
     }
 

@@ -62,7 +62,7 @@ pub struct RunReport {
     pub input: Option<String>,
     /// The dataset that it writes.
     pub output: Option<String>,
-    /// Where the output is.
+    /// Where the rows were written. There is none unless they were, even if an `after` recipe then failed.
     pub location: Option<String>,
     /// Rows read.
     pub rows_in: u64,
@@ -169,8 +169,9 @@ impl RunReport {
 
     /// For people: the steps that changed the number of rows, the failed rows, and each step's own report.
     pub fn summary(&self) -> Report {
-        let destination = self.location.as_ref().filter(|_| self.status == RunStatus::Done);
-        let outcome = destination
+        let outcome = self
+            .location
+            .as_ref()
             .map_or_else(|| "out, and nothing written".to_owned(), |location| format!("written to {location}"));
         let mut summary = Report::new(format!(
             "{}: {} rows read, {} {outcome} ({:.2} s)",

@@ -248,7 +248,7 @@ fn nested(settings: serde_json::Map<String, Json>) -> Node {
 }
 
 impl Similarity {
-    fn read(options: Option<&Node>) -> Result<Similarity> {
+    pub fn read(options: Option<&Node>) -> Result<Similarity> {
         #[derive(Default, Deserialize)]
         struct Options {
             #[serde(rename = "type")]

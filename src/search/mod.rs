@@ -15,7 +15,7 @@ mod template;
 pub(crate) use dictionary::Dictionary;
 pub use ids::{ID, with_ids};
 pub use index::{Index, Pending};
-pub use mapping::guess;
+pub use mapping::{Similarity, guess};
 pub use options::IndexOptions;
 pub use searcher::{Answers, Prepared, Searcher};
 pub use sieve::Sieve;

@@ -49,7 +49,7 @@ impl IndexOptions {
     }
 
     /// `body` as today's servers want it: no type name, no `_all`, no `string` type, no `standard` filter.
-    pub fn definition(&self) -> Result<Json> {
+    fn modern_body(&self) -> Result<Json> {
         let mut body = Json::Object(self.body.read::<Option<Map<String, Json>>>()?.unwrap_or_default());
         if let Some(mappings) = body.get_mut("mappings") {
             if let Some(typed) = under_type_name(mappings) {
@@ -67,10 +67,11 @@ impl IndexOptions {
         Ok(body)
     }
 
-    /// For the embedded index. Only Elasticsearch 6 and earlier took a type name or `_all`, so any threshold that
+    /// The `settings` and `mappings` of a new index. Only Elasticsearch 6 and earlier took a type name or `_all`, so any threshold that
     /// goes with such a mapping was chosen on their scale of scores.
-    pub fn embedded_definition(&self) -> Result<Json> {
-        let (mut body, mappings) = (self.definition()?, &self.body.as_written()["mappings"]);
+    pub fn definition(&self) -> Result<Json> {
+        let mut body = self.modern_body()?;
+        let mappings = &self.body.as_written()["mappings"];
         if under_type_name(mappings).is_some() || mappings.get("_all").is_some() {
             if body["settings"].is_null() {
                 body["settings"] = Map::new().into();

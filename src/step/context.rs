@@ -148,7 +148,8 @@ impl StepContext {
     pub fn attach(&self, name: &str, rows: Stream) -> Result<()> {
         let Some(path) = self.attachment(name)? else { return Ok(()) };
         let (home, mut file) = (&self.catalog().home, Box::new(AsideFile::create(&path)?));
-        format::write(Spool::close(home, rows)?, &mut file, name, &format::Options::default(), home)?;
+        format::write(Spool::close(home, rows)?, &mut file, name, &format::Options::default(), home)?
+            .note(name, self.journal());
         file.finish()?.commit()
     }
 

@@ -75,10 +75,9 @@ impl Batch {
         let sources = batches.iter().map(|batch| &batch.sources).find(|sources| !sources.is_empty());
         let origins = batches.iter().flat_map(|batch| batch.origins.iter().copied()).collect();
         let column = |name: &Name| {
-            let parts = batches.iter().map(|batch| (batch.get(name), batch.len()));
-            parts
-                .flat_map(|(part, rows)| (0..rows).map(move |row| part.map_or(Cell::Null, |part| part.cell(row))))
-                .collect()
+            let part =
+                |batch: &Batch| batch.get(name).cloned().unwrap_or_else(|| Column::repeat(&Value::Null, batch.len()));
+            Column::concat(&batches.iter().map(part).collect::<Vec<_>>())
         };
         let columns = schema.names().map(|name| (name.clone(), column(name)));
         Batch::new(sources.cloned().unwrap_or_default(), origins).with_columns(columns)

@@ -21,6 +21,27 @@ pub enum Column {
 pub struct TextColumn {
     buffer: Arc<String>,
     ranges: Arc<Vec<[u32; 2]>>,
+    /// One for each cell, in a column that comes from a workbook.
+    sheet_types: Option<Arc<[SheetType]>>,
+}
+
+/// What a text cell was in the workbook that it was read from, so that it can be written back as that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[doc(hidden)]
+pub enum SheetType {
+    #[default]
+    Text,
+    Number,
+    Boolean,
+    /// With or without a time.
+    Date,
+    /// Or a time of day.
+    Duration,
+}
+
+impl SheetType {
+    /// In the order of their discriminants.
+    pub const ALL: [SheetType; 5] = [Self::Text, Self::Number, Self::Boolean, Self::Date, Self::Duration];
 }
 
 /// A borrowed cell, the same whichever way its column stores it.
@@ -40,7 +61,16 @@ impl TextColumn {
 
     /// Each range is a start and an end in `buffer`, or [`TextColumn::NULL`].
     pub fn new(buffer: Arc<String>, ranges: Vec<[u32; 2]>) -> Self {
-        TextColumn { buffer, ranges: Arc::new(ranges) }
+        TextColumn { buffer, ranges: Arc::new(ranges), sheet_types: None }
+    }
+
+    /// `sheet_types` has one for each cell.
+    pub fn with_sheet_types(self, sheet_types: Option<Arc<[SheetType]>>) -> Self {
+        TextColumn { sheet_types, ..self }
+    }
+
+    pub fn sheet_types(&self) -> Option<&Arc<[SheetType]>> {
+        self.sheet_types.as_ref()
     }
 
     pub fn buffer(&self) -> &Arc<String> {
@@ -114,6 +144,31 @@ impl Column {
         std::iter::once(value.clone()).collect::<Column>().take(&vec![0; rows])
     }
 
+    /// The cells of several columns, end to end.
+    #[doc(hidden)]
+    pub fn concat(parts: &[Column]) -> Column {
+        let mut whole = ColumnBuilder::with_capacity(parts.iter().map(Column::len).sum());
+        for part in parts {
+            if matches!(part, Column::Values(_)) {
+                whole.values();
+            }
+            for row in 0..part.len() {
+                whole.push_cell(part.cell(row));
+                whole.set_sheet_type(part.sheet_type(row));
+            }
+        }
+        whole.finish()
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn sheet_type(&self, row: usize) -> SheetType {
+        match self {
+            Column::Text(TextColumn { sheet_types: Some(types), .. }) => types.get(row).copied().unwrap_or_default(),
+            _ => SheetType::Text,
+        }
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         match self {
@@ -158,7 +213,8 @@ impl Column {
             Column::Text(text) => {
                 let all = text.ranges();
                 let ranges = rows.iter().map(|&row| all.get(row as usize).copied().unwrap_or(TextColumn::NULL));
-                Column::Text(TextColumn::new(text.buffer.clone(), ranges.collect()))
+                let types = text.sheet_types().map(|_| rows.iter().map(|&row| self.sheet_type(row as usize)).collect());
+                Column::Text(TextColumn::new(text.buffer.clone(), ranges.collect()).with_sheet_types(types))
             }
             Column::Values(values) => {
                 Column::Values(rows.iter().map(|&row| values.get(row as usize).cloned().unwrap_or_default()).collect())
@@ -178,11 +234,15 @@ impl Column {
             for (row, range) in rows.iter().zip(new.ranges()) {
                 ranges[*row as usize] = if *range == TextColumn::NULL { *range } else { range.map(|at| at + shift) };
             }
-            return Column::Text(TextColumn::new(Arc::new([old.buffer.as_str(), &new.buffer].concat()), ranges));
+            let buffer = Arc::new([old.buffer.as_str(), &new.buffer].concat());
+            return Column::Text(TextColumn::new(buffer, ranges).with_sheet_types(old.sheet_types.clone()));
         }
         let mut changes = rows.iter().zip(cells.cells()).peekable();
         let merged = |(cell, row)| changes.next_if(|(changed, _)| **changed == row).map_or(cell, |(_, cell)| cell);
-        self.cells().zip(0..).map(merged).collect()
+        match (self, self.cells().zip(0..).map(merged).collect()) {
+            (Column::Text(old), Column::Text(new)) => Column::Text(new.with_sheet_types(old.sheet_types.clone())),
+            (_, values) => values,
+        }
     }
 
     /// The cells as they would be written in a CSV file.
@@ -207,7 +267,7 @@ impl Column {
     /// A copy that no longer keeps the rest of its read buffer alive.
     #[doc(hidden)]
     pub fn compact(&self) -> Column {
-        self.cells().collect()
+        Column::concat(std::slice::from_ref(self))
     }
 }
 
@@ -217,6 +277,8 @@ pub struct ColumnBuilder {
     buffer: String,
     ranges: Vec<[u32; 2]>,
     values: Option<Vec<Value>>,
+    /// As far as the last cell that has one.
+    sheet_types: Vec<SheetType>,
 }
 
 impl ColumnBuilder {
@@ -273,6 +335,16 @@ impl ColumnBuilder {
         }
     }
 
+    /// Says what the cell that was just added had been in a workbook.
+    #[doc(hidden)]
+    #[inline]
+    pub fn set_sheet_type(&mut self, sheet_type: SheetType) {
+        if sheet_type != SheetType::Text {
+            self.sheet_types.resize(self.len().saturating_sub(1), SheetType::Text);
+            self.sheet_types.push(sheet_type);
+        }
+    }
+
     fn values(&mut self) -> &mut Vec<Value> {
         self.values.get_or_insert_with(|| {
             let mut values = Vec::with_capacity(self.ranges.capacity());
@@ -292,10 +364,16 @@ impl ColumnBuilder {
     }
 
     /// The column.
-    pub fn finish(self) -> Column {
+    pub fn finish(mut self) -> Column {
         match self.values {
             Some(values) => Column::Values(values.into()),
-            None => Column::Text(TextColumn::new(Arc::new(self.buffer), self.ranges)),
+            None => {
+                let types = (!self.sheet_types.is_empty()).then(|| {
+                    self.sheet_types.resize(self.ranges.len(), SheetType::Text);
+                    self.sheet_types.into()
+                });
+                Column::Text(TextColumn::new(Arc::new(self.buffer), self.ranges).with_sheet_types(types))
+            }
         }
     }
 }

@@ -16,7 +16,8 @@ impl fmt::Display for Value {
             Value::DateTime(moment) if moment.time() == Time::midnight() => write!(out, "{}", moment.date()),
             Value::DateTime(moment) => write!(out, "{} {}", moment.date(), Value::Time(moment.time())),
             Value::Time(time) if time.subsec_nanosecond() == 0 => write!(out, "{time}"),
-            Value::Time(time) => write!(out, "{time:.6}"),
+            Value::Time(time) if time.nanosecond() == 0 => write!(out, "{time:.6}"),
+            Value::Time(time) => write!(out, "{time:.9}"),
             other => other.write_repr(out),
         }
     }

@@ -11,7 +11,7 @@ mod stream;
 mod value;
 
 pub use batch::{Batch, Origin, RowFailure, Sources};
-pub use column::{Cell, Column, ColumnBuilder, TextColumn};
+pub use column::{Cell, Column, ColumnBuilder, SheetType, TextColumn};
 pub use display::{write_float, write_quoted};
 pub use json::WithCell;
 pub use schema::{Name, Schema};

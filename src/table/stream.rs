@@ -168,7 +168,7 @@ impl<T> Iterator for Running<T> {
     type Item = Result<T>;
 
     fn next(&mut self) -> Option<Result<T>> {
-        let crashed = |_| Err(Error::new("a worker crashed: this is a fault in matchbook, and nothing was written"));
+        let crashed = |_| Err(Error::new("a worker crashed: this is a fault in matchbook"));
         Some(self.0.pop_front()?.recv().unwrap_or_else(crashed))
     }
 }

@@ -91,7 +91,11 @@ impl Letters {
                 emit(letter);
                 follows_ascii = true;
             } else if self == Letters::Decomposed {
-                decompose_compatible(letter, |part| part.is_ascii().then(|| emit(part)).unwrap_or_default());
+                decompose_compatible(letter, |part| {
+                    if part.is_ascii() {
+                        emit(part);
+                    }
+                });
             } else if let Some(plain) = self.in_ascii(letter) {
                 plain.chars().for_each(&mut emit);
                 follows_ascii = true;

@@ -1,5 +1,6 @@
 //! What text means: folding, similarity, patterns, dates and numbers, each written once.
 
+pub mod amount;
 pub mod date;
 pub mod fold;
 pub mod nearest;

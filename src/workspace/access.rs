@@ -102,7 +102,7 @@ impl Member {
 
     /// The project for which the account has `role` on a file, by the file's name on its connector.
     pub(super) fn owner_of_file(&self, catalog: &Catalog, connector: &str, name: &str, role: Role) -> Result<String> {
-        let owners = catalog.ownership.owners(connector, name);
+        let owners = catalog.owners(connector, name);
         let owner = owners.iter().find(|owner| self.has(owner, role)).or(owners.first()).unwrap_or(&EVERY_PROJECT);
         self.require(owner, role).map(|()| (*owner).to_owned())
     }

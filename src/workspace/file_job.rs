@@ -5,15 +5,21 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use crate::config::{Config, Node};
+use crate::config::{Config, Node, variables};
 use crate::connector::folder::resolved;
-use crate::connector::{Catalog, Dataset};
+use crate::connector::{Catalog, Dataset, pipe};
 use crate::error::{Context, Error, Result};
+use crate::format;
 use crate::journal::Journal;
 use crate::run::{self, Outcome, RunOptions};
 use crate::state::Home;
 
+pub fn is_pipe(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 /// A recipe in the making, with the datasets that it needs.
+#[derive(Clone)]
 pub struct FileJob {
     name: String,
     base: Catalog,
@@ -40,28 +46,43 @@ impl FileJob {
     }
 
     /// Declares a file as a dataset. `options` is an object of dataset options, such as `sep`, or null.
+    /// The path `-` is standard input, or standard output for a file that the job writes.
     pub fn dataset(&mut self, name: &str, path: &Path, options: &Json) -> Result<&mut Self> {
-        let full = resolved(path);
+        let is_written = self.written.iter().any(|written| written == name);
+        let full = if is_pipe(path) {
+            PathBuf::from(if is_written { pipe::OUTPUT } else { pipe::INPUT })
+        } else {
+            resolved(path)
+        };
         let (Some(folder), Some(file)) =
             (full.parent().and_then(Path::to_str), full.file_name().and_then(|file| file.to_str()))
         else {
             return Err(Error::new(format!("{} is not the name of a file", path.display())));
         };
-        let connector = json!({"type": "filesystem", "directory": folder});
+        let connector =
+            if is_pipe(path) { json!({"type": "pipe"}) } else { json!({"type": "filesystem", "directory": folder}) };
         let known =
             self.declarations["connectors"].as_object().into_iter().flatten().find(|(_, known)| **known == connector);
         let connector_name = known.map_or_else(|| format!("{name}_folder"), |(name, _)| name.clone());
         self.declarations["connectors"][&connector_name] = connector;
-        let dataset = &mut self.declarations["datasets"][name];
-        *dataset = json!({"connector": connector_name, "table": file});
-        options
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_null())
-            .for_each(|(key, value)| dataset[key] = value.clone());
+        self.declarations["datasets"][name] = json!({"connector": connector_name, "table": file});
+        self.configure(name, options);
         self.files.push((name.to_owned(), full));
         Ok(self)
+    }
+
+    fn configure(&mut self, dataset: &str, options: &Json) {
+        for (key, value) in options.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+            self.declarations["datasets"][dataset][key] = value.clone();
+        }
+    }
+
+    /// Sets dataset options on each file that it writes, or on the one that is named.
+    pub fn configure_written(&mut self, only: Option<&str>, options: &Json) -> &mut Self {
+        for name in self.written.clone().iter().filter(|name| only.is_none_or(|only| only == *name)) {
+            self.configure(name, options);
+        }
+        self
     }
 
     /// Declares a connector, or replaces a built-in one.
@@ -107,7 +128,14 @@ impl FileJob {
 
     /// The configuration that does the same job from a workspace.
     pub fn to_yaml(&self) -> Result<String> {
-        serde_saphyr::to_string(&self.declarations).context("the recipe")
+        // These names are those of real files, and hold no variable.
+        let mut declarations = self.declarations.clone();
+        for (section, key) in [("connectors", "directory"), ("datasets", "table")] {
+            let names =
+                declarations[section].as_object_mut().into_iter().flatten().filter_map(|(_, it)| it.get_mut(key));
+            names.for_each(|name| *name = json!(name.as_str().map(variables::escape)));
+        }
+        serde_saphyr::to_string(&declarations).context("the recipe")
     }
 
     pub fn catalog(&self) -> Result<Catalog> {
@@ -134,7 +162,8 @@ impl FileJob {
     /// Refuses to write over a file that the job reads or also writes. Only the output may replace the input, whose
     /// rows it carries on, and not a workbook, whose other sheets would be lost.
     pub fn check_overwriting(&self, report: Option<&Path>) -> Result<()> {
-        let report = report.map(|path| ("report".to_owned(), resolved(path)));
+        let report =
+            report.map(|path| ("report".to_owned(), if is_pipe(path) { pipe::OUTPUT.into() } else { resolved(path) }));
         for (name, path) in self.files.iter().filter(|(name, _)| self.written.contains(name)).chain(&report) {
             let is_workbook = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xlsx"));
             let in_place = |other: &str| (name.as_str(), other) == ("output", "input") && !is_workbook;
@@ -147,6 +176,12 @@ impl FileJob {
     }
 
     pub fn run(&self, journal: &Journal) -> Result<Outcome> {
+        // Before the work, which may be long.
+        for name in &self.written {
+            let dataset = Node::from(&self.declarations["datasets"][name]);
+            let file: String = dataset.read_key("table")?.unwrap_or_default();
+            format::check_writable(&file, &dataset.read_beside(&["connector", "table"])?)?;
+        }
         Ok(run::execute(
             &self.catalog()?,
             &self.name,

@@ -170,14 +170,13 @@ impl Workspace {
     /// Writes rows as a file in which no cell is a formula.
     pub fn export(&self, rows: Stream, stem: &str, format: DownloadFormat) -> Result<LooseFile> {
         let name = format!("{}.{}", stem.replace('/', "_"), format!("{format:?}").to_lowercase());
-        let (mut file, options) =
-            (self.home.scratch_file()?, format::Options { escape_formulas: true, ..Default::default() });
+        let mut file = self.home.scratch_file()?;
         let mut out = BufWriter::new(&mut file);
         if matches!(format, DownloadFormat::Csv) {
             // Without it, Excel shows `é` as `Ã©`.
             out.write_all("\u{feff}".as_bytes())?;
         }
-        format::write(Spool::close(&self.home, rows)?, &mut out, &name, &options, &self.home)?;
+        format::write(Spool::close(&self.home, rows)?, &mut out, &name, &format::Options::default(), &self.home)?;
         out.flush().context(&name)?;
         drop(out);
         file.rewind()?;

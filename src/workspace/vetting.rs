@@ -69,7 +69,7 @@ fn vet_location(catalog: &Catalog, dataset: &Node) -> Result<()> {
     let prefix = catalog.ownership.table_prefix(project);
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
     match file_connector {
-        Some(connector) if catalog.ownership.owners(connector.name, &table).contains(&project) => Ok(()),
+        Some(connector) if catalog.owners(connector.name, &table).contains(&project) => Ok(()),
         Some(_) => {
             let id = catalog.ownership.projects.id(project);
             Err(forbidden(format!("in this project, `table` is one file under `{id}/`")))

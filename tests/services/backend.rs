@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::process::Command;
-use std::sync::Arc;
 
 use matchbook::config::{Config, Node, WriteMode};
 use matchbook::connector::{Catalog, Dataset, Read, Shard, Write};
@@ -161,7 +160,12 @@ pub fn assert_fails<T>(result: Result<T>, words: &[&str]) {
 /// Asks Postgres itself. Cells are separated by `|`.
 #[track_caller]
 pub fn psql(sql: &str) -> String {
-    let finished = finish(Command::new("psql").args([&variable("TEST_POSTGRES_URL"), "-XAtq", "-c", sql]));
+    psql_at(&variable("TEST_POSTGRES_URL"), sql)
+}
+
+#[track_caller]
+pub fn psql_at(uri: &str, sql: &str) -> String {
+    let finished = finish(Command::new("psql").args([uri, "-XAtq", "-c", sql]));
     assert_eq!(finished.code, Some(0), "{}", finished.stderr);
     finished.stdout.trim_end().to_owned()
 }

@@ -46,9 +46,58 @@ fn a_missing_bucket_is_named() {
 }
 
 #[test]
-fn a_variable_in_quotes_is_not_sent_as_the_key() {
+fn a_variable_in_quotes_gives_the_key() {
     let backend = Backend::s3().with(json!({"aws_secret_access_key": "${TEST_S3_SECRET}"}));
-    assert_fails(backend.open("t", json!({})), &["!ENV"]);
+    put(&backend.table("t"), &numbered(0..3));
+    assert_holds(&backend.table("t"), &numbered(0..3));
+}
+
+#[test]
+fn a_folder_of_parts_is_read_and_never_deleted() {
+    let backend = Backend::s3();
+    put(&backend.table("t.parts/year=2024/0.parquet"), &table(&["n"], json!([[1]])));
+    put(&backend.table("t.parts/year=2025/0.parquet"), &table(&["n"], json!([[2]])));
+    assert_fails(backend.table("t.parts").delete(), &["is a folder"]);
+    assert_holds(&backend.table("t.parts"), &table(&["n", "year"], json!([[1, "2024"], [2, "2025"]])));
+}
+
+#[test]
+fn keys_come_from_the_profiles_of_aws() {
+    let signed = Backend::s3();
+    put(&signed.table("t"), &numbered(0..3));
+    let keys = format!(
+        "aws_access_key_id = {}\naws_secret_access_key = {}\n",
+        variable("TEST_S3_KEY"),
+        variable("TEST_S3_SECRET")
+    );
+    let show = |mut options: serde_json::Value, profile: &str| {
+        options["aws_access_key_id"].take();
+        options["aws_secret_access_key"].take();
+        let backend = signed.with(options);
+        backend.declare(&["t"], "");
+        backend
+            .sandbox
+            .write(".aws/credentials", format!("[default]\n{keys}[Wrong]\n{}", keys.replace("secret-", "other-")));
+        backend
+            .sandbox
+            .write(".aws/config", format!("[profile lake]\n{keys}s3 =\n  a = b\n[profile sso]\nsso_session = work\n"));
+        let mut command = backend.sandbox.command(&["show", "t"]);
+        command.env_clear().env("HOME", backend.sandbox.root()).env("AWS_PROFILE", profile);
+        let finished = crate::support::finish(&mut command);
+        finished.stdout + &finished.stderr
+    };
+    for (options, profile, words) in [
+        (json!({}), "", "person number 2"),
+        (json!({}), "lake", "person number 2"),
+        (json!({"profile": "lake"}), "Wrong", "person number 2"),
+        (json!({}), "Wrong", "access denied"),
+        (json!({"anonymous": true}), "", "access denied"),
+        (json!({}), "absent", "no AWS profile `absent`"),
+        (json!({}), "sso", "uses `sso_session`"),
+    ] {
+        let said = show(options, profile);
+        assert!(said.contains(words) && !said.contains("secret-"), "{profile}: {said}");
+    }
 }
 
 #[test]

@@ -146,3 +146,84 @@ fn types_that_json_lacks_come_back() {
     put(&dataset, &rows);
     assert_holds(&dataset, &rows);
 }
+
+#[test]
+fn a_filtered_alias_hides_its_rows_from_reads_and_searches() {
+    let backend = Backend::opensearch();
+    let aliases = json!({backend.name("few"): {"filter": {"terms": {"n.keyword": ["1", "2"]}}}});
+    put(&backend.open("t", json!({"body": {"aliases": aliases}})).unwrap(), &numbered(0..9));
+    assert_holds(&backend.table("few"), &numbered(1..3));
+    let found = backend.table("few").searcher().unwrap().search(&json!({"query": {"match": {"name": "person"}}}));
+    assert_eq!(found.unwrap().totals, [2]);
+}
+
+#[test]
+fn columns_with_dots_are_kept_and_searched() {
+    for backend in [Backend::embedded(), Backend::opensearch()] {
+        let body =
+            json!({"mappings": {"properties": {"Amount": {"type": "keyword"}, "Amount.1": {"type": "keyword"}}}});
+        for (name, options) in [("guessed", json!({})), ("declared", json!({"body": body}))] {
+            let dataset = backend.open(name, options).unwrap();
+            let rows = |rows| table(&["Amount", "Amount.1", "No."], rows);
+            put(&dataset, &rows(json!([["a", "b", "c"]])));
+            put_with(&dataset, &rows(json!([["b", "a", "d"]])), &mode(WriteMode::Append)).unwrap();
+            assert_holds(&dataset, &rows(json!([["a", "b", "c"], ["b", "a", "d"]])));
+            for query in
+                [json!({"match": {"Amount.1": "a"}}), json!({"multi_match": {"query": "d", "fields": ["No.^2"]}})]
+            {
+                let found = dataset.searcher().unwrap().search(&json!({"query": query})).unwrap();
+                assert_eq!((found.totals[0], &*found.documents.get("Amount").unwrap().text(0)), (1, "b"));
+            }
+        }
+    }
+}
+
+/// The scores of a search that mixes BM25 with a constant, on grams of very different lengths.
+fn scores(backend: &Backend, name: &str, similarity: &Json) -> Vec<f32> {
+    let analysis = json!({
+        "tokenizer": {"grams": {"type": "ngram", "min_gram": 2, "max_gram": 5}},
+        "analyzer": {"grams": {"tokenizer": "grams"}},
+    });
+    let body = json!({
+        "settings": {"analysis": analysis, "index": {"similarity": {"default": similarity}}},
+        "mappings": {"properties": {"name": {"type": "text", "analyzer": "grams"}, "n": {"type": "text"}}},
+    });
+    let dataset = backend.open(name, json!({"body": body})).unwrap();
+    put(&dataset, &table(&["n", "name"], json!([["1", "morel"], ["2", "morello de la morelle"], ["2", "roy"]])));
+    let should = json!([{"match": {"name": "morel"}}, {"term": {"n": "2"}}, {"match_all": {"boost": 3}}]);
+    dataset.searcher().unwrap().search(&json!({"query": {"bool": {"should": should}}})).unwrap().scores
+}
+
+#[test]
+fn one_body_gives_the_same_scores_on_every_server() {
+    // A server that will not tell its version gets the script that Elasticsearch gets.
+    let secretive = crate::proxy::tampering(&nodes()[0], |head, status, _| {
+        *status = if head.starts_with("GET / ") { 403 } else { *status };
+    });
+    let similarities = [json!(null), json!({"type": "LegacyBM25"}), json!({"type": "BM25", "k1": 2, "b": 0.5})];
+    for (at, similarity) in similarities.iter().enumerate() {
+        let expected = scores(&Backend::embedded(), "t", similarity);
+        let is_near =
+            |found: &[f32]| found.len() == 3 && found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-3);
+        let found = scores(&Backend::opensearch(), &format!("t{at}"), similarity);
+        assert!(is_near(&found), "{similarity}: {found:?} and {expected:?}");
+        let scripted = scores(&Backend::opensearch().with(json!({"host": secretive})), &format!("t{at}"), similarity);
+        assert!(is_near(&scripted), "{similarity}: {scripted:?} and {expected:?}");
+    }
+}
+
+#[test]
+fn elasticsearch_is_never_sent_a_similarity_that_only_opensearch_has() {
+    let elastic = crate::proxy::tampering(&nodes()[0], |head, _, body| {
+        if head.starts_with("GET / ") {
+            *body = json!({"version": {"number": "9.1.5"}}).to_string();
+        }
+    });
+    let backend = Backend::opensearch().with(json!({"host": elastic}));
+    for (name, declared, sent) in [("legacy", "LegacyBM25", "BM25"), ("plain", "BM25", "scripted")] {
+        scores(&backend, name, &json!({"type": declared}));
+        let indexes = ask("GET", &format!("{}/_settings", backend.name(name)), Json::Null);
+        let index = indexes.as_object().unwrap().values().next().unwrap();
+        assert_eq!(index["settings"]["index"]["similarity"]["default"]["type"], sent);
+    }
+}

@@ -3,11 +3,13 @@
 mod backend;
 mod bucket;
 mod cluster;
+mod designed_tables;
 mod every_backend;
 mod manual;
 mod outages;
 mod parity;
 mod postgres;
+mod postgres_sessions;
 mod proxy;
 mod recipes;
 #[path = "../suite/support.rs"]

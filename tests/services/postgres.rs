@@ -2,7 +2,7 @@
 
 use matchbook::config::WriteMode;
 use matchbook::connector::{Read, Shard, Write};
-use matchbook::table::{Batch, Stream};
+use matchbook::table::Stream;
 use serde_json::json;
 
 use crate::backend::*;
@@ -228,16 +228,11 @@ fn a_table_can_be_in_a_schema() {
 fn a_session_ended_by_the_server_fails_the_write() {
     let backend = Backend::postgres();
     put(&backend.table("t"), &numbered(0..3));
-    let end = format!(
-        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'COPY \"{}%'",
-        backend.name("t")
-    );
-    let batches = (0..40).map(move |at| -> matchbook::error::Result<Batch> {
-        assert!(at != 30 || psql(&end) == "t");
-        Ok(numbered(0..100))
-    });
-    let rows = Stream::from_batches(numbered(0..0).schema(), batches);
-    assert_fails(backend.table("t").write(rows, &mode(WriteMode::Append)), &["`there`"]);
+    let staged = backend.table("t").write(Stream::from_table(numbered(0..100)), &mode(WriteMode::Append)).unwrap();
+    let writer =
+        format!("FROM pg_locks WHERE relation = '{}'::regclass AND mode = 'RowExclusiveLock'", backend.name("t"));
+    assert_eq!(psql(&format!("SELECT pg_terminate_backend(pid, 60000) {writer}")), "t");
+    assert_fails(staged.commit(), &["`there`"]);
     assert_holds(&backend.table("t"), &numbered(0..3));
 }
 

@@ -167,3 +167,23 @@ fn a_no_break_space_in_yaml_is_named() {
         Sandbox::with(&[("conf/a.yml", &yaml)]).exits(2, &["check"], &["no-break space"]);
     }
 }
+
+#[test]
+fn every_file_command_works_in_a_pipe() {
+    let sandbox = demo();
+    let truth: String = (1..=200).map(|client| format!("C{client:04},{client}\n")).collect();
+    sandbox.write("truth.csv", format!("client_id,entity\n{truth}"));
+    let script = "set -o pipefail
+        matchbook profile - --rules rules.yml --document tests.yml --report - < clients.csv > profile.json
+        gzip < clients.csv | matchbook show - -o - --output-format parquet | matchbook scrub - --rules rules.yml -o - > clean.csv
+        matchbook validate - --document tests.yml < clean.csv
+        matchbook show clients.csv -o - --output-format jsonl | matchbook link - deaths.csv --format jsonl -o - > matches.csv
+        matchbook dedupe - --id client_id -o - < clients.csv | matchbook evaluate - --id client_id --truth truth.csv
+        matchbook show deaths.csv -o - | head -1";
+    let finished = finish(&mut sandbox.shell(script));
+    assert_eq!(finished.code, Some(0), "{}", finished.stderr);
+    assert_eq!(sandbox.json("profile.json")["rows"], 200);
+    assert_eq!(["clean.csv", "matches.csv"].map(|name| sandbox.read(name).lines().count()), [201, 201]);
+    assert!(!sandbox.path("-").exists());
+    sandbox.exits(2, &["dedupe", "clients.csv", "-o", "-", "--report", "-"], &["also uses it"]);
+}

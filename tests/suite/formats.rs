@@ -17,31 +17,31 @@ fn options(yaml: &str) -> Options {
     Node::parse("options", yaml).unwrap().read().unwrap()
 }
 
-fn read(name: &str, yaml: &str, bytes: impl Into<Vec<u8>>) -> Result<Batch> {
+pub fn read(name: &str, yaml: &str, bytes: impl Into<Vec<u8>>) -> Result<Batch> {
     let (sources, options) = ([name.to_owned()].into(), Arc::new(options(yaml)));
     let source = Source { sources, index: 0, options, journal: Journal::quiet(), home: Home::temporary()? };
     format::read(Box::new(Cursor::new(bytes.into())), &source)?.0.collect()
 }
 
-fn write(name: &str, yaml: &str, table: &Batch) -> Result<Vec<u8>> {
+pub fn write(name: &str, yaml: &str, table: &Batch) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     format::write(Stream::from_table(table.clone()), &mut bytes, name, &options(yaml), &Home::temporary()?)
-        .map(|()| bytes)
+        .map(|_| bytes)
 }
 
 /// The header, then the rows.
-fn cells(table: &Batch) -> Vec<Vec<String>> {
+pub fn cells(table: &Batch) -> Vec<Vec<String>> {
     let rows = (0..table.len()).map(|row| table.row(row).iter().map(Value::to_string).collect());
     [table.names().map(|name| name.to_string()).collect()].into_iter().chain(rows).collect()
 }
 
-fn table(names: &[&str], rows: &[Vec<String>]) -> Batch {
+pub fn table(names: &[&str], rows: &[Vec<String>]) -> Batch {
     let rows: Vec<Vec<Value>> = rows.iter().map(|row| row.iter().map(|cell| cell.as_str().into()).collect()).collect();
     Batch::from_rows(&Schema::new(names.iter().copied()), &rows)
 }
 
 #[track_caller]
-fn refused(name: &str, yaml: &str, bytes: impl Into<Vec<u8>>, words: &str) {
+pub fn refused(name: &str, yaml: &str, bytes: impl Into<Vec<u8>>, words: &str) {
     let message = read(name, yaml, bytes).expect_err("it was read").to_string();
     assert!(message.contains(words), "{message}");
 }
@@ -59,7 +59,7 @@ proptest! {
     #[test]
     fn every_format_round_trips(rows in awkward_rows()) {
         let original = table(&["id", "Prénom, usuel", "note"], &rows);
-        for name in ["t.csv", "t.tsv", "t.json", "t.jsonl", "t.msgpack", "t.parquet", "t.xlsx", "t.csv.gz", "t.jsonl.bz2", "t.parquet.zst", "t.zip"] {
+        for name in ["t.csv", "t.tsv", "t.json", "t.jsonl", "t.msgpack", "t.parquet", "t.feather", "t.arrows", "t.parquet.br", "t.xlsx", "t.csv.gz", "t.jsonl.bz2", "t.parquet.zst", "t.zip"] {
             let again = read(name, "", write(name, "", &original).unwrap()).unwrap();
             prop_assert_eq!(cells(&again), cells(&original), "{}", name);
         }
@@ -174,6 +174,10 @@ fn what_surrounds_a_table_is_left_out_refused_or_warned_of() {
 #[test]
 fn a_header_is_never_taken_for_a_title() {
     for (text, header, rows) in [
+        (",name,born\na,Roy,unknown\nb,Fay,1950\n", vec!["column_1", "name", "born"], 2),
+        ("name,born,\nRoy,never,x\nFay,1950,y\n", vec!["name", "born", "column_3"], 2),
+        ("name,,town\nRoy,n/a,Pau\nFay,1950,Gap\n", vec!["name", "column_2", "town"], 2),
+        ("name,,\nRoy,1950,2020\nFay,1951,2021\n", vec!["name", "column_2", "column_3"], 2),
         ("name\nRoy, Ana\nFay, Luc\n", vec!["name"], 2),
         ("price\n1,50\n2,75\n", vec!["price"], 2),
         ("date\n01/02/2020\n03/04/2021\n", vec!["date"], 2),
@@ -231,8 +235,8 @@ fn csv_and_fixed_width_options_apply() {
     );
     let row = Batch::from_rows(&Schema::new(["a", "b"]), &[vec!["=é;".into(), Value::Int(-7)]]);
     let written = |yaml| write("t.csv", yaml, &row).map(|bytes| String::from_utf8(bytes).unwrap());
-    assert_eq!(written("{quoting: QUOTE_NONNUMERIC, header: false}").unwrap(), "\"=é;\";-7\n");
-    assert_eq!(written("{sep: ',', escape_formulas: true, names: [b, a]}").unwrap(), "b,a\n-7,'=é;\n");
+    assert_eq!(written("{quoting: QUOTE_NONNUMERIC, header: false}").unwrap(), "\"'=é;\";-7\n");
+    assert_eq!(written("{sep: ',', escape_formulas: false, names: [b, a]}").unwrap(), "b,a\n-7,=é;\n");
     assert!(written("quoting: QUOTE_NONE").is_err());
     assert_eq!(written("widths: [4, 3]").unwrap(), "a   b  \n=é; -7 \n");
     assert!(written("widths: [2, 3]").unwrap_err().message().contains("`a` does not fit"));
@@ -328,4 +332,123 @@ fn markup_stays_text_in_a_report() {
         ["<b>", "<script>", "<u>", "<s>", "<i>"].iter().all(|tag| !page.contains(tag))
             && page.contains("&lt;script&gt;")
     );
+}
+
+#[test]
+fn a_title_is_never_taken_for_the_header() {
+    for (text, header) in [
+        ("Members,,Printed 3 March\nname,born,town\nRoy,1950,Pau\n", "name born town"),
+        ("Members,Printed 03/03/2024,\nname,born,town\nRoy,1950,Pau\n", "name born town"),
+        ("Members,03/03/2024\nname,born\nRoy,1950\n", "name born"),
+        ("Deaths by town,,\ntown,2019,2020\nPau,812,903\n", "town 2019 2020"),
+        ("Deaths by town,,\n,2020-01,2020-02\nPau,81,90\n", "column_1 2020-01 2020-02"),
+    ] {
+        let table = read("t.csv", "", text).unwrap();
+        assert_eq!((cells(&table)[0].join(" "), table.len()), (header.to_owned(), 1), "{text}");
+    }
+}
+
+#[test]
+fn text_is_read_in_the_encodings_that_python_names() {
+    let text = "name\nZoé\n";
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf32 = |text: &str, bytes: fn(u32) -> [u8; 4]| text.chars().flat_map(|letter| bytes(letter.into())).collect();
+    for (yaml, bytes) in [
+        ("encoding: cp850", b"name\nZo\x82\n".to_vec()),
+        ("encoding: IBM437", b"name\nZo\x82\n".to_vec()),
+        ("encoding: utf-16-le", utf16.clone()),
+        ("encoding: utf_32_be", utf32(text, u32::to_be_bytes)),
+        ("", utf32(&format!("\u{feff}{text}"), u32::to_le_bytes)),
+        ("", utf32(&format!("\u{feff}{text}"), u32::to_be_bytes)),
+    ] {
+        assert_eq!(cells(&read("t.csv", yaml, bytes).unwrap()), [["name"], ["Zoé"]], "{yaml}");
+    }
+    refused("t.csv", "", b"n\0a\0\n\0".to_vec(), "set `encoding`");
+    refused("t.csv", "encoding: cp850", text, "is in UTF-8");
+}
+
+#[test]
+fn a_file_is_known_by_its_content_and_never_written_under_another_format_s_ending() {
+    let original = table(&["PAR1", "b"], &[vec!["1".into(), "x".into()]]);
+    for name in
+        ["t.parquet", "t.feather", "t.arrows", "t.xlsx", "t.csv.gz", "t.csv.bz2", "t.parquet.zst", "t.zip", "t.dat"]
+    {
+        assert_eq!(
+            cells(&read("export", "", write(name, "", &original).unwrap()).unwrap()),
+            cells(&original),
+            "{name}"
+        );
+    }
+    for name in ["t.sqlite", "t.DTA", "t.xls", "t.ods", "t.xlsm", "t.html", "t.csv.xz", "t.csv.tar.gz"] {
+        assert!(write(name, "", &original).is_err(), "{name}");
+    }
+    assert_eq!(write("t.db", "type: csv", &original).unwrap(), b"PAR1;b\n1;x\n");
+    refused("t.csv", "", b"SQLite format 3\0".to_vec(), "a SQLite database");
+}
+
+#[test]
+fn only_what_a_spreadsheet_would_run_is_escaped() {
+    let written = |cell: &str| {
+        String::from_utf8(write("t.csv", "header: false", &table(&["a"], &[vec![cell.into()]])).unwrap()).unwrap()
+    };
+    for cell in ["=1+1", "@SUM(A1)", "-2+3", "+1-1", "+A1", "\t=A1", "-cmd|x", "'=1", "''+A1", "+33 6 39 98 01 23+A1"] {
+        assert_eq!(written(cell), format!("'{cell}\n"));
+    }
+    for cell in [
+        "-",
+        "--",
+        "=",
+        "-12.5",
+        "-1 234,50 €",
+        "-3e-05",
+        "+5%",
+        "-01:30:00",
+        "+33 (0)6 39-98",
+        "+1 555 0100 x12",
+        "'a",
+        "'-5",
+    ] {
+        assert_eq!(written(cell), format!("{cell}\n"));
+    }
+}
+
+#[test]
+fn escapes_are_counted_and_undone_unless_they_are_turned_off() {
+    let sandbox = Sandbox::with(&[("in.csv", "=a,b\n=1+1,+33 6 39 98 01 23\n")]);
+    sandbox.exits(0, &["show", "in.csv", "-o", "once.csv"], &["written after an apostrophe: 2"]);
+    sandbox.exits(0, &["show", "once.csv", "-o", "twice.csv"], &["read without their apostrophe: 2"]);
+    assert_eq!(sandbox.read("twice.csv"), "'=a,b\n'=1+1,+33 6 39 98 01 23\n");
+    for name in ["in.csv", "once.csv"] {
+        assert_eq!(sandbox.succeeds(&["show", name, "-o", "-", "--no-escape-formulas"]).stdout, sandbox.read(name));
+    }
+    sandbox.write("rules.yml", "rules: [{rule_type: Number, field: b}]");
+    sandbox.succeeds(&["scrub", "in.csv", "--rules", "rules.yml", "-o", "clean.csv"]);
+    assert!(sandbox.read("clean.quarantine.csv").ends_with(",'=1+1,+33 6 39 98 01 23\n"));
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn escaped_formulas_come_back_exactly(cell in "['=+@ \t-]{0,3}[1A(;\"]{0,3}", name in "'{0,2}[=a]b") {
+        let original = table(&[&name, "n"], &[vec![cell, "1".into()]]);
+        prop_assert_eq!(cells(&read("t.csv", "sep: ;", write("t.csv", "", &original).unwrap()).unwrap()), cells(&original));
+    }
+}
+
+#[test]
+fn a_folder_of_parts_is_one_table_and_is_never_written_over() {
+    let parts = [
+        ("t/year=2023/part-0.csv", "id\n1\n"),
+        ("t/year=2024/part-0.csv", "id\n2\n"),
+        ("t/year=2024/part-1.csv", ""),
+        ("t/_SUCCESS", ""),
+    ];
+    let sandbox = Sandbox::with(&parts);
+    assert_eq!(sandbox.succeeds(&["show", "t", "-o", "-", "--sep", ","]).stdout, "id,year\n1,2023\n2,2024\n");
+    sandbox.exits(2, &["show", parts[0].0, "-o", "t"], &["not a regular file"]);
+    sandbox.write("t/notes.txt", "a");
+    sandbox.exits(2, &["show", "t"], &["several kinds"]);
+    sandbox.write("t/_delta_log/0.json", "{}");
+    sandbox.exits(2, &["show", "t"], &["its log"]);
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod command_line;
+mod drafts;
 mod expressions;
 mod formats;
 mod index;
@@ -18,3 +19,4 @@ mod review;
 mod server;
 mod steps;
 mod support;
+mod workbooks;

@@ -290,6 +290,7 @@ fn every_draft_passes_on_its_own_data() {
         let report = sandbox.json("report.json");
         assert!(report["entries"].as_array().unwrap().iter().all(|entry| entry["category"] == "modified"), "{report}");
         run("validate upload/input.csv --document document.yml");
+        run("validate out.csv --document document.yml");
         sandbox.write(
             "conf/clean.yml",
             recipe(json!([{"schema": sandbox.json("schema.json")}])).replacen(r#""sep":",""#, r#""sep":";""#, 1),

@@ -317,3 +317,43 @@ fn the_demo_runs_and_init_overwrites_nothing() {
     sandbox.write("conf/demo.yml", "# mine");
     sandbox.exits(2, &["init"], &["already exists"]);
 }
+
+#[test]
+fn a_variable_works_in_any_table_name_or_connector_setting() {
+    let recipes = r#"
+connectors: {months: {type: filesystem, directory: "by_${MB_YEAR}"}}
+datasets: {result: {connector: months, table: "$${a}_${MB_MONTH}.csv"}}
+recipes: {main: {input: source, output: result, steps: [eval: [price: "'${x}'"]]}}"#;
+    let sandbox = workspace(recipes, "n\n1\n");
+    let mut run = sandbox.command(&["run", "main", "--set", "MB_MONTH=03"]);
+    assert_eq!(finish(run.env("MB_YEAR", "2024").env("MB_MONTH", "01")).code, Some(0));
+    assert_eq!(sandbox.read("by_2024/${a}_03.csv"), "n;price\n1;${x}\n");
+    sandbox.exits(2, &["run", "main"], &["MB_YEAR"]);
+    sandbox.exits(0, &["check"], &["warning: the environment variable `MB_YEAR` is not set"]);
+    sandbox.write("conf/recipes.yml", recipes.replace("eval: [price: \"'${x}'\"]", "map: {a: absent}"));
+    sandbox.exits(2, &["check"], &["no column named `absent`", "1 mistake"]);
+    let printed = sandbox.succeeds(&["show", "by_2024/${a}_03.csv", "-o", "copy.csv", "--print-recipe"]).stdout;
+    assert!(printed.contains("$${a}_03.csv"), "{printed}");
+}
+
+#[test]
+fn a_run_says_what_it_wrote_and_nothing_more() {
+    let recipes = "recipes:
+  main: {input: source, output: result, after: broken}
+  broken: {input: source, output: middle, steps: [to_integer]}
+  dry: {input: source}
+  phased: {input: source, output: middle, phases: {one: [], two: []}}";
+    let sandbox = workspace(recipes, "n\nx\n");
+    let said =
+        sandbox.exits(2, &["run", "main", "--report", "r.html"], &["after the run had written upload/out.csv"]).stdout;
+    assert!(
+        said.contains("1 written to upload/out.csv") && !sandbox.read("r.html").contains("nothing written"),
+        "{said}"
+    );
+    sandbox.succeeds(&["run", "dry"]);
+    sandbox.succeeds(&["run", "phased", "--phase", "one"]);
+    let runs: Vec<serde_json::Value> = serde_json::from_str(&sandbox.succeeds(&["runs", "--json"]).stdout).unwrap();
+    let written: Vec<_> =
+        runs.iter().filter_map(|run| Some((run["recipe"].as_str()?, run["location"].as_str()?))).collect();
+    assert_eq!((runs.len(), written), (4, vec![("main", "upload/out.csv")]));
+}

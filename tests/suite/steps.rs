@@ -237,3 +237,61 @@ fn merge_finds_the_newest_by_date_however_it_is_spelt() {
     given("01/02/2020", "02/01/2020");
     sandbox.exits(2, &["run", "main"], &["day first or month first", "parsedate"]);
 }
+
+#[test]
+fn a_join_keeps_the_rows_that_how_names() {
+    let joined = |options: &str| {
+        output(
+            &format!("join: {{dataset: other, strict: {{k: k}}, {options}}}"),
+            "k,n\na,1\nb,2\n,3\n",
+            "k,v\nb,x\nb,y\n,z\n",
+        )
+    };
+    assert_eq!(joined("how: left, select: {v: v}"), "k,n,v\na,1,\nb,2,x\nb,2,y\n,3,\n");
+    assert_eq!(joined("how: inner, select: {v: v}"), "k,n,v\nb,2,x\nb,2,y\n");
+    assert_eq!(joined("how: inner"), "k,n\nb,2\n");
+    assert_eq!(joined("how: anti"), "k,n\na,1\n,3\n");
+}
+
+#[test]
+fn a_join_with_an_index_keeps_the_rows_that_how_names() {
+    let yaml = "
+datasets: {index: {connector: elasticsearch, table: index}}
+recipes: {load: {input: other, output: index}, main: {before: load}}";
+    for (how, rows) in [("left", "k\na\nb\n"), ("inner", "k\nb\n"), ("anti", "k\na\n")] {
+        let steps = format!(
+            "join: {{dataset: index, how: {how}, query: {{query: {{match: {{v: k}}}}}}}}, keep: {{select: [k]}}"
+        );
+        let sandbox = recipe(&steps, "k\na\nb\n", "v\nb\n");
+        sandbox.write("conf/with_index.yml", yaml);
+        sandbox.succeeds(&["run", "main"]);
+        assert_eq!(sandbox.read("upload/out.csv"), rows);
+    }
+}
+
+#[test]
+fn a_missing_number_stays_missing_after_a_join_however_many_rows_lack_it() {
+    let steps = "to_float: {select: [n]}, join: {dataset: other, strict: {k: k}, select: {v: v}}, \
+        eval: [kinds: 'repr([n, v])'], keep: {select: [kinds], where: \"kinds != repr([None, ''])\"}";
+    let blanks = format!("{},\n", "z".repeat(100)).repeat(6000);
+    assert_eq!(output(steps, &format!("k,n\n{blanks}a,9\n"), "k,v\na,x\n"), "kinds\n\"[9.0, 'x']\"\n");
+}
+
+#[test]
+fn stacked_rows_keep_their_file_and_line() {
+    let stacked = output("stack: {datasets: [other, in], source: from}", "n\n1\n", "N,note\n2,x\n");
+    assert_eq!(stacked, "n,note,from\n1,,in.csv\n2,x,other.csv\n1,,in.csv\n");
+    recipe("stack: {datasets: other}, to_integer", "n\n1\n", "n\n2\nx\n").exits(
+        2,
+        &["run", "main"],
+        &["other.csv, line 3"],
+    );
+}
+
+#[test]
+fn a_pivot_loses_no_value_and_an_unpivot_undoes_it() {
+    let long = "id,name,value\n1,a,x\n1,b,y\n2,a,z\n2,b,\n";
+    assert_eq!(output("pivot: {names: name, values: value}, unpivot: {select: [a, b]}", long, ""), long);
+    let twice = recipe("pivot: {by: id, names: name, values: value}", &format!("{long}1,b,w\n"), "");
+    twice.exits(2, &["run", "main"], &["in.csv, line 6", "in.csv, line 3", "groupby"]);
+}

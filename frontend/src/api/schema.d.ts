@@ -1456,7 +1456,7 @@ export interface components {
             file: string;
         };
         /** @enum {string} */
-        Format: "csv" | "fwf" | "json" | "jsonl" | "msgpack" | "parquet" | "xlsx";
+        Format: "csv" | "fwf" | "json" | "jsonl" | "msgpack" | "parquet" | "arrow" | "xlsx" | "xls" | "ods";
         FunctionReference: {
             doc: string;
             /** @description `str.upper` is a method, and `math.pi` a constant. */
@@ -2109,7 +2109,7 @@ export interface components {
             id: string;
             /** @description The dataset that it reads. */
             input?: string | null;
-            /** @description Where the output is. */
+            /** @description Where the rows were written. There is none unless they were, even if an `after` recipe then failed. */
             location?: string | null;
             /** @description Notes and warnings. */
             messages: components["schemas"]["JournalEntry"][];

@@ -21,7 +21,7 @@ const details = useRun(() => props.id)
   <template v-for="{ run, report } in details.data ? [details.data] : []" :key="run.id">
     <AppNotice v-if="isActive(run)"><RunProgress :run /></AppNotice>
     <AppNotice v-else :tone="run.status === 'done' ? 'good' : 'bad'">
-      {{ runs.endings[run.status] ?? t.ran(run.recipe, report?.rows_out ?? 0) }}
+      {{ runs.endings[run.status] ?? t.ran(run.recipe, report?.location ? report.rows_out : 0) }}
       <template #actions>
         <AppButton small :to="links.run(run.id)">{{ t.seeRun }}</AppButton>
         <AppButton small variant="ghost" :icon="X" :label="common.close" @click="$emit('close')" />

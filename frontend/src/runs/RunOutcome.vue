@@ -24,7 +24,7 @@ const figures = computed(() => [
   { label: t.rowsRead, value: formatNumber(report.rows_in), note: report.input ?? undefined },
   {
     label: t.rowsWritten,
-    value: formatNumber(report.status === 'done' ? report.rows_out : 0),
+    value: formatNumber(report.location ? report.rows_out : 0),
     note: report.output ?? undefined,
   },
   { label: t.duration, value: formatDuration(report.seconds) },

@@ -7,14 +7,17 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value as Json, json};
 
 use super::files::FileArguments;
+use super::pair;
 use crate::config::Node;
 use crate::connector::Read;
+use crate::connector::files::Store;
+use crate::connector::pipe::{self, Pipe};
 use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
 use crate::quality::options::read_document;
 use crate::quality::validation::reader_options;
 use crate::workspace::Workspace;
-use crate::workspace::file_job::FileJob;
+use crate::workspace::file_job::{FileJob, is_pipe};
 
 #[derive(clap::Subcommand)]
 pub enum QualityCommand {
@@ -81,10 +84,6 @@ pub struct Validate {
     files: FileArguments,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
-}
-
 /// As an object, with numbers and booleans typed.
 fn object(pairs: &[(String, String)]) -> Json {
     pairs.iter().map(|(name, text)| (name, text.parse::<Json>().unwrap_or_else(|_| text.as_str().into()))).collect()
@@ -97,6 +96,9 @@ fn given(mut options: Json) -> Json {
 }
 
 fn document_at(path: &Path) -> Result<Node> {
+    if is_pipe(path) {
+        return read_document(Pipe.open(pipe::INPUT)?, pipe::INPUT);
+    }
     read_document(std::fs::File::open(path).context(path.display())?, &path.display().to_string())
 }
 
@@ -122,7 +124,12 @@ impl QualityCommand {
 
 impl Scrub {
     fn run(self) -> Result<()> {
-        let stem = self.output.file_name().map(|name| name.to_string_lossy()).unwrap_or_default();
+        let named = [&self.output, &self.file].into_iter().find(|path| !is_pipe(path));
+        let stem = named
+            .map_or(Path::new(pipe::INPUT), |path| path)
+            .file_name()
+            .map(|name| name.to_string_lossy())
+            .unwrap_or_default();
         let stem = [".gz", ".zst", ".bz2", ".zip"].iter().find_map(|ending| stem.strip_suffix(ending)).unwrap_or(&stem);
         let beside = self.output.with_file_name(stem).with_extension("quarantine.csv");
         let mut job = FileJob::new("scrub")?;

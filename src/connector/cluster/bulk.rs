@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
 use super::client::in_path;
+use super::names::FieldNames;
 use super::{Cluster, RANK};
 use crate::connector::service::{Failure, on_threads};
 use crate::error::{Error, Result};
@@ -37,6 +38,7 @@ pub enum Action {
 #[derive(Clone)]
 pub struct Load {
     pub index: String,
+    pub names: FieldNames,
     pub action: Action,
     /// The first row's rank; none in an index that is not ours.
     pub first_rank: Option<u64>,
@@ -99,7 +101,8 @@ impl Load {
     fn encode(&self, batch: &Batch, rows_before: u64, chunk: usize) -> Result<Vec<(usize, Request)>> {
         let ids = batch.column(ID)?;
         let fields = batch.columns().filter(|(name, _)| ![ID, RANK].contains(&&***name));
-        let fields: Vec<_> = fields.map(|(name, column)| (format!("{}:", Json::from(&**name)), column)).collect();
+        let fields: Vec<_> =
+            fields.map(|(name, column)| (format!("{}:", Json::from(self.names.field(name))), column)).collect();
         let document = |out: &mut Vec<u8>, row: usize, rank: Option<u64>| {
             out.push(b'{');
             for (key, cell) in

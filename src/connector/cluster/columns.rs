@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
-use crate::connector::service::look_ahead;
 use crate::error::Result;
+use crate::format::Spool;
 use crate::search::{ID, guess};
 use crate::state::Home;
 use crate::table::{Cell, Column, Name, Stream, Value};
@@ -107,7 +107,7 @@ impl Columns {
         let detects_dates = definition["mappings"]["date_detection"] != false;
         let names = rows.schema().names().filter(|name| &***name != ID);
         let mut seen: IndexMap<Name, Seen> = names.map(|name| (name.clone(), Seen::default())).collect();
-        let rows = look_ahead(home, rows, |batch| {
+        let rows = Spool::look_ahead(home, rows, |batch| {
             for (name, seen) in seen.iter_mut().filter(|(_, seen)| !seen.is_settled()) {
                 batch.get(name).inspect(|column| seen.add(column, detects_dates));
             }

@@ -99,7 +99,8 @@ pub fn to_batch(hits: &[Hit], stored: &Stored, sources: Sources, origins: Vec<Or
     for (row, hit) in hits.iter().enumerate() {
         let id = Value::from(hit.id.as_str());
         let fields = if let Value::Map(fields) = &hit.source { Some(fields.iter()) } else { None };
-        let fields = fields.into_iter().flatten().filter_map(|(name, value)| Some((name.as_str()?, value)));
+        let fields =
+            fields.into_iter().flatten().filter_map(|(name, value)| Some((stored.names.column(name.as_str()?), value)));
         for (name, value) in fields.filter(|(name, _)| ![ID, RANK].contains(name)).chain([(ID, &id)]) {
             let at = columns
                 .get_index_of(name)

@@ -5,6 +5,8 @@ use serde_json::{Value as Json, json};
 
 use super::client::in_path;
 use super::columns::{Columns, LostTypes};
+use super::names::FieldNames;
+use super::settings::{self, Server};
 use super::{Cluster, RANK};
 use crate::error::{Error, Result};
 use crate::search::ID;
@@ -21,6 +23,9 @@ const FORMAT: u64 = 1;
 pub struct Stored {
     /// Of ours, the index itself: a swap during a run then fails it, and never mixes two versions.
     pub index: String,
+    /// Where to read and search: `index`, or else an alias of it that hides some of its documents.
+    pub visible: String,
+    pub names: FieldNames,
     /// Open, if someone else made the index.
     pub schema: Schema,
     /// We made it, so its documents have ranks.
@@ -52,6 +57,8 @@ impl Cluster {
             let schema = Schema::new([ID]).with(mapped).with_open(true);
             return Ok(Some(Stored {
                 index: name.to_owned(),
+                visible: name.to_owned(),
+                names: FieldNames::default(),
                 schema,
                 is_ours: false,
                 lost: LostTypes::new(),
@@ -65,11 +72,22 @@ impl Cluster {
         }
         let listed = |key: &str| meta["matchbook"][key].as_array().into_iter().flatten().filter_map(Json::as_str);
         // A column `a.b` is mapped under `a`.
-        let is_known =
-            |field: &str| listed("columns").chain(listed("declared")).any(|name| name.split('.').next() == Some(field));
+        let names: FieldNames = serde_json::from_value(meta["matchbook"]["fields"].clone()).unwrap_or_default();
+        let is_known = |field: &str| {
+            listed("columns").chain(listed("declared")).any(|name| names.field(name).split('.').next() == Some(field))
+        };
         let schema = Schema::new([ID]).with(listed("columns")).with(mapped.filter(|field| !is_known(field)));
         let lost = serde_json::from_value(meta["matchbook"]["types"].clone()).unwrap_or_default();
-        Ok(Some(Stored { index, schema, is_ours: true, lost, keeps_rows, meta }))
+        let visible = if self.filters(name, &index)? { name.to_owned() } else { index.clone() };
+        Ok(Some(Stored { index, visible, names, schema, is_ours: true, lost, keeps_rows, meta }))
+    }
+
+    /// Whether `name` is an alias of `index` with a filter or a routing.
+    fn filters(&self, name: &str, index: &str) -> Result<bool> {
+        let path = format!("{}/_alias", in_path(name));
+        let found =
+            (name != index).then(|| self.client.find(Method::Get, &path)).transpose()?.flatten().unwrap_or_default();
+        Ok(["filter", "search_routing"].iter().any(|key| !found[index]["aliases"][name][key].is_null()))
     }
 
     /// The dataset's index, for reading or searching.
@@ -90,6 +108,7 @@ impl Cluster {
             return Ok(());
         }
         let mut meta = stored.meta.clone();
+        meta["matchbook"]["fields"] = json!(stored.names.clone().extended(&stored.schema, schema));
         meta["matchbook"]["columns"] =
             stored.schema.with(schema.names().cloned()).names().map(|name| &**name).collect();
         self.client
@@ -115,6 +134,9 @@ impl Cluster {
         {
             return Err(Error::new(format!("`body{}` must be a map", path.replace('/', "."))));
         }
+        // An account may not be allowed to ask.
+        let server = Server::of(&self.client.call(Method::Get, "", &Json::Null).unwrap_or_default()["version"]);
+        body["settings"] = settings::for_server(&body["settings"], server)?.into();
         // The user's own aliases move at the swap.
         body["aliases"] = aliases;
         if !self.sets("refresh_interval") {
@@ -124,14 +146,16 @@ impl Cluster {
             body["settings"]["index.mapping.total_fields.limit"] = (4 * schema.len()).into();
         }
         let mappings = &mut body["mappings"];
+        let names = FieldNames::default().extended(&Schema::default(), schema);
+        names.translate(&mut mappings["properties"]);
         let declared: Vec<String> =
             mappings["properties"].as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect();
         let is_dynamic = mappings["dynamic"].is_null() || mappings["dynamic"] == true || mappings["dynamic"] == "true";
         if is_dynamic && mappings["dynamic_templates"].is_null() {
             let is_declared =
                 |name: &str| declared.iter().any(|field| field == name || name.split('.').next() == Some(field));
-            for (name, field) in learnt.fields.iter().filter(|(name, _)| !is_declared(name)) {
-                mappings["properties"][name] = field.clone();
+            for (name, field) in learnt.fields.iter().filter(|(name, _)| !is_declared(names.field(name))) {
+                mappings["properties"][names.field(name)] = field.clone();
             }
             // For the fields inside maps, and those that come later.
             let as_double = |found: &str| json!({found: {"match_mapping_type": found, "mapping": {"type": "double"}}});
@@ -139,23 +163,19 @@ impl Cluster {
         }
         let columns: Vec<_> = schema.names().collect();
         mappings["_meta"]["matchbook"] =
-            json!({"format": FORMAT, "columns": columns, "declared": declared, "types": learnt.lost});
-        if self.is_opensearch_3() {
+            json!({"format": FORMAT, "columns": columns, "declared": declared, "fields": names, "types": learnt.lost});
+        if server == Server::OpenSearch3 {
             score_keywords(mappings);
         }
         mappings["properties"][RANK] = json!({"type": "long"});
         match self.client.call(Method::Put, &in_path(index), &body) {
             // A try whose answer was lost has made it.
             Err(error) if error.message().contains("already exists") => Ok(()),
+            Err(error) if error.message().contains("[phonetic]") => {
+                Err(error.hint("install the plugin `analysis-phonetic` on every node"))
+            }
             created => created.map(drop),
         }
-    }
-
-    /// An account may not be allowed to ask.
-    fn is_opensearch_3(&self) -> bool {
-        let version = self.client.call(Method::Get, "", &Json::Null).unwrap_or_default()["version"].take();
-        let major = version["number"].as_str().and_then(|number| number.split('.').next()?.parse::<u32>().ok());
-        version["distribution"] == "opensearch" && major >= Some(3)
     }
 
     /// Makes what was written visible to searches.

@@ -9,8 +9,10 @@ mod columns;
 mod fallback;
 mod hits;
 mod indexes;
+mod names;
 mod reading;
 mod searching;
+mod settings;
 mod writing;
 
 use std::any::Any;

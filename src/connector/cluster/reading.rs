@@ -25,6 +25,7 @@ const LARGEST_PAGE: usize = 10_000;
 impl Cluster {
     pub(super) fn scroll(&self, stored: Stored, select: Map<String, Json>, read: &Read) -> Result<Stream> {
         let (mut body, mut source) = (Json::Object(select), self.name.clone());
+        stored.names.translate(&mut body);
         // matchID's manual writes `match_all: ""`.
         if body["query"].is_null() || body["query"].get("match_all").is_some_and(|options| !options.is_object()) {
             body["query"] = json!({"match_all": {}});
@@ -48,7 +49,8 @@ impl Cluster {
         body["track_total_hits"] = true.into();
         let (cluster, journal, wanted) =
             (self.clone(), read.journal.clone(), read.sample.map_or(u64::MAX, |rows| rows as u64));
-        let (index, columns) = (stored.index.clone(), stored.schema.clone());
+        let index = stored.visible.clone();
+        let columns = stored.schema.clone();
         let pages = ahead(move |emit| {
             let mut scroll_id = None;
             let outcome = cluster.pages(&index, body, wanted, &journal, &mut scroll_id, emit);

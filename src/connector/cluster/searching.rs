@@ -38,6 +38,7 @@ impl Searcher for Cluster {
 impl Search {
     fn write_query(&self, rows: &Batch, row: usize, out: &mut Vec<u8>) -> Result<()> {
         let mut query = self.template.render(rows, row);
+        self.stored.names.translate(&mut query);
         let body =
             query.as_object_mut().ok_or_else(|| Error::new("a search body is a map").at(&self.template.body.span))?;
         body.insert("track_total_hits".into(), true.into());
@@ -53,7 +54,7 @@ impl Search {
     fn ask(&self, rows: &Batch, range: Range<usize>) -> Result<Vec<Result<Hits, RowFailure>>> {
         let client = &self.cluster.client;
         // With several shards, each would otherwise score by its own word counts.
-        let path = format!("{}/_msearch?search_type=dfs_query_then_fetch", in_path(&self.stored.index));
+        let path = format!("{}/_msearch?search_type=dfs_query_then_fetch", in_path(&self.stored.visible));
         let mut answers: Vec<_> = range.clone().map(|_| Ok(Hits::default())).collect();
         let mut waiting: Vec<usize> = range.clone().collect();
         client.retrying(&Journal::default(), || {

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::format::Spool;
 use crate::journal::{EntryLevel, Journal};
 use crate::search::{ID, with_ids};
-use crate::table::Stream;
+use crate::table::{Schema, Stream};
 
 /// Each shard ranks its rows within a range of this size.
 const SHARD_RANKS: u64 = 1 << 40;
@@ -97,7 +97,13 @@ impl Cluster {
     /// Fills an index that no one reads yet, and checks that the cluster holds what it was sent.
     fn build(&self, index: &str, documents: Documents, ranks: Range<u64>, journal: &Journal) -> Result<()> {
         let has_own_ids = documents.has_own_ids;
-        let load = Load { index: index.to_owned(), action: Action::Build, first_rank: Some(ranks.start), has_own_ids };
+        let names = self
+            .stored(index)?
+            .ok_or_else(|| self.missing())?
+            .names
+            .extended(&Schema::default(), documents.rows.schema());
+        let load =
+            Load { index: index.to_owned(), names, action: Action::Build, first_rank: Some(ranks.start), has_own_ids };
         let sent = self.load(&load, documents.rows, journal)?;
         // Had it been deleted meanwhile, the next request would have made another, which would not be ours.
         let is_intact = self.stored(index)?.is_some_and(|stored| stored.is_ours);
@@ -130,8 +136,12 @@ impl Cluster {
             stored.is_ours.then(|| self.census(&stored.index, &ALL_RANKS)).transpose()?.map(|(_, next)| next);
         let before = self.count()?;
         let action = if mode == WriteMode::Update { Action::Update } else { Action::Replace };
-        let loaded =
-            self.load(&Load { index: self.name.clone(), action, first_rank, has_own_ids }, rows, &Journal::default());
+        let names = if stored.is_ours { stored.names.extended(&stored.schema, rows.schema()) } else { stored.names };
+        let loaded = self.load(
+            &Load { index: self.name.clone(), names, action, first_rank, has_own_ids },
+            rows,
+            &Journal::default(),
+        );
         let sent = loaded.map_err(|error| {
             error.hint("some rows may have been written: running again completes them and doubles none")
         })?;

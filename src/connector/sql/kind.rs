@@ -1,9 +1,10 @@
 //! What a column holds, as far as a database needs to know, and how to learn it from the rows.
 
-use crate::connector::service::look_ahead;
 use crate::error::Result;
+use crate::format::Spool;
+use crate::journal::Journal;
 use crate::state::Home;
-use crate::table::{Column, Name, Stream, Value};
+use crate::table::{Batch, Column, Name, Stream, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
@@ -17,6 +18,8 @@ pub enum Kind {
     Decimal,
     Date,
     DateTime,
+    /// A column that knows its zone. Our datetimes stand for UTC in it.
+    Instant,
     Time,
     Array(Box<Kind>),
     Json,
@@ -74,6 +77,7 @@ impl Kind {
             (Int, wider @ (LargeInt | Float)) | (wider @ (LargeInt | Float), Int) => wider,
             (Int | LargeInt | Float | Decimal, Int | LargeInt | Float | Decimal) => Decimal,
             (Date, DateTime) | (DateTime, Date) => DateTime,
+            (Instant, Date | DateTime) | (Date | DateTime, Instant) => Instant,
             (Array(a), Array(b)) => {
                 let had_text = [&a, &b].iter().all(|kind| matches!(***kind, Text | Null));
                 match a.join(*b) {
@@ -90,13 +94,27 @@ impl Kind {
 /// The kind of each column, and the same rows. Only text is sure to hold whatever follows,
 /// so rows are set aside until every column has had some: a file's rows hardly wait.
 pub fn learn(home: &Home, rows: Stream) -> Result<(Vec<Kind>, Stream)> {
-    let schema = rows.schema().clone();
-    let mut kinds = vec![Kind::Null; schema.len()];
-    let rows = look_ahead(home, rows, |batch| {
-        for (kind, name) in kinds.iter_mut().zip(schema.names()) {
-            *kind = kind.clone().join(batch.get(name).map_or(Kind::Null, Kind::of_column));
-        }
+    let mut kinds = vec![Kind::Null; rows.schema().len()];
+    let rows = Spool::look_ahead(home, rows, |batch| {
+        widen(&mut kinds, batch);
         kinds.iter().all(|kind| *kind == Kind::Text)
     })?;
     Ok((kinds, rows))
+}
+
+/// As [`learn`], but every row is computed and set aside first.
+pub fn learn_all(home: &Home, rows: Stream, journal: &Journal) -> Result<(Vec<Kind>, Stream)> {
+    let mut kinds = vec![Kind::Null; rows.schema().len()];
+    let mut spool = Spool::new(home, rows.schema());
+    spool.fill(rows, |batch| {
+        widen(&mut kinds, batch);
+        journal.check()
+    })?;
+    Ok((kinds, spool.into_stream()?))
+}
+
+fn widen(kinds: &mut [Kind], batch: &Batch) {
+    for (kind, (_, column)) in kinds.iter_mut().zip(batch.columns()).filter(|(kind, _)| **kind != Kind::Text) {
+        *kind = kind.clone().join(Kind::of_column(column));
+    }
 }

@@ -1,12 +1,11 @@
 //! Datasets that are tables or queries of a database: Postgres or SQLite.
 
-mod copy;
 mod kind;
+mod merging;
 mod postgres;
 mod session;
 mod sqlite;
 mod text;
-mod uri;
 mod writing;
 
 use std::any::Any;
@@ -16,7 +15,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use self::kind::{Field, Kind};
-use self::session::{Database, Session, quote, quote_all};
+use self::session::{Action, Database, Session, quote, quote_all};
 use super::folder::Folder;
 use super::service::{Retry, ahead, seconds};
 use super::{Declared, Read, Staged, Table, Write, files};
@@ -257,7 +256,9 @@ impl Table for SqlTable {
 
     fn delete(&self) -> Result<()> {
         let table = self.qualified(self.name()?)?;
-        self.database.writer(&table, &Journal::default())?.commit(&[format!("DROP TABLE IF EXISTS {table}")])
+        self.database
+            .writer(&table, &Journal::default())?
+            .commit(&[Action::Run(format!("DROP TABLE IF EXISTS {table}"))])
     }
 
     fn publish_shards(&self, count: usize, write: &Write) -> Result<()> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::kind::{Field, Kind};
 use crate::connector::Shard;
-use crate::error::Result;
+use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
 use crate::table::{Column, Name, Stream};
 
@@ -18,6 +18,9 @@ pub trait Database: Send + Sync {
     /// A session of which nothing remains unless it commits.
     fn writer(&self, table: &str, journal: &Journal) -> Result<Box<dyn Session>>;
 
+    /// Whether a writer's session is one transaction, which should not wait for rows to be computed.
+    fn holds_a_transaction(&self) -> bool;
+
     /// The type of a new column.
     fn declare(&self, kind: &Kind) -> String;
 
@@ -26,6 +29,43 @@ pub trait Database: Send + Sync {
 
 /// Some rows as the database sent them: how many, and the work that makes columns of them.
 pub type Block = (usize, Box<dyn FnOnce() -> Result<Vec<Column>> + Send>);
+
+/// One part of publishing rows.
+pub enum Action {
+    Run(String),
+    /// Waits for a table, and keeps other writers out of it.
+    Lock {
+        table: String,
+        from_readers: bool,
+    },
+    /// Fails if the query gives a row.
+    Refuse {
+        query: String,
+        error: Error,
+    },
+    /// Moves the counter of each of these columns that has one past its values.
+    AdvanceCounters {
+        table: String,
+        columns: Vec<Name>,
+    },
+}
+
+/// Another table's foreign key to the one that is written.
+#[derive(serde::Deserialize)]
+pub struct Reference {
+    /// As SQL names it.
+    pub child: String,
+    pub child_columns: Vec<String>,
+    pub key: Vec<String>,
+    /// The database itself refuses to lose a row that is referred to, and never changes the child.
+    pub is_enforced: bool,
+}
+
+impl Reference {
+    pub fn parse_all(rows: &[String]) -> Result<Vec<Reference>> {
+        rows.iter().map(|row| serde_json::from_str(row).context("a foreign key")).collect()
+    }
+}
 
 pub trait Session: Send {
     /// Gives the number of rows affected.
@@ -39,9 +79,17 @@ pub trait Session: Send {
     /// Refuses anything but one query.
     fn describe(&mut self, query: &str) -> Result<Vec<Field>>;
 
+    /// The columns of a table, which the account need not be allowed to read.
+    fn columns(&mut self, table: &str) -> Result<Vec<Field>>;
+
+    /// A name in the schema that holds `table`, if the database has schemas and that table.
+    fn beside(&mut self, table: &str, name: &str) -> Result<Option<String>>;
+
+    fn references(&mut self, table: &str) -> Result<Vec<Reference>>;
+
     fn primary_key(&mut self, table: &str) -> Result<Vec<String>>;
 
-    /// Whether replacing the table would lose someone's work: an index, a constraint, a view, a grant.
+    /// Whether replacing the table would lose someone's work, such as an index, a view or a grant, or is not allowed.
     fn is_built_upon(&mut self, table: &str) -> Result<bool>;
 
     /// A cheap guess at the number of rows; 0 if there is none.
@@ -51,6 +99,9 @@ pub trait Session: Send {
     fn share(&mut self, query: &str, table: Option<&str>, shard: Shard) -> Result<String>;
 
     fn read(&mut self, query: &str, fields: Arc<[Field]>, emit: &mut dyn FnMut(Block) -> Result<()>) -> Result<()>;
+
+    /// A name for a table that ends with the session, if the account may make one.
+    fn temporary_name(&mut self) -> Result<Option<String>>;
 
     /// Makes an empty table that no one else sees, and gives its name. `name` is free to be used for it.
     fn stage(&mut self, name: &str, fields: &[Field]) -> Result<String>;
@@ -66,13 +117,21 @@ pub trait Session: Send {
     /// Whether rows can be added to a table before the commit without holding up its readers and other writers.
     fn appends_unseen(&self) -> bool;
 
-    /// The statements that make `stage` the table `table`, whose own name, less its schema, is `name`.
-    fn replacing(&self, table: &str, name: &str, stage: &str, fields: &[Field]) -> Vec<String>;
+    /// What makes `stage` the table `table`, whose own name, less its schema, is `name`.
+    fn replacing(&mut self, table: &str, name: &str, stage: &str, fields: &[Field]) -> Result<Vec<Action>>;
 
-    fn emptying(&self, table: &str) -> String;
+    fn emptying(&mut self, table: &str) -> Result<Vec<Action>>;
 
-    /// Runs the statements and keeps all that the session did, or nothing.
-    fn commit(&mut self, statements: &[String]) -> Result<()>;
+    /// Whether foreign keys are enforced while it writes, so that a table that is referred to cannot be emptied.
+    fn enforces_references(&self) -> bool;
+
+    /// What an `INSERT` needs after its columns, to give values to those that have a counter.
+    fn overriding(&self) -> &'static str;
+
+    fn perform(&mut self, action: &Action) -> Result<()>;
+
+    /// Performs the actions and keeps all that the session did, or nothing.
+    fn commit(&mut self, actions: &[Action]) -> Result<()>;
 }
 
 pub fn quote(name: &str) -> String {
@@ -97,6 +156,6 @@ pub fn creating(table: &str, fields: &[Field]) -> String {
     format!("CREATE TABLE {table} ({})", columns.join(", "))
 }
 
-pub fn inserting(table: &str, stage: &str, fields: &[Field]) -> String {
-    format!("INSERT INTO {table} ({}) SELECT * FROM {stage}", column_list(fields))
+pub fn refuse_if_any(session: &mut dyn Session, query: &str, error: &Error) -> Result<()> {
+    if session.texts(query)?.is_empty() { Ok(()) } else { Err(error.clone()) }
 }

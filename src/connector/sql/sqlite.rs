@@ -9,18 +9,21 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
 use super::kind::{Field, Kind};
-use super::session::{Block, Database, Session, creating, inserting, literal};
+use super::session::{Action, Block, Database, Reference, Session, creating, literal, refuse_if_any};
 use super::text;
 use crate::connector::Shard;
 use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
 use crate::table::{Cell, ColumnBuilder, Stream, Value};
 
+const STAGE: &str = "temp.matchbook_stage";
+
 /// `TEXT` in a type's name stops SQLite from turning the digits into a float.
 const TYPES: &[(&str, Kind)] = &[
     ("BOOLEAN", Kind::Bool),
     ("INTEGER", Kind::Int),
     ("INTEGER", Kind::LargeInt),
+    ("INT", Kind::Int),
     ("REAL", Kind::Float),
     ("DECIMAL TEXT", Kind::Decimal),
     ("DATE", Kind::Date),
@@ -68,6 +71,10 @@ impl Database for Sqlite {
         TYPES.iter().find(|(_, known)| known == kind).map_or("TEXT", |(name, _)| name).to_owned()
     }
 
+    fn holds_a_transaction(&self) -> bool {
+        false
+    }
+
     fn longest_name(&self) -> usize {
         usize::MAX
     }
@@ -113,6 +120,34 @@ impl Session for File {
         Ok(names.into_iter().zip(types).map(field).collect())
     }
 
+    fn columns(&mut self, table: &str) -> Result<Vec<Field>> {
+        let mut fields = self.describe(&format!("SELECT * FROM {table}"))?;
+        // Outside a strict table, as in our staging one, that type would turn `007` into 7.
+        fields
+            .iter_mut()
+            .filter(|field| field.declared.eq_ignore_ascii_case("ANY"))
+            .for_each(|field| field.declared.clear());
+        Ok(fields)
+    }
+
+    fn beside(&mut self, _table: &str, _name: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    fn references(&mut self, table: &str) -> Result<Vec<Reference>> {
+        let name = Self::own_name(table);
+        // A foreign key that names no column refers to the primary key.
+        Reference::parse_all(&self.texts(&format!(
+            "SELECT json_object('child', printf('\"%w\"', child.name), 'is_enforced', json('false'),
+                 'child_columns', json_group_array(reference.\"from\"),
+                 'key', json_group_array(coalesce(reference.\"to\", parent.name, 'rowid')))
+             FROM sqlite_schema AS child JOIN pragma_foreign_key_list(child.name) AS reference
+             LEFT JOIN pragma_table_info({name}) AS parent ON parent.pk = reference.seq + 1
+             WHERE child.type = 'table' AND reference.\"table\" = {name} COLLATE NOCASE AND child.name <> {name} COLLATE NOCASE
+             GROUP BY child.name, reference.id"
+        ))?)
+    }
+
     fn primary_key(&mut self, table: &str) -> Result<Vec<String>> {
         self.texts(&format!("SELECT name FROM pragma_table_info({}) WHERE pk > 0", Self::own_name(table)))
     }
@@ -120,12 +155,13 @@ impl Session for File {
     fn is_built_upon(&mut self, table: &str) -> Result<bool> {
         let name = Self::own_name(table);
         let signs = self.texts(&format!(
-            "SELECT name FROM sqlite_schema WHERE tbl_name = {name} COLLATE NOCASE
-                 AND (type <> 'table' OR upper(sql) GLOB '*[^A-Z0-9_\"]CHECK[ (]*')
+            "SELECT name FROM sqlite_schema WHERE tbl_name = {name} COLLATE NOCASE AND (type <> 'table'
+                 OR upper(sql) GLOB '*[^A-Z0-9_\"]CHECK[^A-Z0-9_\"]*' OR upper(sql) GLOB '*[^A-Z0-9_\"]COLLATE[^A-Z0-9_]*')
+             UNION SELECT name FROM pragma_table_list({name}) WHERE type <> 'table' OR strict
              UNION SELECT \"table\" FROM pragma_foreign_key_list({name})
-             UNION SELECT name FROM pragma_table_info({name}) WHERE pk OR \"notnull\" OR dflt_value IS NOT NULL"
+             UNION SELECT name FROM pragma_table_xinfo({name}) WHERE pk OR hidden OR \"notnull\" OR dflt_value IS NOT NULL"
         ))?;
-        Ok(!signs.is_empty())
+        Ok(!signs.is_empty() || !self.references(table)?.is_empty())
     }
 
     fn estimate(&mut self, _table: &str) -> Result<u64> {
@@ -161,8 +197,11 @@ impl Session for File {
         Ok(())
     }
 
+    fn temporary_name(&mut self) -> Result<Option<String>> {
+        Ok(Some(STAGE.to_owned()))
+    }
+
     fn stage(&mut self, _name: &str, fields: &[Field]) -> Result<String> {
-        const STAGE: &str = "temp.matchbook_stage";
         self.execute(&creating(STAGE, fields)).map(|_| STAGE.to_owned())
     }
 
@@ -200,18 +239,41 @@ impl Session for File {
         false
     }
 
-    fn replacing(&self, table: &str, _name: &str, stage: &str, fields: &[Field]) -> Vec<String> {
-        vec![format!("DROP TABLE IF EXISTS {table}"), creating(table, fields), inserting(table, stage, fields)]
+    fn replacing(&mut self, table: &str, _name: &str, stage: &str, fields: &[Field]) -> Result<Vec<Action>> {
+        let statements = [
+            format!("DROP TABLE IF EXISTS {table}"),
+            creating(table, fields),
+            format!("INSERT INTO {table} SELECT * FROM {stage}"),
+        ];
+        Ok(statements.map(Action::Run).into())
     }
 
-    fn emptying(&self, table: &str) -> String {
-        format!("DELETE FROM {table}")
+    fn emptying(&mut self, table: &str) -> Result<Vec<Action>> {
+        Ok(vec![Action::Run(format!("DELETE FROM {table}"))])
     }
 
-    fn commit(&mut self, statements: &[String]) -> Result<()> {
+    fn enforces_references(&self) -> bool {
+        false
+    }
+
+    fn overriding(&self) -> &'static str {
+        ""
+    }
+
+    fn perform(&mut self, action: &Action) -> Result<()> {
+        match action {
+            Action::Run(statement) => self.connection.execute_batch(statement).context(&self.label),
+            Action::Refuse { query, error } => refuse_if_any(self, query, error),
+            // The commit locks the whole file, and SQLite keeps its own counters up.
+            Action::Lock { .. } | Action::AdvanceCounters { .. } => Ok(()),
+        }
+    }
+
+    fn commit(&mut self, actions: &[Action]) -> Result<()> {
         // With foreign keys on, emptying a table could cascade to others.
-        let script = format!("PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE; {}; COMMIT", statements.join("; "));
-        self.connection.execute_batch(&script).context(&self.label)
+        self.connection.execute_batch("PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE").context(&self.label)?;
+        actions.iter().try_for_each(|action| self.perform(action))?;
+        self.connection.execute_batch("COMMIT").context(&self.label)
     }
 }
 

@@ -18,17 +18,24 @@ pub fn parse(kind: &Kind, text: &str) -> Value {
         Kind::Float => text.parse().ok().map(Value::Float),
         Kind::Decimal => text.parse::<BigDecimal>().ok().map(Value::from),
         Kind::Date if text.len() == 10 => text.parse().ok().map(Value::Date),
-        // Sessions are in UTC, so that is the only offset that may be dropped.
+        // UTC is the only offset that may be dropped.
         Kind::DateTime => Some(text.strip_suffix("+00").unwrap_or(text))
             .filter(|local| !local.get(10..).is_some_and(|time| time.contains(['+', '-'])))
             .and_then(|local| local.parse().ok())
             .map(Value::DateTime),
+        Kind::Instant => in_utc(text).map(Value::DateTime),
         Kind::Time if !text.contains(['+', '-']) => text.parse().ok().map(Value::Time),
         Kind::Array(item) => parse_array(item, &mut &*text),
         Kind::Json => parse_json(text),
         _ => None,
     };
     value.unwrap_or_else(|| text.into())
+}
+
+fn in_utc(text: &str) -> Option<jiff::civil::DateTime> {
+    let pieces = jiff::fmt::temporal::Pieces::parse(text).ok()?;
+    let offset = jiff::SignedDuration::from_secs(pieces.to_numeric_offset()?.seconds().into());
+    pieces.date().to_datetime(pieces.time()?).checked_sub(offset).ok()
 }
 
 /// `{1,NULL,"a \"b\""}`, to any depth. Consumes it from the start of `rest`.
@@ -92,7 +99,7 @@ pub fn print(kind: &Kind, cell: Cell, out: &mut String) -> Result<bool> {
         (Kind::Json, Cell::Text(text)) if text.starts_with(['{', '[']) && is_json(text) => out.push_str(text),
         (Kind::Json, cell) => print_json(&cell.to_value(), out),
         (_, Cell::Text("")) => return Ok(false),
-        (Kind::Date | Kind::DateTime, Cell::Text(text)) if !is_unambiguous_date(text) => {
+        (Kind::Date | Kind::DateTime | Kind::Instant, Cell::Text(text)) if !is_unambiguous_date(text) => {
             return Err(Error::new("a date column needs the year first, or the database would guess day and month")
                 .hint("add a `parsedate` step with the `format` of these dates"));
         }
@@ -100,6 +107,9 @@ pub fn print(kind: &Kind, cell: Cell, out: &mut String) -> Result<bool> {
         (Kind::Array(item), Cell::Other(Value::List(items) | Value::Tuple(items))) => print_array(item, items, out)?,
         (Kind::Int | Kind::LargeInt, Cell::Other(Value::Float(number))) if number.fract() == 0.0 => {
             let _ = write!(out, "{number:.0}");
+        }
+        (Kind::Instant, Cell::Other(Value::DateTime(moment))) => {
+            let _ = write!(out, "{moment}+00");
         }
         (_, Cell::Other(Value::Int(number))) => out.push_str(itoa::Buffer::new().format(*number)),
         (_, Cell::Other(value)) => {

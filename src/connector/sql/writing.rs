@@ -1,34 +1,14 @@
 //! Rows go to a staging table; one transaction then swaps it in, or merges it with what is there.
 
 use super::kind::{self, Field, Kind};
-use super::session::{Session, column_list, inserting, quote};
+use super::merging::{Pending, Target};
+use super::session::{Action, Session, quote};
 use super::{Query, SqlTable, as_sql, schema_of};
 use crate::config::WriteMode;
 use crate::connector::service::require_shards;
 use crate::connector::{Shard, Staged, Write};
 use crate::error::{Error, Result};
 use crate::table::{Name, Schema, Stream};
-
-/// A session that has the rows, and the statements that will publish them.
-pub struct Pending {
-    session: Box<dyn Session>,
-    statements: Vec<String>,
-}
-
-impl Staged for Pending {
-    fn commit(mut self: Box<Self>) -> Result<()> {
-        self.session.commit(&self.statements)
-    }
-}
-
-/// The table being written.
-struct Target {
-    session: Box<dyn Session>,
-    mode: WriteMode,
-    name: String,
-    table: String,
-    stage: String,
-}
 
 impl SqlTable {
     /// A name for one of our own tables beside `name`, short enough whatever the length of that.
@@ -45,8 +25,12 @@ impl SqlTable {
             Some(shard) => (self.part(shard)?, WriteMode::Create),
             None => (self.name()?.to_owned(), write.mode),
         };
-        let (table, stage) = (self.qualified(&name)?, self.qualified(&Self::beside(&name, "stage"))?);
-        Ok(Target { session: self.database.writer(&table, &write.journal)?, mode, name, table, stage })
+        let table = self.qualified(&name)?;
+        let mut session = self.database.writer(&table, &write.journal)?;
+        // On a search path, the table may be in a later schema than the one that takes new tables.
+        let stage = Self::beside(&name, "stage");
+        let stage = session.beside(&table, &quote(&stage))?.map_or_else(|| self.qualified(&stage), Ok)?;
+        Ok(Target { session, mode, name, table, stage })
     }
 
     pub(super) fn stage_rows(&self, rows: Stream, write: &Write) -> Result<Pending> {
@@ -55,20 +39,23 @@ impl SqlTable {
             return Err(Error::new("a table needs at least one column"));
         }
         schema.names().try_for_each(|name| self.check_name(name))?;
-        let rows = rows.select(schema.clone());
-        let mut target = self.target(write)?;
-        if let Some(fields) = target.kept_fields(&schema)? {
-            if target.mode == WriteMode::Append && target.session.appends_unseen() {
-                target.session.load(&target.table, fields.into(), rows, &write.journal)?;
-                return Ok(Pending { session: target.session, statements: Vec::new() });
-            }
-            target.stage = target.session.stage(&target.stage, &fields)?;
-            target.session.load(&target.stage, fields.as_slice().into(), rows, &write.journal)?;
-            return target.merging(&fields);
+        let mut rows = rows.select(schema.clone());
+        let mut learnt = None;
+        if self.database.holds_a_transaction() {
+            let (kinds, computed) = kind::learn_all(&self.home, rows, &write.journal)?;
+            learnt = Some(kinds);
+            rows = computed;
         }
         let originals = self.input_fields(write)?;
+        let mut target = self.target(write)?;
+        if let Some(fields) = target.kept_fields(&schema)? {
+            return target.filling(fields, rows, &write.journal);
+        }
         let original = |name: &str| originals.iter().find(|original| &*original.name == name);
-        let (kinds, rows) = kind::learn(&self.home, rows)?;
+        let (kinds, rows) = match learnt {
+            Some(kinds) => (kinds, rows),
+            None => kind::learn(&self.home, rows)?,
+        };
         let field = |(name, kind): (&Name, Kind)| match original(name) {
             Some(original) if kind == Kind::Null || original.kind == Kind::Json => original.clone(),
             _ => Field { name: name.clone(), declared: self.database.declare(&kind), kind },
@@ -85,7 +72,7 @@ impl SqlTable {
                 target.session.restore_type(&target.stage, field, original)?;
             }
         }
-        Ok(target.replacing(&fields))
+        target.replacing(&fields)
     }
 
     /// The columns of the recipe's input, if that is in the same database.
@@ -110,9 +97,13 @@ impl SqlTable {
         if kept.as_ref().is_some_and(|kept| *kept != fields) {
             return Ok(None);
         }
+        if kept.is_some() {
+            let Some(temporary) = target.session.temporary_name()? else { return Ok(None) };
+            target.stage = temporary;
+        }
         let (stage, rows) = target.session.stage_query(&target.stage, &fields, &sql)?;
         target.stage = stage;
-        Ok(Some((if kept.is_some() { target.merging(&fields)? } else { target.replacing(&fields) }, rows)))
+        Ok(Some((if kept.is_some() { target.merging(&fields)? } else { target.replacing(&fields)? }, rows)))
     }
 
     pub(super) fn publish(&self, count: usize, write: &Write) -> Result<()> {
@@ -144,7 +135,7 @@ impl SqlTable {
             Some((pending, _)) => pending,
             None => self.stage_rows(self.concatenate(parts, &write), &write)?,
         };
-        pending.statements.extend(drops);
+        pending.actions.extend(drops.into_iter().map(Action::Run));
         Box::new(pending).commit()
     }
 
@@ -160,73 +151,5 @@ impl SqlTable {
             .into_tasks()
         });
         Stream::new(schema, tasks)
-    }
-}
-
-impl Target {
-    /// The stored columns that match `schema`, in its order, if the table is to keep its definition.
-    fn kept_fields(&mut self, schema: &Schema) -> Result<Option<Vec<Field>>> {
-        let replaceable = self.mode == WriteMode::Create;
-        if !self.session.exists(&self.table)? || (replaceable && !self.session.is_built_upon(&self.table)?) {
-            return Ok(None);
-        }
-        let stored = self.session.describe(&format!("SELECT * FROM {}", self.table))?;
-        let names = schema_of(&stored);
-        let field = |name: &Name| {
-            let name = names.resolve(name).map_err(|error| error.context(format!("table `{}`", self.name)))?;
-            Ok(stored.iter().filter(move |field| field.name == name).cloned())
-        };
-        match Error::all(schema.names().map(field)) {
-            Ok(fields) => Ok(Some(fields.into_iter().flatten().collect())),
-            Err(error) if replaceable => Err(error.hint(
-                "the table has indexes, constraints, views or grants, so it is refilled and not replaced: add the column to it, or drop it",
-            )),
-            Err(error) => Err(error),
-        }
-    }
-
-    fn replacing(self, fields: &[Field]) -> Pending {
-        let statements = self.session.replacing(&self.table, &quote(&self.name), &self.stage, fields);
-        Pending { session: self.session, statements }
-    }
-
-    fn merging(mut self, fields: &[Field]) -> Result<Pending> {
-        let insert = inserting(&self.table, &self.stage, fields);
-        let mut statements = match self.mode {
-            WriteMode::Create => vec![self.session.emptying(&self.table), insert],
-            WriteMode::Append => vec![insert],
-            WriteMode::Update => self.updating(fields)?,
-        };
-        statements.push(format!("DROP TABLE {}", self.stage));
-        Ok(Pending { session: self.session, statements })
-    }
-
-    fn updating(&mut self, fields: &[Field]) -> Result<Vec<String>> {
-        let (table, stage, schema) = (&self.table, &self.stage, schema_of(fields));
-        let key = if schema.contains("_id") { vec!["_id".to_owned()] } else { self.session.primary_key(table)? };
-        if key.is_empty() || !key.iter().all(|name| schema.contains(name)) {
-            return Err(Error::new(format!("`mode: update` cannot tell which rows of `{}` to change", self.name))
-                .hint("write a column `_id`, or all the columns of the table's primary key"));
-        }
-        let each = |names: &[String], separator, phrase: fn(&str) -> String| {
-            names.iter().map(|name| phrase(&quote(name))).collect::<Vec<_>>().join(separator)
-        };
-        let (keys, known) = (each(&key, ", ", str::to_owned), each(&key, " AND ", |key| format!("{key} IS NOT NULL")));
-        let repeats = format!("SELECT 'yes' FROM {stage} WHERE {known} GROUP BY {keys} HAVING count(*) > 1 LIMIT 1");
-        if !self.session.texts(&repeats)?.is_empty() {
-            return Err(Error::new(format!("several rows have the same {keys}, so all but one would be lost"))
-                .hint("make the key unique, or use `mode: append`"));
-        }
-        let same = each(&key, " AND ", |key| format!("stored.{key} = fresh.{key}"));
-        let others: Vec<String> =
-            schema.names().map(|name| name.to_string()).filter(|name| !key.contains(name)).collect();
-        let changes = each(&others, ", ", |column| format!("{column} = fresh.{column}"));
-        let update = format!("UPDATE {table} AS stored SET {changes} FROM {stage} AS fresh WHERE {same}");
-        let insert = format!(
-            "INSERT INTO {table} ({}) SELECT fresh.* FROM {stage} AS fresh LEFT JOIN {table} AS stored ON {same} WHERE {}",
-            column_list(fields),
-            each(&key, " AND ", |key| format!("stored.{key} IS NULL"))
-        );
-        Ok(if others.is_empty() { vec![insert] } else { vec![update, insert] })
     }
 }

@@ -1,5 +1,6 @@
 //! Separated values.
 
+mod formulas;
 mod scan;
 mod separator;
 mod split;
@@ -15,6 +16,11 @@ use crate::error::Result;
 use crate::table::Stream;
 
 pub fn read(bytes: Box<dyn Read + Send>, source: &Source) -> Result<(Stream, Layout)> {
+    let (rows, layout) = read_as_written(bytes, source)?;
+    Ok((if source.options.escapes_formulas() { formulas::unescape(rows, source) } else { rows }, layout))
+}
+
+fn read_as_written(bytes: Box<dyn Read + Send>, source: &Source) -> Result<(Stream, Layout)> {
     let mut text = Text::open(bytes, source)?;
     let (options, encoding) = (&source.options, Some(text.encoding()));
     if let Some(pattern) = options.separator_pattern()? {

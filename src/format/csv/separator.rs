@@ -3,7 +3,7 @@
 use super::split::Dialect;
 use crate::format::decoding::Block;
 use crate::format::grid::Splitter;
-use crate::format::header;
+use crate::format::title;
 
 const SAMPLE_BYTES: usize = 64 << 10;
 
@@ -14,7 +14,7 @@ pub fn find(block: &Block, dialect: &Dialect) -> u8 {
     let block = Block { text: block.text[..end].to_owned(), ..*block };
     let fit = |separator: &u8| {
         let (rows, _) = Dialect { separator: *separator, ..dialect.clone() }.sample(&block);
-        let at = header::position(&rows)?;
+        let at = title::header_position(&rows)?;
         let width = rows[at].cells.len();
         let widths: Vec<usize> = rows[at..].iter().filter(|row| !row.is_empty()).map(|row| row.cells.len()).collect();
         let percent = 100 * widths.iter().filter(|other| **other == width).count() / widths.len();
@@ -32,7 +32,7 @@ pub fn find(block: &Block, dialect: &Dialect) -> u8 {
 /// Whether the file was typed as `id, name, town`: the header and the rows have a space after each separator.
 pub fn is_followed_by_spaces(block: &Block, dialect: &Dialect) -> bool {
     let (rows, _) = dialect.sample(block);
-    let rows = &rows[header::position(&rows).unwrap_or(0)..];
+    let rows = &rows[title::header_position(&rows).unwrap_or(0)..];
     // A cell that needed quotes may have them right after the separator.
     let is_plain = |cell: &&String| {
         !cell.is_empty() && (cell.starts_with(' ') || !cell.contains([dialect.separator as char, '"', '\n']))

@@ -1,20 +1,25 @@
 use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::formulas::{may_start_formula, needs_escape};
 use super::scan::{WINDOW, places};
 use crate::error::{Error, Result};
 use crate::format::options::{Header, Quoting};
 use crate::format::{Options, header_row, write_batches};
 use crate::table::{Batch, Cell, Stream, TextColumn};
 
-pub fn write(rows: Stream, out: &mut dyn Write, options: &Options, name: &str) -> Result<()> {
+/// Gives the number of formulas that it escaped.
+pub fn write(rows: Stream, out: &mut dyn Write, options: &Options, name: &str) -> Result<usize> {
     let default = if name.to_lowercase().ends_with(".tsv") { "\t" } else { ";" };
     let mut style = Style {
         separator: options.separator().unwrap_or(default).to_owned(),
         quote: options.quote()?,
         quoting: options.quoting,
-        escapes_formulas: options.escape_formulas,
+        escapes_formulas: options.escapes_formulas(),
+        escaped: Arc::default(),
     };
     if let Some(pattern) = options.separator_pattern()? {
         let whole = |text: &&str| pattern.find(text).is_some_and(|found| found.len() == text.len());
@@ -26,7 +31,9 @@ pub fn write(rows: Stream, out: &mut dyn Write, options: &Options, name: &str) -
     if options.header != Header::Absent && !rows.schema().is_empty() {
         out.write_all(&style.encode(&header_row(rows.schema()))?)?;
     }
-    write_batches(rows, out, move |batch| style.encode(batch))
+    let escaped = style.escaped.clone();
+    write_batches(rows, out, move |batch| style.encode(batch))?;
+    Ok(escaped.load(Relaxed))
 }
 
 struct Style {
@@ -34,6 +41,7 @@ struct Style {
     quote: u8,
     quoting: Quoting,
     escapes_formulas: bool,
+    escaped: Arc<AtomicUsize>,
 }
 
 impl Style {
@@ -60,7 +68,7 @@ impl Style {
                 let length = stop.saturating_sub(start);
                 if let Some(window) = buffer[stop - length..].first_chunk::<WINDOW>()
                     && is_usual & (length < WINDOW)
-                    && (!self.escapes_formulas || window[0].is_ascii_alphanumeric())
+                    && !(may_start_formula(window[0]) && self.escapes(columns[at].get(row).unwrap_or_default()))
                     && let inside = (1 << length) - 1
                     && places(simd, window, [quote]) & inside == 0
                 {
@@ -93,6 +101,10 @@ impl Style {
         Ok(out)
     }
 
+    fn escapes(&self, text: &str) -> bool {
+        self.escapes_formulas && needs_escape(text)
+    }
+
     /// Any cell, and the separator after it.
     fn encode_cell(&self, batch: &Batch, (row, at): (usize, usize), text: &str, out: &mut Vec<u8>) -> Result<()> {
         let has_quote = self.quoting != Quoting::None && memchr::memchr(self.quote, text.as_bytes()).is_some();
@@ -117,7 +129,8 @@ impl Style {
         };
         out.clear();
         out.extend(quoted.then_some(self.quote));
-        if self.escapes_formulas && text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number(text) {
+        if self.escapes(text) {
+            self.escaped.fetch_add(1, Relaxed);
             out.push(b'\'');
         }
         if has_quote {
@@ -129,9 +142,4 @@ impl Style {
         out.extend_from_slice(self.separator.as_bytes());
         Ok(())
     }
-}
-
-fn is_number(text: &str) -> bool {
-    text.strip_prefix('-')
-        .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b','))
 }

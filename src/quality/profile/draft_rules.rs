@@ -5,17 +5,18 @@ use indexmap::IndexMap;
 use jiff::civil::DateTime;
 use serde_json::{Value as Json, json};
 
-use super::ColumnKind;
+use super::draft_dates::date_rule;
+use super::proposals::blank_placeholders;
 use super::survey::Survey;
 use super::surveyed::{Range, Surveyed};
+use super::{ColumnKind, slips};
 use crate::quality::fingerprint::Fingerprint;
 use crate::quality::statistics::Moments;
 use crate::table::{Batch, Column, Schema, Value};
-use crate::text::date::{DateFormat, Moment, from_epoch_seconds};
+use crate::text::date::DateFormat;
 use crate::text::number::Number;
 
-/// Whole numbers in this range are taken for Unix times, from 1990 to 2100.
-const EPOCH_TIMES: std::ops::RangeInclusive<i64> = 631_152_000..=4_102_444_800;
+const MOST_VALUES_FOR_LOOKALIKE: usize = 50;
 const MOST_KEY_COLUMNS: usize = 4;
 /// Sets of columns that are tried as a key, and pairs of dates as sessions.
 const MOST_TRIES: usize = 2000;
@@ -74,7 +75,7 @@ impl Default for Analyser {
 
 impl Analyser {
     /// Whether `part` is as good as `total`: all of it, or when strict, most.
-    fn suffices(&self, part: u64, total: u64) -> bool {
+    pub(super) fn suffices(&self, part: u64, total: u64) -> bool {
         part == total || self.strict && part as f64 > self.clean_threshold * total as f64
     }
 }
@@ -89,13 +90,18 @@ pub struct DraftedRules {
 
 pub fn draft_rules(survey: &Survey, analyser: &Analyser) -> DraftedRules {
     let (mut rules, mut references, mut summary) = (Vec::new(), IndexMap::new(), Vec::new());
+    let mut blanking = Vec::new();
     for column in &survey.columns {
         let (profile, rows) = (&column.profile, survey.rows);
         let (rule_type, mut params) = date_rule(column, analyser)
             .or_else(|| number_rule(column, analyser))
             .or_else(|| category_rule(column, analyser, &mut references))
             .unwrap_or_else(|| text_rule(column, analyser));
-        params["skip_blank"] = (!analyser.suffices(profile.filled, rows)).into();
+        // `N/A` among dates or numbers is no reason to lose a row.
+        let has_placeholders =
+            matches!(rule_type, "Date" | "Number") && !analyser.strict && !profile.placeholders.is_empty();
+        blanking.extend(has_placeholders.then(|| blank_placeholders(column).rule));
+        params["skip_blank"] = (has_placeholders || !analyser.suffices(profile.filled, rows)).into();
         // Among a few rows, or among measures, distinct values are chance.
         let could_be_key =
             analyser.strict || profile.filled >= 20 && matches!(profile.kind, ColumnKind::Integer | ColumnKind::Text);
@@ -124,6 +130,7 @@ pub fn draft_rules(survey: &Survey, analyser: &Analyser) -> DraftedRules {
         rules
             .extend((!has_key).then(|| uniqueness_rule(&survey.sample, analyser)).flatten().into_iter().chain(session));
     }
+    let rules = [blanking, rules].concat();
     let columns = Schema::new(["column", "type", "minimum", "maximum", "format", "has_blanks"]);
     DraftedRules { document: json!({"rules": rules}), references, summary: Batch::from_rows(&columns, &summary) }
 }
@@ -135,44 +142,6 @@ pub(super) fn widened(low: &Number, high: &Number) -> [Json; 2] {
             Number::from(bound.to_big().with_precision_round(std::num::NonZeroU64::MIN, mode).normalized()).to_string();
         text.parse().unwrap_or_else(|_| text.into())
     })
-}
-
-/// The hour, day or month that holds both, or else their years.
-pub(super) fn enclosing(low: DateTime, high: DateTime) -> [DateTime; 2] {
-    let [first, last] = match (low.year() == high.year(), low.month() == high.month(), low.day() == high.day()) {
-        (true, true, true) if low.hour() == high.hour() => {
-            return [low.date().at(low.hour(), 0, 0, 0), low.date().at(low.hour(), 59, 59, 999_999_999)];
-        }
-        (true, true, true) => [low, high],
-        (true, true, _) => [low.first_of_month(), high.last_of_month()],
-        _ => [low.first_of_year(), high.last_of_year()],
-    };
-    [first.start_of_day(), last.end_of_day()]
-}
-
-fn date_rule(column: &Surveyed, analyser: &Analyser) -> Option<(&'static str, Json)> {
-    let (format, low, high) = match &column.range {
-        Range::Dates(low, high) => {
-            let (formats, layouts) = (&column.profile.formats, column.facts.layouts.values());
-            let format = DateFormat::new(formats.first()?.value.split(" or ").next()?).ok()?;
-            let readable =
-                layouts.clone().filter(|(example, _)| format.parse(example).is_some()).map(|(_, count)| count).sum();
-            let fits = analyser.suffices(readable, layouts.map(|(_, count)| count).sum())
-                && (analyser.strict || column.facts.padded.0 == 0);
-            (fits.then_some(format)?, *low, *high)
-        }
-        Range::Numbers { low, high, decimals: 0, .. } if column.profile.shortest > 8 && column.profile.longest < 11 => {
-            let time =
-                |bound: &Number| from_epoch_seconds(bound.to_i64().filter(|seconds| EPOCH_TIMES.contains(seconds))?);
-            (DateFormat::new("%s").ok()?, time(low)?, time(high)?)
-        }
-        _ => return None,
-    };
-    let [low, high] = enclosing(low, high).map(|local| format.format(Moment { local, offset: Some(0) }));
-    Some((
-        "Date",
-        json!({"date_format": format.as_str(), "range_check": "fixed", "range_minimum": low, "range_maximum": high}),
-    ))
 }
 
 fn number_rule(column: &Surveyed, analyser: &Analyser) -> Option<(&'static str, Json)> {
@@ -197,6 +166,10 @@ fn number_rule(column: &Surveyed, analyser: &Analyser) -> Option<(&'static str, 
     if !column.profile.formats.is_empty() {
         params["decimal_sep"] = mark.as_str().into();
     }
+    if let Some(currency) = column.facts.currencies.first() {
+        params["currency"] = (*currency).into();
+    }
+    params["accounting"] = column.facts.has_accounting_signs.into();
     column.settled.then_some(("Number", params))
 }
 
@@ -205,10 +178,18 @@ fn category_rule(
     analyser: &Analyser,
     references: &mut IndexMap<String, Batch>,
 ) -> Option<(&'static str, Json)> {
-    let listed = column.values.iter().filter(|(_, count)| !analyser.strict || *count >= analyser.min_occurrences);
+    let slips = if analyser.strict { Default::default() } else { slips::find(column, analyser) };
+    let is_common = |count: &u64| *count >= analyser.min_occurrences;
+    let listed = column
+        .values
+        .iter()
+        .filter(|(value, count)| !slips.contains_key(value.as_str()) && (!analyser.strict || is_common(count)));
     let mut values: Vec<&str> = listed.map(|(value, _)| value.as_str()).collect();
     values.sort_unstable();
-    let is_category = matches!(column.profile.kind, ColumnKind::Category | ColumnKind::Boolean);
+    let usual = column.values.iter().filter(|(value, count)| is_common(count) || slips.contains_key(value.as_str()));
+    let usual_share = usual.map(|(_, count)| count).sum::<u64>() as f64 / column.profile.filled as f64;
+    let is_category = matches!(column.profile.kind, ColumnKind::Category | ColumnKind::Boolean)
+        || !slips.is_empty() && usual_share > analyser.clean_threshold;
     // A file cannot hold a row of spaces alone.
     if !is_category
         || values.is_empty()
@@ -217,7 +198,9 @@ fn category_rule(
     {
         return None;
     }
-    if values.len() < analyser.min_references {
+    if values.len() < analyser.min_references && !slips.is_empty() {
+        return Some(("Lookup", json!({"values": values, "corrections": slips})));
+    } else if values.len() < analyser.min_references {
         let regex = values.iter().map(|value| regex::escape(value)).collect::<Vec<_>>().join("|");
         return Some((
             "String",
@@ -231,12 +214,16 @@ fn category_rule(
     }
     let rows: Vec<Vec<Value>> = values.iter().map(|value| vec![(*value).into()]).collect();
     references.insert(file.clone(), Batch::from_rows(&Schema::new([name.as_str()]), &rows));
-    let (has_strays, is_short) =
-        ((values.len() as u64) < column.profile.distinct, analyser.strict && values.len() < 50);
-    Some((
-        "Lookup",
-        json!({"original_reference": file, "reference_field": name, "attempt_closest_match": has_strays, "lookalike_match": is_short}),
-    ))
+    let mut params = json!({
+        "original_reference": file,
+        "reference_field": name,
+        "attempt_closest_match": analyser.strict && (values.len() as u64) < column.profile.distinct,
+        "lookalike_match": analyser.strict && values.len() < MOST_VALUES_FOR_LOOKALIKE,
+    });
+    if !slips.is_empty() {
+        params["corrections"] = json!(slips);
+    }
+    Some(("Lookup", params))
 }
 
 fn text_rule(column: &Surveyed, analyser: &Analyser) -> (&'static str, Json) {

@@ -2,7 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use super::draft_rules::{enclosing, widened};
+use super::draft_dates::enclosing;
+use super::draft_rules::widened;
 use super::survey::Survey;
 use super::surveyed::{Range, Surveyed};
 use super::{ColumnKind, MOST_LISTED};
@@ -43,6 +44,7 @@ fn typed(column: &Surveyed) -> Option<(Json, Option<[Json; 2]>)> {
     let (kind, formats) = (column.profile.kind, &column.profile.formats);
     let mut declared = json!({"type": kind});
     let bounds = match &column.range {
+        Range::Numbers { .. } if column.facts.amounts > 0 => return None,
         Range::Numbers { low, high, mark, .. } => {
             if !formats.is_empty() {
                 declared["decimal_sep"] = mark.as_str().into();

@@ -94,3 +94,37 @@ fn observed(asked: &Json, kind: Kind) -> Option<Json> {
     }
     Some(statement)
 }
+
+/// What two drafts for the same columns both state, with bounds wide enough for either table.
+pub fn common_validation(mut document: Json, other: &Json) -> Json {
+    fn statements(item: &Json) -> impl Iterator<Item = &Json> {
+        item["statements"].as_array().into_iter().flatten()
+    }
+    for item in document["items"].as_array_mut().into_iter().flatten() {
+        let twin = other["items"].as_array().into_iter().flatten().find(|twin| twin["scope"] == item["scope"]);
+        let common = |own: &Json| {
+            let is_alike = |other: &&Json| ["type", "distinct", "parser"].iter().all(|key| own[key] == other[key]);
+            widened(own, statements(twin?).find(is_alike)?)
+        };
+        item["statements"] = statements(item).filter_map(common).collect();
+    }
+    document
+}
+
+fn widened(own: &Json, other: &Json) -> Option<Json> {
+    let by_size = |a: &&Json, b: &&Json| a.as_f64().unwrap_or_default().total_cmp(&b.as_f64().unwrap_or_default());
+    let both = |key: &str| [own.get(key), other.get(key)].into_iter().flatten();
+    let mut statement = own.as_object()?.clone();
+    let lower = ["min", ">=", "at_least_%", "min_occurrences"].map(|key| (key, both(key).min_by(by_size)));
+    let upper = ["max", "<="].map(|key| (key, both(key).max_by(by_size)));
+    statement.extend(lower.into_iter().chain(upper).filter_map(|(key, bound)| Some((key.to_owned(), bound?.clone()))));
+    // Left out, it is 1.
+    if both("min_occurrences").count() < 2 {
+        statement.shift_remove("min_occurrences");
+    }
+    if let Some(Json::Array(values)) = statement.get_mut("values") {
+        values.retain(|value| other["values"].as_array().is_some_and(|others| others.contains(value)));
+        values.first()?;
+    }
+    Some(statement.into())
+}

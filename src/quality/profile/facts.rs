@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use jiff::civil::DateTime;
 
+use crate::text::amount::Amount;
 use crate::text::date::{DayOrder, WrittenDate};
 use crate::text::normalize::ungarbled;
 use crate::text::nulls::ANY_PLACEHOLDER;
@@ -54,6 +55,10 @@ pub struct Facts {
     pub plain_numbers: u64,
     /// Those with a leading zero or plus, which are codes.
     pub codes: u64,
+    /// The numbers that have a currency or an accountant's sign.
+    pub amounts: u64,
+    pub currencies: std::collections::BTreeSet<&'static str>,
+    pub has_accounting_signs: bool,
     /// By [`DayOrder`].
     pub dates: [Extent<DateTime>; 2],
     pub order_votes: Votes,
@@ -88,17 +93,31 @@ impl Facts {
         } else if BOOLEANS.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             self.booleans += count;
         } else {
-            self.observe_number(text, count);
+            if !self.observe_number(text, count) {
+                self.observe_amount(text, count);
+            }
             self.observe_date(text, count);
         }
     }
 
-    fn observe_number(&mut self, text: &str, count: u64) {
+    fn observe_amount(&mut self, text: &str, count: u64) {
+        if text.bytes().any(|byte| byte.is_ascii_digit())
+            && let Some(amount) = Amount::split(text)
+            && self.observe_number(&amount.number, count)
+        {
+            self.amounts += count;
+            self.currencies.extend(amount.currency);
+            self.has_accounting_signs |= amount.is_accounting;
+        }
+    }
+
+    /// Says whether it is one.
+    fn observe_number(&mut self, text: &str, count: u64) -> bool {
         if !text.ends_with(|last: char| last.is_ascii_digit())
             || text.starts_with(char::is_alphabetic)
             || text.contains([':', '/'])
         {
-            return;
+            return false;
         }
         let plain = Number::parse(text);
         self.plain_numbers += count * u64::from(plain.is_some());
@@ -116,6 +135,7 @@ impl Facts {
                 *decimals = number.decimals().max(*decimals);
             }
         }
+        readings.iter().any(Option::is_some)
     }
 
     fn observe_date(&mut self, text: &str, count: u64) {

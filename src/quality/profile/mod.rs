@@ -1,10 +1,12 @@
 //! What a table holds, column by column, from one pass; and the rules that can be drafted from it.
 
+mod draft_dates;
 mod draft_rules;
 mod draft_schema;
 mod draft_validation;
 mod facts;
 mod proposals;
+mod slips;
 mod survey;
 mod surveyed;
 
@@ -13,7 +15,7 @@ use utoipa::ToSchema;
 
 pub use draft_rules::{Analyser, DraftedRules, draft_rules};
 pub use draft_schema::draft_schema;
-pub use draft_validation::draft_validation;
+pub use draft_validation::{common_validation, draft_validation};
 pub use proposals::{Proposal, ProposalExample, ProposalKind};
 pub use survey::Survey;
 

@@ -64,7 +64,7 @@ fn on_column<'a>(
     Proposal { kind, column: Some(name.clone()), rule, rows, examples: examples.collect(), recommended: true }
 }
 
-fn blank_placeholders(column: &Surveyed) -> Proposal {
+pub(super) fn blank_placeholders(column: &Surveyed) -> Proposal {
     let found = &column.profile.placeholders;
     let values: Vec<&str> = found.iter().map(|found| found.value.as_str()).collect();
     let rule = ("Lookup", json!({"values": values, "blacklist": true, "fallback_mode": "use_default"}));

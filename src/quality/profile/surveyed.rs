@@ -10,6 +10,7 @@ use super::facts::Facts;
 use super::survey::Tally;
 use super::{ColumnKind, ColumnProfile, ValueCount};
 use crate::table::{Name, Value};
+use crate::text::amount::Amount;
 use crate::text::date::{DateReader, DateSpelling, DayOrder, WrittenDate, epoch_seconds, from_epoch_seconds};
 use crate::text::nulls::AMBIGUOUS_PLACEHOLDER;
 use crate::text::number::{DecimalMark, Number};
@@ -75,7 +76,8 @@ impl Reading {
                 let kind = if facts.has_times { ColumnKind::Datetime } else { ColumnKind::Date };
                 (kind, dates.count, Range::Dates(low, high), order_settled)
             }
-            (_, Some((low, high))) if most(numbers.count, meant) && facts.codes == 0 => {
+            // Without their signs, amounts in two currencies could not be told apart.
+            (_, Some((low, high))) if most(numbers.count, meant) && facts.codes == 0 && facts.currencies.len() < 2 => {
                 let kind = if *decimals == 0 { ColumnKind::Integer } else { ColumnKind::Decimal };
                 (kind, numbers.count, Range::Numbers { low, high, decimals: *decimals, mark }, mark_settled)
             }
@@ -94,8 +96,10 @@ impl Reading {
     fn point(&self, text: &str, facts: &Facts) -> Option<f64> {
         match self.range {
             Range::Dates(..) => Some(epoch_seconds(DATES.with_order(self.order).read(text)?.local) as f64),
-            Range::Numbers { mark, .. } => Some(mark.parse(text)?.to_f64())
-                .filter(|number| number.is_finite() && !facts.placeholders.contains_key(text)),
+            Range::Numbers { mark, .. } => {
+                Some(mark.parse(text).or_else(|| mark.parse(&Amount::split(text)?.number))?.to_f64())
+                    .filter(|number| number.is_finite() && !facts.placeholders.contains_key(text))
+            }
             Range::None => Some(text.chars().count() as f64),
         }
     }
@@ -132,7 +136,8 @@ impl Reading {
                     DecimalMark::Point => "thousands separator",
                     DecimalMark::Comma => "decimal comma",
                 };
-                counts([(spelling.to_owned(), self.fitting.saturating_sub(facts.plain_numbers))])
+                let separated = self.fitting.saturating_sub(facts.plain_numbers);
+                counts([(spelling.to_owned(), separated), ("currency or brackets".to_owned(), facts.amounts)])
             }
             Range::None => counts([("UTF-8 read as Windows-1252".to_owned(), facts.garbled)]),
         }

@@ -74,7 +74,11 @@ pub fn plan(
     let mut declare =
         |category, description: &str| scrubber.findings.declare(Finding::new(rule, &source, category, description));
     let decrypted = declare(Category::Modified, "decrypted");
-    let rounded = is_number.then(|| declare(Category::Modified, "rewritten with the rule's decimals"));
+    let rewritten = match declared.rule_type {
+        RuleType::Number => Some(declare(Category::Modified, "rewritten with the rule's decimals")),
+        RuleType::Lookup => Some(declare(Category::Replaced, "took its listed correction")),
+        _ => None,
+    };
     let repeated = declare(Category::Quarantined, "repeats an earlier row");
     let matched = declare(Category::Replaced, &format!("{reason}; took the closest match"));
     let copied = declare(Category::Replaced, &format!("{reason}; took the value of similar rows"));
@@ -109,7 +113,7 @@ pub fn plan(
             lot.marks.failing = failing;
             tester.explain(lot, &name)?;
             watch.iter().try_for_each(|watch| watch.observe(lot))?;
-            lot.edit(&name, edits, rounded)
+            lot.edit(&name, edits, rewritten)
         });
         if params.is_unique && is_number {
             flow = field.without_repeats(flow, repeated, true)?;

@@ -4,6 +4,7 @@ mod anonymise;
 mod field;
 mod lookalike;
 mod marks;
+mod number;
 mod repair;
 mod session;
 mod test;

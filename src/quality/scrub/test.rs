@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::civil::{DateTime, date};
 use serde::Deserialize;
 
+use super::number::NumberTest;
 use super::{References, RuleType, column_of};
 use crate::config::{Node, Spanned};
 use crate::error::Result;
@@ -15,7 +16,7 @@ use crate::quality::lot::{Edits, Lot};
 use crate::quality::options::{read_among, refuse};
 use crate::quality::parser::date_format;
 use crate::table::{Cell, Name, Schema, Stream};
-use crate::text::date::{DateFormat, DayOrder, WrittenDate, iso_date};
+use crate::text::date::{DateFormat, DateReader, DayOrder, WrittenDate, iso_date};
 use crate::text::number::{DecimalMark, Number};
 use crate::text::pattern::{Anchor, Pattern};
 
@@ -35,16 +36,6 @@ struct StringParams {
     strip: bool,
 }
 
-#[derive(Deserialize)]
-struct NumberParams {
-    minimum_value: Option<String>,
-    maximum_value: Option<String>,
-    #[serde(default)]
-    decimal_places: u8,
-    fix_decimal_places: Option<bool>,
-    decimal_sep: Option<String>,
-}
-
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "lowercase")]
 enum RangeCheck {
@@ -57,6 +48,7 @@ enum RangeCheck {
 #[derive(Deserialize)]
 struct DateParams {
     date_format: Spanned<String>,
+    other_spellings: Option<DayOrder>,
     range_check: Option<RangeCheck>,
     range_minimum: Option<String>,
     range_maximum: Option<String>,
@@ -69,12 +61,14 @@ struct LookupParams {
     values: Option<Vec<String>>,
     #[serde(default)]
     blacklist: bool,
+    #[serde(default)]
+    corrections: foldhash::HashMap<String, String>,
 }
 
 pub enum Test {
-    Text { checks: Vec<Check>, strip: bool },
-    Number { range: RangeInclusive<Number>, decimals: usize, fix: bool, mark: Option<DecimalMark> },
-    Date { format: DateFormat, range: RangeInclusive<DateTime> },
+    Text { checks: Vec<Check>, strip: bool, corrections: foldhash::HashMap<String, String> },
+    Number(NumberTest),
+    Date { format: DateFormat, others: Option<DateReader>, range: RangeInclusive<DateTime> },
 }
 
 /// A test whose reference has yet to be read.
@@ -87,7 +81,7 @@ pub struct PlannedTest {
 impl PlannedTest {
     pub fn read(kind: RuleType, params: &Node, others: &[&[&str]], references: &mut References) -> Result<Self> {
         let (reason, test) = match kind {
-            RuleType::Number => number(params, read_among(params, others)?)?,
+            RuleType::Number => NumberTest::read(params, others).map(|test| (test.reason(), Test::Number(test)))?,
             RuleType::Date => dates(params, read_among(params, others)?)?,
             RuleType::Lookup => return lookup(params, read_among(params, others)?, references),
             _ => string(params, read_among(params, others)?)?,
@@ -113,28 +107,7 @@ fn string(node: &Node, params: StringParams) -> Result<(String, Test)> {
         checks.push(Check::Matches(pattern, Anchor::Whole));
         reason = format!("{reason} matching {}", regex.value);
     }
-    Ok((reason, Test::Text { checks, strip: params.strip }))
-}
-
-fn number(node: &Node, params: NumberParams) -> Result<(String, Test)> {
-    let bound = |key, text: Option<String>, default: i64| {
-        text.map_or(Some(default.into()), |text| Number::parse(&text))
-            .ok_or_else(|| refuse(node, key, "is not a number"))
-    };
-    let range = bound("minimum_value", params.minimum_value, 0)?..=bound("maximum_value", params.maximum_value, 65535)?;
-    let range = ordered(node, ["minimum_value", "maximum_value"], range)?;
-    let (decimals, fix) = (usize::from(params.decimal_places), params.fix_decimal_places.unwrap_or(true));
-    let mark = match params.decimal_sep.as_deref() {
-        None => None,
-        Some(".") if fix => Some(DecimalMark::Point),
-        Some(",") if fix => Some(DecimalMark::Comma),
-        Some(_) => return Err(refuse(node, "decimal_sep", "is `.` or `,`, and needs `fix_decimal_places`")),
-    };
-    let written = if fix { String::new() } else { format!(" with {decimals} decimals") };
-    Ok((
-        format!("not a number from {} to {}{written}", range.start(), range.end()),
-        Test::Number { range, decimals, fix, mark },
-    ))
+    Ok((reason, Test::Text { checks, strip: params.strip, corrections: Default::default() }))
 }
 
 fn dates(node: &Node, params: DateParams) -> Result<(String, Test)> {
@@ -159,7 +132,11 @@ fn dates(node: &Node, params: DateParams) -> Result<(String, Test)> {
         .as_ref()
         .map(|range| format!(" from {} to {}", format.format(*range.start()), format.format(*range.end())));
     let reason = format!("not a {} date{}", format.as_str(), within.unwrap_or_default());
-    Ok((reason, Test::Date { range: ordered(node, KEYS, range.unwrap_or(DateTime::MIN..=DateTime::MAX))?, format }))
+    let others = params.other_spellings.map(|order| DateReader::WRITTEN.with_order(order));
+    Ok((
+        reason,
+        Test::Date { others, range: ordered(node, KEYS, range.unwrap_or(DateTime::MIN..=DateTime::MAX))?, format },
+    ))
 }
 
 fn lookup(node: &Node, params: LookupParams, references: &mut References) -> Result<PlannedTest> {
@@ -187,24 +164,13 @@ fn lookup(node: &Node, params: LookupParams, references: &mut References) -> Res
                 set.texts.extend(batch?.column(&name)?.cells().map(|cell| cell.to_text().into()));
             }
         }
-        Ok(Test::Text { checks: vec![Check::In(Arc::new(set)).negated_if(params.blacklist)], strip: false })
+        Ok(Test::Text {
+            checks: vec![Check::In(Arc::new(set)).negated_if(params.blacklist)],
+            strip: false,
+            corrections: params.corrections,
+        })
     };
     Ok(PlannedTest { reason: format!("{}in {name}", if params.blacklist { "" } else { "not " }), load: Box::new(load) })
-}
-
-/// Whether `text` is an optional minus, digits, and exactly that many decimals.
-#[inline]
-fn is_plain(text: &str, decimals: usize) -> bool {
-    let ([b'-', digits @ ..] | digits) = text.as_bytes();
-    let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    whole > 0
-        && match &digits[whole..] {
-            [] => decimals == 0,
-            [b'.', fraction @ ..] => {
-                decimals > 0 && fraction.len() == decimals && fraction.iter().all(u8::is_ascii_digit)
-            }
-            _ => false,
-        }
 }
 
 impl Test {
@@ -221,18 +187,18 @@ impl Test {
             lot.marks.failing.iter().filter(|row| is_misspelt(&column.text(**row as usize))).count()
         };
         let (cells, what) = match self {
-            Test::Number { mark: None, .. } => {
+            Test::Number(test) if test.mark.is_none() => {
                 let has_separators =
                     |text: &str| DecimalMark::Point.parse(text).or_else(|| DecimalMark::Comma.parse(text)).is_some();
                 let cells = count(&|text| Number::parse(text).is_none() && has_separators(text));
                 (cells, "numbers with a decimal comma or a thousands separator, which `decimal_sep` would read")
             }
-            Test::Date { format, .. } => {
+            Test::Date { format, others: None, .. } => {
                 let exists =
                     |date: WrittenDate| date.read(DayOrder::DayFirst).or(date.read(DayOrder::MonthFirst)).is_some();
                 (
                     count(&|text| format.parse(text).is_none() && WrittenDate::scan(text).is_some_and(exists)),
-                    "dates in another format than `date_format`",
+                    "dates in another format than `date_format`, which `other_spellings` would read",
                 )
             }
             _ => return Ok(()),
@@ -245,41 +211,36 @@ impl Test {
     pub fn run(&self, lot: &Lot, name: &Name, skip_blank: bool) -> Result<(Vec<u32>, Edits)> {
         let mut scratch = String::new();
         match self {
-            Test::Text { checks, strip } => {
+            Test::Text { checks, strip, corrections } => {
                 let mut testers: Vec<_> = checks.iter().map(Check::tester).collect();
                 scan(lot, name, skip_blank, |row, text, edits| {
-                    let trimmed = if *strip { text.trim_matches([' ', '\t', '\r', '\n']) } else { text };
+                    let cleaned = if *strip { text.trim_matches([' ', '\t', '\r', '\n']) } else { text };
+                    let cleaned = corrections.get(cleaned).map_or(cleaned, String::as_str);
                     for passes in &mut testers {
-                        if !passes(Cell::Text(trimmed)).map_err(|error| error.context(lot.rows.place(row)))? {
+                        if !passes(Cell::Text(cleaned)).map_err(|error| error.context(lot.rows.place(row)))? {
                             return Ok(false);
                         }
                     }
-                    if trimmed.len() < text.len() {
-                        edits.set(row, Cell::Text(trimmed));
+                    if !std::ptr::eq(cleaned, text) {
+                        edits.set(row, Cell::Text(cleaned));
                     }
                     Ok(true)
                 })
             }
-            Test::Number { range, decimals, fix, mark } => scan(lot, name, skip_blank, |row, text, edits| {
-                let parsed = if let Some(mark) = mark { mark.parse(text) } else { Number::parse(text) };
-                let Some(number) = parsed.as_ref().filter(|number| range.contains(number)) else {
-                    return Ok(false);
-                };
-                let plain = mark.is_none() && is_plain(text, *decimals);
-                if *fix && !(plain && matches!(text.as_bytes(), [b'1'..=b'9', ..])) {
-                    scratch.clear();
-                    number.round(*decimals).write(&mut scratch);
-                    if scratch != text {
-                        edits.set(row, Cell::Text(&scratch));
-                    }
+            Test::Number(test) => scan(lot, name, skip_blank, |row, text, edits| {
+                scratch.clear();
+                let passes = test.passes(text, &mut scratch);
+                if !scratch.is_empty() && scratch != text {
+                    edits.set(row, Cell::Text(&scratch));
                 }
-                Ok(plain || *fix)
+                Ok(passes)
             }),
-            Test::Date { format, range } => scan(lot, name, skip_blank, |row, text, edits| {
+            Test::Date { format, others, range } => scan(lot, name, skip_blank, |row, text, edits| {
                 if let Some(moment) = format.parse_canonical(text) {
                     return Ok(range.contains(&moment));
                 }
-                let moment = format.parse_moment(text).filter(|moment| range.contains(&moment.utc()));
+                let moment = format.parse_moment(text).or_else(|| others.as_ref()?.read(text));
+                let moment = moment.filter(|moment| range.contains(&moment.utc()));
                 Ok(moment.inspect(|moment| edits.write(row, |out| format.write(*moment, out))).is_some())
             }),
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Join, Matches, without_missing};
+use super::{How, Join, Matches, missing};
 use crate::config::{OnError, Spanned};
 use crate::error::{Diagnostic, Error, Result};
 use crate::search::{Answers, ID, Template};
@@ -19,7 +19,9 @@ struct Layout {
     prefix: String,
     unfold: bool,
     unnest: bool,
-    keep_unmatched: bool,
+    how: How,
+    /// Without `unfold`, a row with no hit stays unless `inner` is asked for by name.
+    drops_empty_lists: bool,
 }
 
 pub fn plan(join: Join, planning: &mut Planning) -> Result<Planned> {
@@ -38,7 +40,8 @@ pub fn plan(join: Join, planning: &mut Planning) -> Result<Planned> {
         prefix: join.prefix.map_or("hit_".to_owned(), |prefix| prefix.value),
         unfold: flag(join.unfold, true),
         unnest: flag(join.unnest, true),
-        keep_unmatched: flag(join.keep_unmatched, false),
+        drops_empty_lists: join.how == Some(How::Inner),
+        how: join.how.unwrap_or(if flag(join.keep_unmatched, false) { How::Left } else { How::Inner }),
     };
     if layout.spreads() {
         for hidden in ["total", "max_score", "score"].into_iter().filter(|name| stored.contains(name)) {
@@ -60,13 +63,15 @@ pub fn plan(join: Join, planning: &mut Planning) -> Result<Planned> {
             }
             Ok(())
         });
-        Ok(rows.map(schema, move |batch| {
+        let home = context.catalog().home.clone();
+        let joined = rows.map(schema, move |batch| {
             context.journal().check()?;
             let answers = prepared.answer(&batch)?;
             asked.fetch_or(!batch.is_empty(), Relaxed);
             found.fetch_or(answers.totals.iter().any(|total| *total > 0), Relaxed);
             layout.apply(batch, &answers, &context)
-        }))
+        });
+        missing::fill_text(joined, &home)
     }))
 }
 
@@ -81,6 +86,9 @@ impl Layout {
     }
 
     fn schema(&self, incoming: &Schema, stored: &Schema) -> Schema {
+        if self.how == How::Anti {
+            return incoming.clone();
+        }
         let schema = incoming.with([self.name("total"), UNFILTERED.into(), self.name("max_score")]);
         if !self.spreads() {
             return schema.with([HITS]);
@@ -95,12 +103,20 @@ impl Layout {
         let asked = context.settle(batch.clone(), answers.failures.clone())?.len();
         let mut matches = Matches::default();
         for row in (0..batch.len()).filter(|row| !failed[*row] || context.on_error != OnError::DropRow) {
-            let hits = if self.unfold { answers.hits(row) } else { row..row + 1 };
-            matches.add(row, hits.map(|hit| hit as u32), self.keep_unmatched || failed[row]);
+            let hits = match self.how {
+                How::Anti => 0..answers.totals[row].min(1) as usize,
+                _ if self.unfold => answers.hits(row),
+                How::Inner if self.drops_empty_lists && answers.hits(row).is_empty() => 0..0,
+                _ => row..row + 1,
+            };
+            matches.add(row, hits.map(|hit| hit as u32), if failed[row] { How::Left } else { self.how });
         }
         matches.account(asked, context);
+        if self.how == How::Anti {
+            return Ok(batch.take(&matches.left));
+        }
 
-        let scores: Column = answers.scores.iter().map(|score| decimal(*score)).collect();
+        let scores = Column::Values(answers.scores.iter().map(|score| decimal(*score)).collect());
         let queries = || matches.left.iter().map(|row| *row as usize);
         let totals: Column =
             queries().map(|row| Value::from((!failed[row]).then(|| answers.totals[row] as i64))).collect();
@@ -121,7 +137,7 @@ impl Layout {
         joined.set(self.name("total"), totals.clone());
         joined.set(UNFILTERED, totals);
         joined.set(self.name("max_score"), scores.take(&best));
-        Ok(without_missing(joined))
+        Ok(joined)
     }
 }
 

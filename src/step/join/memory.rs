@@ -1,7 +1,7 @@
-//! A left join against a table held in memory.
+//! A join against a table held in memory.
 
 use super::fuzzy::FuzzyKey;
-use super::{Join, Matches, without_missing};
+use super::{How, Join, Matches, missing};
 use crate::config::{Pairs, Spanned};
 use crate::error::{Error, Result};
 use crate::step::{Planned, Planning};
@@ -31,11 +31,13 @@ pub fn plan(join: Join, planning: &mut Planning) -> Result<Planned> {
             Error::new("a join needs `strict`, `fuzzy` or `query`").hint("add `strict: {column: other column}`")
         );
     }
-    if selected.is_empty() {
+    let how = join.how.unwrap_or(How::Left);
+    let selected = if how == How::Anti { Vec::new() } else { selected };
+    if selected.is_empty() && how == How::Left {
         return Err(Error::new("`select` is missing").hint("add `select: {new column: other column}`"));
     }
     let added = keys.iter().filter_map(|key| key.found.clone()).chain(selected.iter().map(|(new, _)| new.clone()));
-    let schema = planning.schema.with(added);
+    let schema = planning.schema.with(added.filter(|_| how != How::Anti));
     let method = join.fuzzy_method.map(|method| method.value).unwrap_or_default();
     Ok(Planned::new(schema.clone(), move |rows, context| {
         let other = context.read(&dataset)?;
@@ -54,7 +56,9 @@ pub fn plan(join: Join, planning: &mut Planning) -> Result<Planned> {
             .map(|(key, cells)| key.found.as_ref().map(|_| FuzzyKey::new(cells, method)))
             .collect();
         let lookup = Lookup::new(&right_keys, table.len());
-        Ok(rows.map(schema, move |mut batch| {
+        let home = context.catalog().home.clone();
+        let most_matches = if selected.is_empty() { 1 } else { usize::MAX };
+        let joined = rows.map(schema, move |mut batch| {
             let mut left_keys = Vec::new();
             for (key, nearest) in keys.iter().zip(&nearest) {
                 let cells = batch.column(&key.left)?;
@@ -69,18 +73,23 @@ pub fn plan(join: Join, planning: &mut Planning) -> Result<Planned> {
             for row in 0..batch.len() {
                 let resolved = found.iter().all(|(_, cells)| !cells.cell(row).is_blank());
                 let first = resolved.then(|| lookup.first(key_bytes(&left_keys, row, &mut bytes)?)).flatten();
-                matches.add(row, std::iter::successors(first, |row| lookup.next[*row as usize]), true);
+                matches.add(
+                    row,
+                    std::iter::successors(first, |row| lookup.next[*row as usize]).take(most_matches),
+                    how,
+                );
             }
             matches.account(batch.len(), &context);
             batch = batch.with_columns(found);
-            if matches.left.len() > batch.len() {
+            if matches.left.len() > batch.len() || how != How::Left {
                 batch = batch.take(&matches.left);
             }
             for (new, right) in &selected {
                 batch.set(new.clone(), table.column(right)?.take(&matches.right));
             }
-            Ok(without_missing(batch))
-        }))
+            Ok(batch)
+        });
+        missing::fill_text(joined, &home)
     }))
 }
 

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::quality::finding::Conclusion;
 use crate::quality::inspection::{Inspection, Secrets, Totals};
 use crate::quality::options::{read_document, with_composed_accents};
-use crate::table::Schema;
+use crate::table::{Schema, Stream};
 
 pub const STEPS: &[Declaration] = &[
     Declaration::of::<scrub::Scrub>(),
@@ -84,15 +84,22 @@ fn conclude(
         let verdict = report(&step, conclusion(&totals)?);
         match (inspection.take_quarantine()?, quarantine) {
             (Some(rows), Some(dataset)) if verdict.is_ok() => step.write(&dataset, rows)?,
-            (Some(rows), _) if totals.rows_removed() > 0 => {
-                step.attach("quarantine.csv", rows)?;
-                if let Some(path) = step.attachment("quarantine.csv")? {
-                    let path = path.strip_prefix(&step.catalog().root).unwrap_or(&path);
-                    step.journal().note(format!("the removed rows are in {}", path.display()));
-                }
-            }
+            (Some(rows), _) if totals.rows_removed() > 0 => keep(&step, "the removed rows", "quarantine.csv", rows)?,
             _ => {}
+        }
+        if let Some(values) = inspection.take_replaced()? {
+            keep(&step, "the replaced values", "replaced.csv", values)?;
         }
         verdict
     });
+}
+
+/// Keeps rows beside the run's report, and says where.
+fn keep(step: &StepContext, what: &str, name: &str, rows: Stream) -> Result<()> {
+    step.attach(name, rows)?;
+    if let Some(path) = step.attachment(name)? {
+        let path = path.strip_prefix(&step.catalog().root).unwrap_or(&path);
+        step.journal().note(format!("{what} are in {}", path.display()));
+    }
+    Ok(())
 }

@@ -77,13 +77,10 @@ impl Step for SchemaStep {
             // What the stages rename or compute may come from a secret column.
             let made = stages.working.names().filter(|name| !input.contains(name) && !context.run.concealed.is_empty());
             secrets.columns.extend(made.cloned());
-            let inspection = Arc::new(Inspection::new(
-                &context.catalog().home,
-                context.journal(),
-                &input,
-                verdicts.findings.clone(),
-                secrets,
-            ));
+            let inspection = Arc::new(
+                Inspection::new(&context.catalog().home, context.journal(), &input, verdicts.findings.clone(), secrets)
+                    .keeping_replaced(),
+            );
             if verdicts.rejects_header() {
                 report(&context, verdicts.conclude(&inspection.totals()))?;
             }

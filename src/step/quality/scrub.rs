@@ -40,7 +40,7 @@ impl Step for Scrub {
         steps: "\
 - scrub:
     rules:
-      - {rule_type: Number, field: age, params: {maximum_value: 120}}
+      - {rule_type: Number, field: age, params: {maximum_value: 120, decimal_places: 0}}
       - {rule_type: Lookup, field: town, params: {original_reference: towns, attempt_closest_match: true}}
 ",
         output: "town,age\nLyon,41\nMarseille,7\n",

@@ -5,6 +5,8 @@ mod group;
 mod model;
 mod nesting;
 mod order;
+mod pivot;
+mod stack;
 
 use super::Declaration;
 
@@ -12,6 +14,9 @@ pub const STEPS: &[Declaration] = &[
     Declaration::of::<nesting::Unfold>(),
     Declaration::of::<nesting::Unnest>(),
     Declaration::of::<nesting::Nest>(),
+    Declaration::of::<stack::Stack>(),
+    Declaration::of::<pivot::Pivot>(),
+    Declaration::of::<pivot::Unpivot>(),
     Declaration::of::<group::Groupby>(),
     Declaration::of::<order::Sort>(),
     Declaration::of::<order::Shuffle>(),

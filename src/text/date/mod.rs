@@ -1,5 +1,6 @@
 //! Reading and writing dates: in a declared format, or in whatever spelling a column uses.
 
+mod clock;
 mod format;
 mod reader;
 mod spelling;
@@ -8,6 +9,7 @@ mod strptime;
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
 
+pub use clock::{clock_text, read_clock};
 pub use format::DateFormat;
 pub use reader::{DateReader, DateSpelling, SERIAL_EPOCH, serial_days, serial_duration};
 pub use spelling::{DayOrder, WrittenDate};

@@ -6,7 +6,8 @@ use super::{Moment, digits, full_year, take_offset};
 use crate::error::{Error, Result};
 use crate::text::votes::{Vote, Votes};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum DayOrder {
     DayFirst,
     MonthFirst,

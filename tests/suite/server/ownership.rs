@@ -123,6 +123,24 @@ fn the_editor_of_two_projects_says_whose_a_file_is_and_cannot_declare_it_in_the_
 }
 
 #[test]
+fn a_folder_is_read_as_parts_only_by_those_who_own_its_files() {
+    let Teams { sandbox, served, admin, ana, .. } = teams();
+    let cleo = served.user(&sandbox, "cleo", &[("conf", "editor")]);
+    let declaring = |table| format!("datasets: {{parts: {{connector: upload, table: {table}}}}}");
+    sandbox.write("upload/private/part-0.csv", "id,name\n1,Paul\n");
+    cleo.save("conf/parts.yml", &declaring("private")).refused(403, "`table` is one file");
+
+    cleo.save("conf/parts.yml", &declaring("later")).ok();
+    admin.put("/conf/later", Value::Null).ok();
+    admin.post_file("/upload?project=later", "clients.csv", "id,name\n1,Lise\n").ok();
+    cleo.post("/datasets/parts", Value::Null).refused(403, "belongs to another project");
+
+    sandbox.write("upload/a/clients/part-0.csv", "id,name\n1,Anne\n");
+    ana.save("a/main.yml", &declaring("a/clients")).ok();
+    assert_eq!(first_name(&ana, "parts"), "Anne");
+}
+
+#[test]
 fn a_name_that_another_project_declares_later_gives_a_refusal() {
     let Teams { sandbox, admin, ana, ben, served: _served } = teams();
     let yaml =

@@ -1,10 +1,13 @@
 //! Files in a bucket of S3, or of a store that speaks its protocol.
 
+mod account;
+
 use std::io::{self, SeekFrom};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
+use futures_util::TryStreamExt;
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::client::{HttpClient, HttpConnector};
 use object_store::path::Path;
@@ -14,6 +17,7 @@ use object_store::{
 use serde::Deserialize;
 use tokio::task::JoinHandle;
 
+use self::account::{Account, Keys};
 use super::files::{self, Blob, NewFile, Stat, Store};
 use super::service::{root_cause, seconds, start, wait};
 use super::{Declared, Staged, Table};
@@ -36,6 +40,10 @@ struct BucketOptions {
     aws_access_key_id: Option<String>,
     aws_secret_access_key: Option<String>,
     aws_session_token: Option<String>,
+    profile: Option<String>,
+    /// Sign nothing, whatever keys the environment has.
+    #[serde(default)]
+    anonymous: bool,
     /// Ask the machine, the container or the pod for credentials.
     #[serde(default)]
     instance_credentials: bool,
@@ -95,27 +103,9 @@ impl Bucket {
 
     fn build(&self) -> Result<AmazonS3> {
         let options = &self.options;
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let keys = match (&options.aws_access_key_id, &options.aws_secret_access_key) {
-            (Some(id), Some(secret)) => Some((id.clone(), secret.clone(), options.aws_session_token.clone())),
-            (None, None) => variable("AWS_ACCESS_KEY_ID")
-                .zip(variable("AWS_SECRET_ACCESS_KEY"))
-                .map(|(id, secret)| (id, secret, variable("AWS_SESSION_TOKEN"))),
-            _ => {
-                return Err(Error::new(format!(
-                    "{}: `aws_access_key_id` and `aws_secret_access_key` go together",
-                    self.label
-                )));
-            }
-        };
-        let region = options
-            .region_name
-            .clone()
-            .or(variable("AWS_REGION"))
-            .or(variable("AWS_DEFAULT_REGION"))
-            .unwrap_or("us-east-1".into());
+        let Account { keys, region } = Account::find(options).map_err(|error| error.context(&self.label))?;
         // These go into a header, where the library takes it for granted that they fit.
-        let in_header = keys.iter().flat_map(|(id, _, token)| token.iter().chain([id])).chain([&region]);
+        let in_header = keys.iter().flat_map(|Keys { id, token, .. }| token.iter().chain([id])).chain([&region]);
         if in_header.flat_map(|text| text.bytes()).any(|byte| !byte.is_ascii_graphic()) {
             return Err(Error::new(format!(
                 "{}: a key or the region holds a space, a line break or an accent",
@@ -124,9 +114,9 @@ impl Bucket {
         }
         let with_keys = |id, secret| AmazonS3Builder::new().with_access_key_id(id).with_secret_access_key(secret);
         let mut builder = match keys {
-            Some((id, secret, Some(token))) => with_keys(id, secret).with_token(token),
-            Some((id, secret, None)) => with_keys(id, secret),
-            None if options.instance_credentials => AmazonS3Builder::from_env(),
+            Some(Keys { id, secret, token: Some(token) }) => with_keys(id, secret).with_token(token),
+            Some(Keys { id, secret, token: None }) => with_keys(id, secret),
+            None if options.instance_credentials && !options.anonymous => AmazonS3Builder::from_env(),
             // Given no keys at all, the library would ask the cloud's metadata service for some.
             None => with_keys(String::new(), String::new()).with_skip_signature(true),
         };
@@ -182,6 +172,16 @@ impl Store for Bucket {
         let listing = wait(self.client()?.list_with_delimiter(Some(&key(folder)?)));
         let objects = listing.map_err(|error| explain(&self.label, error))?.objects;
         Ok(objects.into_iter().map(|object| object.location.into()).collect())
+    }
+
+    fn walk(&self, folder: &str) -> Result<Vec<String>> {
+        let names = self.client()?.list(Some(&key(folder)?)).map_ok(|object| String::from(object.location));
+        let names: Vec<String> = match wait(names.try_collect()) {
+            // An account may be allowed its own files, and no listing.
+            Err(object_store::Error::PermissionDenied { .. } | object_store::Error::NotFound { .. }) => Vec::new(),
+            listed => listed.map_err(|error| explain(&self.label, error))?,
+        };
+        Ok(names.into_iter().filter(|name| name.len() > folder.len()).collect())
     }
 
     fn stat(&self, name: &str) -> Result<Option<Stat>> {

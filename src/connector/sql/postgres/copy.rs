@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use super::kind::{Field, Kind};
-use super::text;
+use crate::connector::sql::kind::{Field, Kind};
+use crate::connector::sql::text;
 use crate::error::{Error, Result};
 use crate::table::{Batch, Cell, Column, TextColumn, Value};
 

@@ -9,6 +9,7 @@ use jiff::civil::{DateTime, Time, datetime};
 use crate::table::{Cell, Column, Value};
 
 const DECIMAL_DIGITS: i64 = 38;
+const YEARS_IN_NANOSECONDS: std::ops::RangeInclusive<i16> = 1678..=2261;
 
 /// The narrowest type that holds every cell of a column exactly. Mixed cells are written as text.
 #[derive(Clone, PartialEq)]
@@ -25,7 +26,12 @@ pub enum Kind {
     },
     Date,
     DateTime,
+    /// Dates and times of which some are too early or too late to be counted in nanoseconds.
+    FarDateTime,
+    /// Dates and times of which some have nanoseconds.
+    FineDateTime,
     Time,
+    FineTime,
     List(Box<Kind>),
     Text,
 }
@@ -49,7 +55,15 @@ impl Kind {
                 Kind::decimal(number.digits() as i64 - scale, scale.max(0))
             }
             Cell::Other(Value::Date(_)) => Kind::Date,
-            Cell::Other(Value::DateTime(_)) => Kind::DateTime,
+            Cell::Other(Value::DateTime(moment)) => {
+                match (YEARS_IN_NANOSECONDS.contains(&moment.year()), moment.nanosecond()) {
+                    (true, 0) => Kind::DateTime,
+                    (true, _) => Kind::FineDateTime,
+                    (false, 0) => Kind::FarDateTime,
+                    (false, _) => Kind::Text,
+                }
+            }
+            Cell::Other(Value::Time(time)) if time.nanosecond() != 0 => Kind::FineTime,
             Cell::Other(Value::Time(_)) => Kind::Time,
             Cell::Other(Value::List(items) | Value::Tuple(items)) => {
                 Kind::List(Box::new(items.iter().map(|item| Kind::of(item.into())).fold(Kind::Unknown, Kind::join)))
@@ -68,7 +82,12 @@ impl Kind {
             (Kind::Unknown, kind) | (kind, Kind::Unknown) => kind,
             (Kind::Int, Kind::Long) | (Kind::Long, Kind::Int) => Kind::Long,
             (Kind::Int, Kind::Float) | (Kind::Float, Kind::Int) => Kind::Float,
-            (Kind::Date, Kind::DateTime) | (Kind::DateTime, Kind::Date) => Kind::DateTime,
+            (Kind::Date, Kind::DateTime | Kind::FarDateTime) | (Kind::DateTime | Kind::FarDateTime, Kind::Date) => {
+                Kind::FarDateTime
+            }
+            (Kind::DateTime, wider @ (Kind::FarDateTime | Kind::FineDateTime))
+            | (wider @ (Kind::FarDateTime | Kind::FineDateTime), Kind::DateTime) => wider,
+            (Kind::Time, Kind::FineTime) | (Kind::FineTime, Kind::Time) => Kind::FineTime,
             (Kind::Int | Kind::Long, decimal @ Kind::Decimal { .. })
             | (decimal @ Kind::Decimal { .. }, Kind::Int | Kind::Long) => decimal.join(Kind::decimal(19, 0)),
             (Kind::Decimal { whole_digits: a, scale: x }, Kind::Decimal { whole_digits: b, scale: y }) => {
@@ -116,7 +135,14 @@ impl Kind {
             Kind::Date => {
                 Arc::new(gather::<Date32Array, _>(column, |value| Some((since_1970(value)?.as_hours() / 24) as i32)))
             }
-            Kind::DateTime => Arc::new(gather::<TimestampMicrosecondArray, _>(column, |value| {
+            Kind::FineDateTime => Arc::new(gather::<TimestampNanosecondArray, _>(column, |value| {
+                Some(since_1970(value)?.as_nanos() as i64)
+            })),
+            Kind::FineTime => Arc::new(gather::<Time64NanosecondArray, _>(column, |value| match value {
+                Value::Time(time) => Some(time.duration_since(Time::midnight()).as_nanos() as i64),
+                _ => None,
+            })),
+            Kind::DateTime | Kind::FarDateTime => Arc::new(gather::<TimestampMicrosecondArray, _>(column, |value| {
                 Some(since_1970(value)?.as_micros() as i64)
             })),
             Kind::Time => Arc::new(gather::<Time64MicrosecondArray, _>(column, |value| match value {

@@ -42,5 +42,8 @@ pub fn options(address: &str, root: &Path) -> Result<PgConnectOptions> {
         mode => mode,
     };
     let name = options.get_application_name().unwrap_or("matchbook").to_owned();
+    // PgBouncer refuses a setting that it does not know, so this one is made in each transaction instead. It may also
+    // hand the server's connection to someone else, whose prepared statements would clash with ours.
+    let options = options.extra_float_digits(None).statement_cache_capacity(0);
     Ok(options.ssl_mode(mode).application_name(&name).disable_statement_logging())
 }

@@ -1,0 +1,51 @@
+//! Arrow IPC: the file format, which is also Feather's, and the stream format.
+
+use std::io::{Read, Write};
+
+use arrow_array::RecordBatchWriter;
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_ipc::writer::{FileWriter, StreamWriter};
+
+use super::{Projection, record_batches};
+use crate::error::{Context, Result};
+use crate::format::endings::ending;
+use crate::format::{Blob, SharedBlob, Source};
+use crate::state::Home;
+use crate::table::Stream;
+
+const FILE_SIGNATURE: [u8; 6] = *b"ARROW1";
+const ARROW: &str = "Arrow";
+
+pub fn read(blob: Box<dyn Blob>, source: &Source) -> Result<Stream> {
+    let name = source.name();
+    let file = SharedBlob::new(blob).context(name)?;
+    let mut start = [0; FILE_SIGNATURE.len()];
+    file.at(0).read_exact(&mut start).context(name)?;
+    if start == FILE_SIGNATURE {
+        let open = |positions| FileReader::try_new_buffered(file.at(0), positions).context(name);
+        let projection = Projection::new(open(None)?.schema().fields(), source)?;
+        let reader = open(Some(projection.positions.clone()))?;
+        Ok(projection.stream(reader, source))
+    } else {
+        let open = |positions| StreamReader::try_new_buffered(file.at(0), positions).context(name);
+        let projection = Projection::new(open(None)?.schema().fields(), source)?;
+        let reader = open(Some(projection.positions.clone()))?;
+        Ok(projection.stream(reader, source))
+    }
+}
+
+pub fn write(rows: Stream, out: &mut (dyn Write + Send), name: &str, home: &Home) -> Result<()> {
+    let (fields, batches) = record_batches(rows, home)?;
+    match ending(name).as_str() {
+        "arrows" => write_all(StreamWriter::try_new_buffered(out, &fields).context(ARROW)?, batches),
+        _ => write_all(FileWriter::try_new_buffered(out, &fields).context(ARROW)?, batches),
+    }
+}
+
+fn write_all(
+    mut writer: impl RecordBatchWriter,
+    mut batches: impl Iterator<Item = Result<arrow_array::RecordBatch>>,
+) -> Result<()> {
+    batches.try_for_each(|arrays| writer.write(&arrays?).context(ARROW))?;
+    writer.close().context(ARROW)
+}

@@ -1,7 +1,0 @@
-//! Excel workbooks.
-
-mod read;
-mod write;
-
-pub use self::read::read;
-pub use self::write::write;
