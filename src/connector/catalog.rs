@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::reach::borrows_from_conf;
 use super::selection::Selection;
 use super::{Access, Mention, Table, builtin, cluster, decided, embedded, folder, pipe, s3, sql};
-use crate::config::{Config, Definition, EVERY_PROJECT, Node, NodeKind, SHARED_PROJECT, Spanned};
+use crate::config::{Config, Definition, EVERY_PROJECT, Node, SHARED_PROJECT, Spanned};
 use crate::error::{Diagnostic, Error, Result};
 use crate::state::Home;
 use crate::state::accounts::Account;
