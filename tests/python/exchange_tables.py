@@ -147,6 +147,19 @@ def by_pandas(folder: Path) -> Written:
     for name in ["pandas.parquet.gz", "pandas.feather"]:
         yield folder / name, with_a_null(texts)
 
+    # pandas stores these ids as a start and a step, and no column.
+    indexed = pd.DataFrame(
+        {"month": pd.PeriodIndex(["2024-01", "2024-02"], freq="M")}, pd.RangeIndex(7, 2, -3, name="id")
+    )
+    table = pa.Table.from_pandas(indexed).append_column("key", pa.array([UUID(ID).bytes, None], pa.uuid()))
+    columns = {"month": ["2024-01", "2024-02"], "key": [ID, ""]}
+    pq.write_table(table, folder / "indexed.parquet")
+    feather.write_feather(table, folder / "indexed.feather", chunksize=1)
+    for name in ["indexed.parquet", "indexed.feather"]:
+        yield folder / name, columns | {"id": ["7", "4"]}
+    pq.write_table(table.slice(1), folder / "sliced.parquet")
+    yield folder / "sliced.parquet", {name: cells[1:] for name, cells in columns.items()}
+
 
 def by_polars(folder: Path) -> Written:
     types: dict[str, tuple[Any, Any, str]] = {
@@ -200,6 +213,37 @@ def by_duckdb(folder: Path) -> Written:
         f"COPY (FROM (VALUES (1, 2024), (2, NULL)) t(id, year)) TO '{folder}/years' (FORMAT parquet, PARTITION_BY year)"
     )
     yield folder / "years", {"id": ["1", "2"], "year": ["2024", ""]}
+
+    variants = {
+        "{'a': 1, 'b': ['x', NULL]}": "{'a': 1, 'b': ['x', None]}",
+        "{'a': 'one', 'c': {'d': true}}": "{'a': 'one', 'c': {'d': True}}",
+        "{'a': 2}": "{'a': 2}",
+        "range(300)": str(list(range(300))),
+        "NULL": "",
+        "false": "False",
+        "(-7)::TINYINT": "-7",
+        "(-300)::SMALLINT": "-300",
+        "2199023255552": "2199023255552",
+        "0.1::FLOAT": "0.1",
+        "0.1::DOUBLE": "0.1",
+        "-1.50": "-1.50",
+        "1.5::DECIMAL(15, 2)": "1.50",
+        "1.5::DECIMAL(30, 2)": "1.50",
+        "'Zoé'": "Zoé",
+        "repeat('z', 70)": "z" * 70,
+        f"'{ID}'::UUID": ID,
+        "DATE '1941-05-17'": "1941-05-17",
+        "TIME '10:30:00'": "10:30:00",
+        "TIMESTAMP '2020-01-02 03:04:05'": "2020-01-02 03:04:05",
+        "TIMESTAMP_NS '2020-01-02 03:04:05.000000001'": "2020-01-02 03:04:05.000000001",
+    }
+    rows = ", ".join(f"({at}, ({sql})::VARIANT)" for at, sql in enumerate(variants))
+    ids = [str(at) for at in range(len(variants))]
+    for name, shredding in {"objects": "STRUCT(a INTEGER, b VARCHAR[])", "flags": "BOOLEAN"}.items():
+        duckdb.sql(
+            f"COPY (FROM (VALUES {rows}) t(id, v)) TO '{folder}/{name}.parquet' (SHREDDING {{v: '{shredding}'}})"
+        )
+        yield folder / f"{name}.parquet", {"id": ids, "v": list(variants.values())}
 
 
 def they_read_what_we_write(folder: Path) -> None:

@@ -8,7 +8,7 @@ use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::BigInt;
 use jiff::SignedDuration;
 
-use super::times;
+use super::{times, variant};
 use crate::error::{Context, Error, Result};
 use crate::table::{Cell, Column, Value};
 use crate::text::date::clock_text;
@@ -36,8 +36,6 @@ pub fn column(array: &ArrayRef, field: &Field) -> Result<Column> {
 fn scalar(array: &ArrayRef) -> Option<Result<Column>> {
     let text = |cell| Option::map_or(cell, Cell::Null, Cell::Text);
     let decimal = |digits: BigInt, scale: &i8| Ok(BigDecimal::new(digits, (*scale).into()));
-    // Through text, so that 0.1 stays 0.1.
-    let widened = |number: f32| Ok(number.to_string().parse::<f64>().ok());
     Some(match array.data_type() {
         DataType::Null => Ok(Column::repeat(&Value::Null, array.len())),
         DataType::Utf8 => Ok(array.as_string::<i32>().iter().map(text).collect()),
@@ -59,7 +57,7 @@ fn scalar(array: &ArrayRef) -> Option<Result<Column>> {
             Ok(i64::try_from(number).map_or_else(|_| BigDecimal::from(number).into(), Value::Int))
         }),
         DataType::Float16 => each::<Float16Type, _>(array, |number| Ok(number.to_f64())),
-        DataType::Float32 => each::<Float32Type, _>(array, widened),
+        DataType::Float32 => each::<Float32Type, _>(array, |number| Ok(widened(number))),
         DataType::Float64 => each::<Float64Type, _>(array, Ok),
         DataType::Decimal32(_, scale) => each::<Decimal32Type, _>(array, |digits| decimal(digits.into(), scale)),
         DataType::Decimal64(_, scale) => each::<Decimal64Type, _>(array, |digits| decimal(digits.into(), scale)),
@@ -132,6 +130,9 @@ fn nested(array: &ArrayRef, field: &Field) -> Result<Column> {
         DataType::ListView(item) => each_row(&|row| list(array.as_list_view::<i32>().value(row), item)),
         DataType::LargeListView(item) => each_row(&|row| list(array.as_list_view::<i64>().value(row), item)),
         DataType::FixedSizeList(item, _) => each_row(&|row| list(array.as_fixed_size_list().value(row), item)),
+        DataType::Struct(fields) if variant::is_variant(field, fields) => {
+            each_row(&|row| variant::value(array.as_struct(), row))
+        }
         DataType::Struct(fields) => {
             let parts = array.as_struct().columns().iter().zip(fields).map(|(part, field)| column(part, field));
             let parts: Vec<Column> = parts.collect::<Result<_>>()?;
@@ -183,7 +184,12 @@ fn fixed_bytes(array: &ArrayRef, convert: fn(&[u8]) -> Value) -> Column {
     array.as_fixed_size_binary().iter().map(|bytes| Value::from(bytes.map(convert))).collect()
 }
 
-fn uuid(bytes: &[u8]) -> Value {
+/// Through text, so that 0.1 stays 0.1.
+pub fn widened(number: f32) -> Value {
+    number.to_string().parse::<f64>().ok().into()
+}
+
+pub fn uuid(bytes: &[u8]) -> Value {
     [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex::encode(&bytes[group])).join("-").into()
 }
 
@@ -192,8 +198,11 @@ fn parquet_interval(bytes: &[u8]) -> Value {
     times::interval(part(0), part(1), SignedDuration::from_millis(part(2).cast_unsigned().into()))
 }
 
-/// Old writers store text as bytes; anything else is shown in hexadecimal.
 fn binary<'a>(cells: impl Iterator<Item = Option<&'a [u8]>>) -> Column {
-    let text = |bytes| str::from_utf8(bytes).map_or_else(|_| hex::encode(bytes).into(), Value::from);
-    cells.map(|cell| cell.map_or(Value::Null, text)).collect()
+    cells.map(|cell| cell.map_or(Value::Null, text_or_hexadecimal)).collect()
+}
+
+/// Old writers store text as bytes.
+pub fn text_or_hexadecimal(bytes: &[u8]) -> Value {
+    str::from_utf8(bytes).map_or_else(|_| hex::encode(bytes).into(), Value::from)
 }

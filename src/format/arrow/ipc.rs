@@ -2,9 +2,10 @@
 
 use std::io::{Read, Write};
 
-use arrow_array::RecordBatchWriter;
+use arrow_array::{RecordBatch, RecordBatchWriter};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::ArrowError;
 
 use super::{Projection, record_batches};
 use crate::error::{Context, Result};
@@ -23,15 +24,21 @@ pub fn read(blob: Box<dyn Blob>, source: &Source) -> Result<Stream> {
     file.at(0).read_exact(&mut start).context(name)?;
     if start == FILE_SIGNATURE {
         let open = |positions| FileReader::try_new_buffered(file.at(0), positions).context(name);
-        let projection = Projection::new(open(None)?.schema().fields(), source)?;
+        let rows = || count_rows(open(Some(Vec::new()))?).context(name);
+        let projection = Projection::new(&open(None)?.schema(), rows, source)?;
         let reader = open(Some(projection.positions.clone()))?;
         Ok(projection.stream(reader, source))
     } else {
         let open = |positions| StreamReader::try_new_buffered(file.at(0), positions).context(name);
-        let projection = Projection::new(open(None)?.schema().fields(), source)?;
+        let rows = || count_rows(open(Some(Vec::new()))?).context(name);
+        let projection = Projection::new(&open(None)?.schema(), rows, source)?;
         let reader = open(Some(projection.positions.clone()))?;
         Ok(projection.stream(reader, source))
     }
+}
+
+fn count_rows(reader: impl Iterator<Item = Result<RecordBatch, ArrowError>>) -> Result<u64, ArrowError> {
+    reader.map(|arrays| Ok(arrays?.num_rows() as u64)).sum()
 }
 
 pub fn write(rows: Stream, out: &mut (dyn Write + Send), name: &str, home: &Home) -> Result<()> {
@@ -42,10 +49,7 @@ pub fn write(rows: Stream, out: &mut (dyn Write + Send), name: &str, home: &Home
     }
 }
 
-fn write_all(
-    mut writer: impl RecordBatchWriter,
-    mut batches: impl Iterator<Item = Result<arrow_array::RecordBatch>>,
-) -> Result<()> {
+fn write_all(mut writer: impl RecordBatchWriter, mut batches: impl Iterator<Item = Result<RecordBatch>>) -> Result<()> {
     batches.try_for_each(|arrays| writer.write(&arrays?).context(ARROW))?;
     writer.close().context(ARROW)
 }

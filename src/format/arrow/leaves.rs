@@ -12,6 +12,7 @@ use parquet::errors::Result;
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor, Type, TypePtr};
 
 use super::from_arrow::{PARQUET_INTERVAL, UUID};
+use super::variant;
 use crate::format::SharedBlob;
 
 const INTERVAL_BYTES: i32 = 12;
@@ -26,18 +27,19 @@ pub fn exact_metadata(file: &SharedBlob) -> Result<ArrowReaderMetadata> {
     let mut zones = written_zones(&loaded).filter(|zones| zones.len() == stored.num_columns()).into_iter().flatten();
     let mut leaves = stored.columns().iter();
     let mut exact = |field: &Field| match leaves.next() {
-        Some(leaf) => exact_field(field, leaf, zones.next().flatten()),
+        Some(leaf) => exact_field(field, leaf, &stored, zones.next().flatten()),
         None => field.clone(),
     };
     let fields: Vec<FieldRef> = loaded.schema().fields().iter().map(|field| map_leaves(field, &mut exact)).collect();
     if fields[..] == loaded.schema().fields()[..] {
         return Ok(loaded);
     }
-    let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
+    let schema = Schema::new_with_metadata(fields, loaded.schema().metadata().clone());
+    let options = ArrowReaderOptions::new().with_schema(Arc::new(schema));
     ArrowReaderMetadata::try_new(loaded.metadata().clone(), options)
 }
 
-fn exact_field(field: &Field, leaf: &ColumnDescriptor, zone: Option<Arc<str>>) -> Field {
+fn exact_field(field: &Field, leaf: &ColumnDescriptor, stored: &SchemaDescriptor, zone: Option<Arc<str>>) -> Field {
     let named = |extension: &str| {
         let mut field = field.clone();
         field.metadata_mut().insert(EXTENSION_TYPE_NAME_KEY.to_owned(), extension.to_owned());
@@ -53,8 +55,21 @@ fn exact_field(field: &Field, leaf: &ColumnDescriptor, zone: Option<Arc<str>>) -
         }
         _ if leaf.logical_type_ref() == Some(&LogicalType::Uuid) => named(UUID),
         _ if leaf.converted_type() == ConvertedType::INTERVAL => named(PARQUET_INTERVAL),
+        _ if holds_variant_keys(leaf, stored) => named(variant::KEYS),
         _ => field.clone(),
     }
+}
+
+fn holds_variant_keys(leaf: &ColumnDescriptor, stored: &SchemaDescriptor) -> bool {
+    let Some((_, groups)) = leaf.path().parts().split_last().filter(|(name, _)| *name == "metadata") else {
+        return false;
+    };
+    let mut parent = Some(stored.root_schema());
+    for name in groups {
+        let children = parent.filter(|group| group.is_group()).map(Type::get_fields).unwrap_or_default();
+        parent = children.iter().find(|child| child.name() == name).map(|child| &**child);
+    }
+    matches!(parent.and_then(|group| group.get_basic_info().logical_type_ref()), Some(LogicalType::Variant(_)))
 }
 
 /// The library would drop an interval's months, so it is asked for the bytes.

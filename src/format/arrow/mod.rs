@@ -4,14 +4,19 @@ mod from_arrow;
 pub mod ipc;
 mod leaves;
 pub mod parquet;
+mod range_index;
+mod sheet_types;
 mod times;
 mod to_arrow;
+mod variant;
 
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use arrow_schema::{ArrowError, Field, FieldRef, Fields, SchemaRef};
+use arrow_schema::{ArrowError, Field, FieldRef, SchemaRef};
 
+use self::range_index::RangeIndex;
+use self::sheet_types::Tally;
 use self::to_arrow::Kind;
 use super::producer::produced;
 use super::{MOST_COLUMNS, Source, Spool};
@@ -24,10 +29,12 @@ struct Projection {
     schema: Schema,
     positions: Vec<usize>,
     fields: Vec<FieldRef>,
+    index: Option<RangeIndex>,
 }
 
 impl Projection {
-    fn new(all: &Fields, source: &Source) -> Result<Projection> {
+    fn new(stored: &arrow_schema::Schema, rows: impl FnOnce() -> Result<u64>, source: &Source) -> Result<Projection> {
+        let all = stored.fields();
         let schema = Schema::new(all.iter().map(|field| field.name().as_str()));
         let wanted = source.options.wanted.as_ref();
         let wanted = wanted.map(|names| Schema::new(names.iter().filter_map(|name| schema.find(name)).cloned()));
@@ -39,7 +46,13 @@ impl Projection {
             let message = format!("{} columns are more than the limit of {MOST_COLUMNS}", schema.len());
             return Err(Error::new(message).context(source.name()));
         }
-        Ok(Projection { schema, fields: positions.iter().map(|at| all[*at].clone()).collect(), positions })
+        let index = match RangeIndex::of(stored) {
+            Some(index) => index.fitting(rows()?),
+            None => None,
+        };
+        let schema = schema.with(index.iter().map(|index| index.name.as_str()));
+        let fields = positions.iter().map(|at| all[*at].clone()).collect();
+        Ok(Projection { schema, positions, fields, index })
     }
 
     /// `reader` gives the projected columns. The others are null.
@@ -72,13 +85,15 @@ impl Projection {
     }
 
     fn batch(&self, arrays: &RecordBatch, rows: std::ops::Range<u64>, source: &Source) -> Result<Batch> {
-        let mut batch = Batch::new(source.sources.clone(), rows.map(|row| source.origin(row)).collect());
+        let mut batch = Batch::new(source.sources.clone(), rows.clone().map(|row| source.origin(row)).collect());
         for (field, array) in self.fields.iter().zip(arrays.columns()) {
             let name = field.name().as_str();
-            batch.set(
-                name,
-                from_arrow::column(array, field).context(format_args!("{}, column `{name}`", source.name()))?,
-            );
+            let column =
+                from_arrow::column(array, field).context(format_args!("{}, column `{name}`", source.name()))?;
+            batch.set(name, sheet_types::restore(column, field));
+        }
+        if let Some(index) = &self.index {
+            batch.set(index.name.as_str(), index.column(rows));
         }
         Ok(batch.select(&self.schema))
     }
@@ -88,12 +103,15 @@ impl Projection {
 fn record_batches(rows: Stream, home: &Home) -> Result<(SchemaRef, impl Iterator<Item = Result<RecordBatch>> + use<>)> {
     let schema = rows.schema().clone();
     let mut kinds = vec![Kind::Unknown; schema.len()];
+    let mut tallies = vec![Tally::default(); schema.len()];
     let mut spool = Spool::new(home, &schema);
     spool.fill(rows, |batch| {
         kinds.iter_mut().zip(batch.columns()).for_each(|(kind, (_, column))| kind.widen_to(column));
+        tallies.iter_mut().zip(batch.columns()).for_each(|(tally, (_, column))| tally.add(column));
         Ok(())
     })?;
     let fields = schema.names().zip(&kinds).map(|(name, kind)| Field::new(&**name, kind.data_type(), true));
+    let fields = fields.zip(&tallies).map(|(field, tally)| tally.marked(field));
     let fields = Arc::new(arrow_schema::Schema::new(fields.collect::<Vec<_>>()));
     let batch_fields = fields.clone();
     let batches = spool.into_stream()?.ordered(move |batch| {

@@ -23,7 +23,8 @@ pub fn read(blob: Box<dyn Blob>, source: &Source) -> Result<Stream> {
     let name = source.name();
     let file = SharedBlob::new(blob).context(name)?;
     let metadata = leaves::exact_metadata(&file).context(name)?;
-    let projection = Projection::new(metadata.schema().fields(), source)?;
+    let rows = metadata.metadata().file_metadata().num_rows().unsigned_abs();
+    let projection = Projection::new(metadata.schema(), || Ok(rows), source)?;
     let groups = metadata.metadata().row_groups().iter();
     if groups.map(|group| i128::from(group.total_byte_size())).sum::<i128>() > most_expanded(file.size()).into() {
         return Err(too_expanded().context(name));
