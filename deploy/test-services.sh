@@ -98,7 +98,7 @@ pids+=($!)
 
 "${unprivileged[@]}" "$postgres/initdb" --no-sync -D "$state/postgres" -E UTF8 --locale=C \
     -U matchbook -A scram-sha-256 --pwfile="$state/password" >/dev/null
-"${unprivileged[@]}" "$postgres/postgres" -D "$state/postgres" -h 127.0.0.1 -p 5510 -k "$state" \
+"${unprivileged[@]}" "$postgres/postgres" -D "$state/postgres" -h 127.0.0.1 -p 5510 -k "$state" -c timezone=Atlantic/Reykjavik \
     -c ssl=on -c ssl_cert_file="$state/postgres.pem" -c ssl_key_file="$state/postgres.key" >"$state/postgres.log" 2>&1 &
 postgres_pid=$!
 "${unprivileged[@]}" /usr/sbin/pgbouncer "$state/pgbouncer.ini" >"$state/pgbouncer.log" 2>&1 &

@@ -104,6 +104,25 @@ fn queries_and_written_times_mean_what_they_do_in_the_database_s_zone() {
 }
 
 #[test]
+fn the_zone_on_the_server_s_command_line_counts_and_an_account_that_cannot_read_it_is_told() {
+    let backend = Backend::postgres();
+    let role = backend.name("role");
+    psql(&format!("CREATE ROLE {role} LOGIN PASSWORD 'secret-1'"));
+    let show_zone = |uri: &str| {
+        let dataset = json!({"connector": "own", "select": "SELECT current_setting('TimeZone') AS zone"});
+        let declared = json!({"connectors": {"own": {"type": "sql", "uri": uri}}, "datasets": {"zone": dataset}});
+        backend.sandbox.write("conf/zone.yml", declared.to_string());
+        backend.sandbox.succeeds(&["show", "zone", "-o", "-"])
+    };
+    let mut uri = url::Url::parse(&variable("TEST_POSTGRES_URL")).unwrap();
+    let shown = show_zone(uri.as_str());
+    assert_eq!(shown.stdout.lines().last(), Some(psql("SHOW TimeZone").as_str()));
+    assert!(!shown.stderr.contains("time zone"), "{}", shown.stderr);
+    uri.set_username(&role).and(uri.set_password(Some("secret-1"))).unwrap();
+    assert!(show_zone(uri.as_str()).stderr.contains("time zone cannot be read"));
+}
+
+#[test]
 fn pgbouncer_can_stand_between() {
     let dataset = Backend::postgres().with(json!({"uri": variable("TEST_PGBOUNCER_URL")})).table("t");
     let rows = table(&["_id", "share"], json!([["a", 0.1 + 0.2]]));
