@@ -1,5 +1,6 @@
 //! Which format a file is in: the declared one, or that of its signature, or that of its ending.
 
+use super::compression::Compression;
 use super::signature::Signature;
 use super::{Format, Options};
 use crate::error::{Error, Result};
@@ -10,7 +11,8 @@ const DATABASES: &[&str] = &["sqlite", "sqlite3", "db"];
 const FOREIGN: &[&str] = &[
     "sav", "zsav", "por", "dta", "sas7bdat", "xpt", "rds", "rda", "rdata", "mat", "npy", "npz", "pkl", "pickle",
     "duckdb", "mdb", "accdb", "dbf", "sql", "avro", "orc", "h5", "hdf", "hdf5", "nc", "bson", "geojson", "gpkg", "shp",
-    "xlsb", "fods", "numbers", "pdf", "doc", "docx", "odt", "rtf", "pptx", "png", "jpg", "jpeg",
+    "xlsb", "xlt", "xltx", "xltm", "ots", "fods", "numbers",
+    "pdf", "doc", "docx", "odt", "rtf", "pptx", "png", "jpg", "jpeg",
     "xml", "html", "htm", "md", "yaml", "yml", "toml",
     "tar", "tgz", "7z", "rar", "xz", "lzma", "lz4", "br", "snappy",
 ];
@@ -23,6 +25,15 @@ pub fn ending(name: &str) -> String {
     file.rsplit_once('.').map(|(_, ending)| ending.to_lowercase()).unwrap_or_default()
 }
 
+/// The separator that the ending of a text file names, under any compression.
+pub fn named_separator(name: &str) -> Option<&'static str> {
+    match ending(Compression::Infer.of(name).1).as_str() {
+        "tsv" | "tab" => Some("\t"),
+        "psv" => Some("|"),
+        _ => None,
+    }
+}
+
 pub fn names_parquet_codec(name: &str) -> bool {
     let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
     PARQUET_CODECS.contains(&ending(name).as_str()) && ending(stem) == "parquet"
@@ -32,7 +43,7 @@ pub fn format_to_read(name: &str, signature: Option<Signature>, options: &Option
     match (options.format, signature) {
         (_, Some(Signature::Foreign(what))) => Err(Error::new(format!("this is {what}, not a table"))
             .hint("unpack or export the table that it holds; a database is read with a `sql` connector")),
-        (_, Some(Signature::Compressed(super::compression::Compression::Zip))) => Ok(Format::Xlsx),
+        (_, Some(Signature::Compressed(Compression::Zip))) => Ok(Format::Xlsx),
         (_, Some(Signature::Compressed(_))) => Err(Error::new("it is compressed twice").hint("decompress it first")),
         (Some(format), _) | (None, Some(Signature::Table(format))) => Ok(format),
         (None, None) => named_by(name, options),

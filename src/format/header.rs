@@ -90,6 +90,13 @@ pub fn columns(rows: &[SampleRow], next_line: u64, source: &Source) -> Result<Co
     if header.is_some_and(|at| options.header == Header::Infer && !rows[..at].iter().all(SampleRow::is_empty)) {
         source.journal.note(format!("{}: the header is on line {line}; the title above it was skipped", source.name()));
     }
+    if let Some(at) = header.filter(|at| options.header == Header::Infer && title::is_followed_by_names(rows, *at)) {
+        source.journal.warn(format!(
+            "{}, line {}: this may be the header, and is read as data; if so, remove the lines above or set `skiprows`",
+            source.name(),
+            rows[at + 1].line
+        ));
+    }
     if let Some(row) = body.first().filter(|row| header.is_some() && row.holds_units()) {
         source.journal.warn(format!(
             "{}, line {}: this looks like a row of units, and is read as data",

@@ -26,6 +26,7 @@ use std::io;
 
 use serde::Serialize;
 
+pub use self::endings::named_separator;
 pub use self::options::{Format, Options};
 use self::producer::guarded;
 pub use self::shared_blob::SharedBlob;

@@ -107,9 +107,9 @@ impl FileJob {
             self.declarations["recipes"][&self.name]["input"].as_str().map(|input| self.open(input)).transpose()?;
         let layout = input.map(|input| input.layout()).transpose()?.flatten();
         let sep = layout.and_then(|layout| layout.sep).filter(|sep| sep.len() == 1).unwrap_or_else(|| ",".to_owned());
-        let is_tsv = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tsv"));
+        let sep = format::named_separator(&path.to_string_lossy()).unwrap_or(&sep);
         self.written.push(name.to_owned());
-        self.dataset(name, path, &json!({"sep": if is_tsv { "\t" } else { &sep }}))
+        self.dataset(name, path, &json!({"sep": sep}))
     }
 
     /// Sets a key of the recipe, such as `on_error`.

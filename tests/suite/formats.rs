@@ -340,11 +340,34 @@ fn a_title_is_never_taken_for_the_header() {
         ("Members,,Printed 3 March\nname,born,town\nRoy,1950,Pau\n", "name born town"),
         ("Members,Printed 03/03/2024,\nname,born,town\nRoy,1950,Pau\n", "name born town"),
         ("Members,03/03/2024\nname,born\nRoy,1950\n", "name born"),
+        ("Members,,03/03/2024\nid,name,town\n1,Roy,Pau\n", "id name town"),
+        ("Members,Confidential,\nname,born,town\nRoy,02/03/1950,Pau\n", "name born town"),
+        ("Stock,Confidential,\nlot,shelf,fruit\nL1,S4,plum\n", "lot shelf fruit"),
+        ("Adhérents,Confidentiel,\nNom,Prénom,Ville\nRoy,Ana,Pau\n", "Nom Prénom Ville"),
+        ("Members,Page 1,\nid,name,town\nc1,Roy,Pau\n", "id name town"),
+        ("Members,,Printed 03/03/2024\nfirst,name,town\nAna,Roy,Pau\n", "first name town"),
+        ("Members,03/03/2024\n,\nname,town\nRoy,Pau\n", "name town"),
+        ("Deaths by town,,\ntown,2019,2020\nPau,2010,1950\n", "town 2019 2020"),
         ("Deaths by town,,\ntown,2019,2020\nPau,812,903\n", "town 2019 2020"),
         ("Deaths by town,,\n,2020-01,2020-02\nPau,81,90\n", "column_1 2020-01 2020-02"),
     ] {
         let table = read("t.csv", "", text).unwrap();
         assert_eq!((cells(&table)[0].join(" "), table.len()), (header.to_owned(), 1), "{text}");
+    }
+}
+
+#[test]
+fn a_header_with_a_gap_is_never_taken_for_a_title_and_a_doubt_is_told() {
+    for (text, is_doubtful) in [
+        (",2024-01-31,2024-02-29\nRoy,here,away\nFay,away,here\n", false),
+        ("name,age,\nRoy,forty,checked\nFay,40,\n", false),
+        ("name,seen 03/03/2024,\nRoy,yes,Pau\nFay,yes,Gap\n", false),
+        ("Stock,Confidential,\nfruit,colour,origin\nplum,red,Agen\n", true),
+        ("id,Name,,Birth,\n,first,last,date,town\n1,Ana,Roy,1941-05-17,Pau\n", true),
+    ] {
+        let shown = Sandbox::with(&[("t.csv", text)]).succeeds(&["show", "t.csv", "-o", "-"]);
+        assert_eq!(shown.stdout.lines().count(), 3, "{text}");
+        assert_eq!(shown.stderr.contains("line 2: this may be the header"), is_doubtful, "{text}");
     }
 }
 
@@ -368,6 +391,15 @@ fn text_is_read_in_the_encodings_that_python_names() {
 }
 
 #[test]
+fn an_ending_that_names_a_separator_is_written_with_it() {
+    let sandbox = Sandbox::with(&[("in.csv", "a,b\n1,2\n")]);
+    for (name, separator) in [("t.tsv", "\t"), ("t.TAB", "\t"), ("t.tsv.gz", "\t"), ("t.psv", "|"), ("t.txt", ",")] {
+        sandbox.succeeds(&["show", "in.csv", "-o", name]);
+        assert_eq!(sandbox.succeeds(&["show", name, "-o", "-"]).stdout, "a,b\n1,2\n".replace(',', separator), "{name}");
+    }
+}
+
+#[test]
 fn a_file_is_known_by_its_content_and_never_written_under_another_format_s_ending() {
     let original = table(&["PAR1", "b"], &[vec!["1".into(), "x".into()]]);
     for name in
@@ -379,7 +411,7 @@ fn a_file_is_known_by_its_content_and_never_written_under_another_format_s_endin
             "{name}"
         );
     }
-    for name in ["t.sqlite", "t.DTA", "t.xls", "t.ods", "t.xlsm", "t.html", "t.csv.xz", "t.csv.tar.gz"] {
+    for name in ["t.sqlite", "t.DTA", "t.xls", "t.ods", "t.xlsm", "t.xltx", "t.html", "t.csv.xz", "t.csv.tar.gz"] {
         assert!(write(name, "", &original).is_err(), "{name}");
     }
     assert_eq!(write("t.db", "type: csv", &original).unwrap(), b"PAR1;b\n1;x\n");

@@ -62,6 +62,10 @@ fn a_code_is_read_as_it_is_shown_and_a_quantity_in_full() {
         (612345678.0, "\"0\"#", "0612345678"),
         (612345678.0, r"00\.00\.00\.00\.00", "06.12.34.56.78"),
         (5550100.0, r"[<=9999999]###\-####;\(###\)\ ###\-####", "555-0100"),
+        (33612345678.0, "+#", "+33612345678"),
+        (33612345678.0, "\"+\"0", "+33612345678"),
+        (12.0, "+0;-0", "12"),
+        (1e20, "[h]:mm", "100000000000000000000"),
         (12.5, "00000", "12.5"),
         (-12.0, "00000", "-12"),
         (1234567.0, "#,##0", "1234567"),
@@ -78,6 +82,26 @@ fn a_code_is_read_as_it_is_shown_and_a_quantity_in_full() {
     ] {
         assert_eq!(only_cell(formatted(number, code)), text, "{code}");
     }
+}
+
+#[test]
+fn an_open_document_s_codes_are_known_however_their_format_is_saved() {
+    let shown = Sandbox::with(&[]).succeeds(&["show", &format!("{SAVED}/codes.ods"), "-o", "-"]).stdout;
+    let expected = "\
+format,value
+000000;-000000;000000;@,000042
+00000;-0,01200
+\"\"\"0\"\"#\",0612345678
+'+#,+33612345678
+'+0;-0,12
+0.00;-0.00;0;@,1.5
+";
+    assert_eq!(shown, expected);
+}
+
+#[test]
+fn an_empty_file_is_said_to_be_empty() {
+    refused("t.xlsx", "", Vec::new(), "the file is empty");
 }
 
 #[test]
@@ -130,6 +154,28 @@ recipes:
     assert_eq!(sheet.rows().nth(1).unwrap().iter().map(letter).collect::<String>(), "tttttntdddbnd");
     sandbox.succeeds(&["show", "upload/in.xlsx", "-o", "copy.xlsx"]);
     assert_eq!(sandbox.succeeds(&["show", "copy.xlsx", "-o", "-"]).stdout, SAVED_ROWS);
+}
+
+#[test]
+fn cells_keep_their_type_through_parquet_and_arrow() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["pension", "born", "member"]).unwrap();
+    sheet.write(1, 0, 512.71).unwrap().write(1, 2, 7).unwrap();
+    sheet.write_with_format(1, 1, 15_113, &Format::new().set_num_format("dd/mm/yyyy")).unwrap();
+    sheet.write_row(2, 0, ["stopped", "1941", "75001"]).unwrap().write_row(3, 0, ["n/a", "", "64000"]).unwrap();
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("in.xlsx", workbook.save_to_buffer().unwrap());
+    let shown = |name: &str| sandbox.succeeds(&["show", name, "-o", "-"]).stdout;
+    for between in ["kept.parquet", "kept.feather"] {
+        sandbox.succeeds(&["show", "in.xlsx", "-o", between]);
+        sandbox.succeeds(&["show", between, "-o", "out.xlsx"]);
+        assert_eq!(shown("out.xlsx"), shown("in.xlsx"));
+        let mut written: calamine::Xlsx<_> = calamine::open_workbook(sandbox.path("out.xlsx")).unwrap();
+        let sheet = written.worksheet_range_at(0).unwrap().unwrap();
+        assert!(matches!(sheet[1], [Data::Float(512.71), Data::DateTime(_), Data::String(_)]), "{:?}", &sheet[1]);
+        assert!(sheet[2].iter().all(|cell| matches!(cell, Data::String(_))), "{:?}", &sheet[2]);
+    }
 }
 
 proptest! {

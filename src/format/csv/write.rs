@@ -8,12 +8,12 @@ use super::formulas::{may_start_formula, needs_escape};
 use super::scan::{WINDOW, places};
 use crate::error::{Error, Result};
 use crate::format::options::{Header, Quoting};
-use crate::format::{Options, header_row, write_batches};
+use crate::format::{Options, header_row, named_separator, write_batches};
 use crate::table::{Batch, Cell, Stream, TextColumn};
 
 /// Gives the number of formulas that it escaped.
 pub fn write(rows: Stream, out: &mut dyn Write, options: &Options, name: &str) -> Result<usize> {
-    let default = if name.to_lowercase().ends_with(".tsv") { "\t" } else { ";" };
+    let default = named_separator(name).unwrap_or(";");
     let mut style = Style {
         separator: options.separator().unwrap_or(default).to_owned(),
         quote: options.quote()?,

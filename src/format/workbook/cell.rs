@@ -9,6 +9,8 @@ use crate::text::date::{SERIAL_EPOCH, clock_text, serial_duration};
 
 /// Excel counts a 29 February 1900 that never was.
 pub const FIRST_SURE_SERIAL: f64 = 61.0;
+/// Ten thousand years. A larger number is neither a date nor a duration, whatever its format.
+const MOST_DAYS: f64 = 3_652_425.0;
 
 /// How a workbook counts days.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,10 +65,13 @@ impl SheetCell {
             Data::DateTime(serial) => {
                 let days = serial.as_f64();
                 let is_within_a_day = calendar != Calendar::From1904 && (0.0..1.0).contains(&days);
+                // Such as 19410517, typed in a column of dates.
+                if days.abs() > MOST_DAYS {
+                    return SheetCell::number(days, None);
+                }
                 if serial.is_duration() || is_within_a_day || days < 1.0 && matches!(format, Some(CellFormat::Clock)) {
                     return SheetCell::duration(serial_duration(days));
                 }
-                // Such as 19410517, typed in a column of dates.
                 calendar.date(days).map_or_else(|| SheetCell::number(days, None), SheetCell::date)
             }
         }

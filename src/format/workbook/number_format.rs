@@ -33,7 +33,9 @@ impl CellFormat {
         }
         // Without conditions, the later sections are for negative numbers, zero and text.
         let sections = if format.has_condition() { format.sections() } else { &format.sections()[..1] };
-        sections.iter().any(shows_a_code).then_some(CellFormat::Code(format))
+        // A quantity that shows its sign has another section, for negative numbers.
+        let is_phone = format.sections().len() == 1 && shows_a_dialling_code(first);
+        (is_phone || sections.iter().any(shows_a_code)).then_some(CellFormat::Code(format))
     }
 
     /// The number as the sheet shows it, if it is a code.
@@ -48,6 +50,14 @@ impl CellFormat {
 /// Never of a fraction or of a negative number, which are not codes.
 pub fn shows_all_digits(shown: &str, number: f64) -> bool {
     shown.chars().filter(char::is_ascii_digit).collect::<String>().contains(&number.to_string())
+}
+
+/// Whether it is a plus sign and then only digits.
+fn shows_a_dialling_code(section: &Section) -> bool {
+    let [FormatPart::Literal(sign) | FormatPart::EscapedLiteral(sign), digits @ ..] = &section.parts[..] else {
+        return false;
+    };
+    sign == "+" && digits.iter().all(|part| matches!(part, FormatPart::Digit(_)))
 }
 
 /// Whether it pads a whole number with zeros, or cuts it into groups other than thousands.

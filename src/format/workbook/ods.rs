@@ -14,6 +14,10 @@ use crate::format::{MOST_COLUMNS, SharedBlob};
 
 /// More than any code has.
 const MOST_DIGITS: u32 = 64;
+/// A format whose last section is for text is saved as the second.
+const NUMBER_STYLES: [&str; 2] = ["number:number-style", "number:text-style"];
+/// The conditions that a format's first section has by default.
+const POSITIVE: [&str; 2] = ["value()>0", "value()>=0"];
 
 pub struct OdsBook {
     workbook: Ods<BufReader<SharedBlob>>,
@@ -80,6 +84,10 @@ struct NumberStyle {
     digits: std::ops::Range<usize>,
     /// The piece whose text is being read.
     open_text: Option<usize>,
+    /// Whether it is one section of a format that has others.
+    is_section: bool,
+    /// The style of positive numbers, where that is another one.
+    positive: Option<String>,
 }
 
 #[derive(Default)]
@@ -114,7 +122,7 @@ impl Markup {
         loop {
             match (reader.read_event_into(&mut buffer)?, &mut self.number_style) {
                 (Event::Eof, _) => return Ok(()),
-                (Event::End(tag), Some(_)) if tag.name().as_ref() == "number:number-style" => self.end_number_style(),
+                (Event::End(tag), Some(_)) if NUMBER_STYLES.contains(&tag.name().as_ref()) => self.end_number_style(),
                 (Event::End(_), Some((_, style))) => style.open_text = None,
                 (Event::Start(tag), Some((_, style))) => style.start(&tag),
                 (Event::Text(text), Some((_, style))) => style.add_text(&text.xml10_content()),
@@ -131,9 +139,13 @@ impl Markup {
     }
 
     fn end_number_style(&mut self) {
-        if let Some((name, style)) = self.number_style.take()
-            && matches!(CellFormat::parse(&style.pieces.concat()), Some(CellFormat::Code(_)))
-        {
+        let Some((name, style)) = self.number_style.take() else { return };
+        let format = style.pieces.concat() + if style.is_section { ";0" } else { "" };
+        let is_code = match &style.positive {
+            Some(positive) => self.code_styles.contains(positive),
+            None => matches!(CellFormat::parse(&format), Some(CellFormat::Code(_))),
+        };
+        if is_code {
             self.code_styles.insert(name);
         }
     }
@@ -149,8 +161,10 @@ impl Markup {
     fn start(&mut self, tag: &BytesStart) {
         let is_code = |key| attribute(tag, key).map(|style| self.code_styles.contains(&style));
         match (tag.name().as_ref(), self.tables.last_mut()) {
-            ("number:number-style", _) => {
-                self.number_style = attribute(tag, "style:name").zip(Some(NumberStyle::default()))
+            (name, _) if NUMBER_STYLES.contains(&name) => {
+                let is_section = attribute(tag, "style:volatile").is_some();
+                self.number_style =
+                    attribute(tag, "style:name").zip(Some(NumberStyle { is_section, ..NumberStyle::default() }))
             }
             ("style:style", _) => {
                 let is_code = is_code("style:data-style-name").or_else(|| is_code("style:parent-style-name"));
@@ -193,6 +207,9 @@ impl NumberStyle {
                 self.digits = self.pieces.len()..self.pieces.len() + MOST_DIGITS as usize;
                 self.pieces.resize(self.digits.end - zeros, String::new());
                 self.pieces.resize(self.digits.end, "0".to_owned());
+                if zeros == 0 {
+                    self.pieces[self.digits.end - 1].push('#');
+                }
                 if number("number:decimal-places") > 0
                     || attribute(tag, "number:grouping").is_some_and(|flag| flag == "true")
                 {
@@ -209,6 +226,9 @@ impl NumberStyle {
             "number:text" => {
                 self.open_text = Some(self.pieces.len());
                 self.pieces.push(String::new());
+            }
+            "style:map" if attribute(tag, "style:condition").is_some_and(|test| POSITIVE.contains(&&*test)) => {
+                self.positive = attribute(tag, "style:apply-style-name");
             }
             _ => {}
         }

@@ -63,6 +63,9 @@ fn open(blob: Box<dyn Blob>) -> Result<(Box<dyn Book>, Format)> {
     let file = SharedBlob::new(blob)?;
     let mut start = Vec::new();
     file.at(0).take(Signature::BYTES).read_to_end(&mut start)?;
+    if start.is_empty() {
+        return Err(Error::new("the file is empty"));
+    }
     if Signature::of(&start) == Some(Signature::Table(Format::Xls)) {
         return Ok((Box::new(XlsBook::open(&file)?), Format::Xls));
     }
