@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
-use super::roles::reading_routes;
+use super::roles::{DRAFT_INPUT, reading_routes};
 use super::{Client, Response, Served, encoded};
 use crate::support::Sandbox;
 
@@ -158,12 +158,31 @@ impl History {
         }
     }
 
-    fn run(&mut self, at: usize, name: &str) {
-        let Some(input) = self.projects[at].recipes.get(name).cloned() else { return };
-        let allowed = self.meant(at, &input).filter(|owner| {
+    /// The same, if the recipe may read it.
+    fn allowed(&self, at: usize, input: &(Option<String>, String)) -> Option<usize> {
+        self.meant(at, input).filter(|owner| {
             let is_lent = self.projects[*owner].datasets[&input.1].1.contains(&self.projects[at].marker);
             is_lent || (0..PEOPLE.len()).all(|person| !can_read(person, at) || can_read(person, *owner))
-        });
+        })
+    }
+
+    /// The markers that a person may see. An editor can try a recipe on what is lent to it, before any run.
+    fn entitled(&self, person: usize) -> BTreeSet<String> {
+        let mut markers = BTreeSet::new();
+        for (at, project) in self.projects.iter().enumerate().filter(|(at, _)| can_read(person, *at)) {
+            markers.extend(project.entitled.iter().cloned());
+            if PEOPLE[person].1[at] == Some("editor") {
+                let inputs = project.recipes.values().cloned().chain([(None, DRAFT_INPUT.to_owned())]);
+                let lenders = inputs.filter_map(|input| self.allowed(at, &input));
+                markers.extend(lenders.map(|lender| self.projects[lender].marker.clone()));
+            }
+        }
+        markers
+    }
+
+    fn run(&mut self, at: usize, name: &str) {
+        let Some(input) = self.projects[at].recipes.get(name).cloned() else { return };
+        let allowed = self.allowed(at, &input);
         let client = self.editor(at);
         let project = self.projects[at].name.clone();
         let started = client.put(&format!("/recipes/{project}%2F{name}/run"), Value::Null);
@@ -275,8 +294,7 @@ impl History {
         let placeholders = self.placeholders();
         let mut markers_seen = 0;
         for (person, client) in self.people.clone().iter().enumerate() {
-            let readable = (0..3).filter(|at| can_read(person, *at));
-            let entitled: BTreeSet<String> = readable.flat_map(|at| self.projects[at].entitled.clone()).collect();
+            let entitled = self.entitled(person);
             for (route, body) in reading_routes() {
                 let named = placeholders.iter().find(|(hole, _)| route.contains(hole) || body.contains(hole));
                 let (hole, values) = named.cloned().unwrap_or(("{nothing}", vec![String::new()]));

@@ -37,6 +37,9 @@ recipes:
 /// What the project's rows, YAML and runs hold, and no reply to an outsider may.
 const PRIVATE: [&str; 4] = ["Zoé", "people.csv", "p__pairs", "main.yml"];
 
+/// What the unsaved recipe of [`reading_routes`] reads.
+pub const DRAFT_INPUT: &str = "clients";
+
 /// What a route needs, what is sent to it, and the status that it then gives. `FILE` is a multipart form.
 const ROUTES: &[(&str, Needs, &str, u16)] = &[
     ("GET /health", Nothing, "", 200),
@@ -257,10 +260,11 @@ pub fn reading_routes() -> Vec<(String, String)> {
         let is_trial = ["/test", "/check", "/sample", "/next"].iter().any(|ending| route.ends_with(ending));
         route.starts_with("GET") && needs > Nothing || needs == Viewer || is_trial
     };
+    let draft = format!("{{r: {{input: {DRAFT_INPUT}}}}}");
     let mut routes = vec![("POST /rows".to_owned(), r#"{"source": {"upload": "{upload}"}}"#.to_owned())];
     for (route, _, body, _) in ROUTES.iter().filter(|(route, needs, ..)| only_reads(route, *needs)) {
         let route = filled.iter().fold(route.to_string(), |route, (hole, value)| route.replace(hole, value));
-        routes.push((route, body.replace("people", "{dataset}").replace("{r: {}}", "{r: {input: clients}}")));
+        routes.push((route, body.replace("people", "{dataset}").replace("{r: {}}", &draft)));
     }
     routes
 }
