@@ -1,5 +1,7 @@
 //! Finds the header among the first rows of a text file or a sheet, and names the columns.
 
+use std::collections::{HashMap, HashSet};
+
 use super::options::Header;
 use super::{MOST_COLUMNS, Source, title};
 use crate::error::Result;
@@ -81,10 +83,13 @@ pub fn columns(rows: &[SampleRow], next_line: u64, source: &Source) -> Result<Co
         false => Some(Name::from(name.as_str())),
         true => has_content(at).then(|| format!("column_{}", at + 1).into()),
     };
-    let names: Vec<Option<Name>> = names.iter().enumerate().map(name).collect();
-    let mut seen = std::collections::HashSet::new();
+    let mut names: Vec<Option<Name>> = names.iter().enumerate().map(name).collect();
+    if options.rename_duplicates {
+        number_repeats(&mut names);
+    }
+    let mut seen = HashSet::new();
     if let Some(repeated) = names.iter().flatten().find(|name| !seen.insert(*name)) {
-        let hint = "rename one of them, or give `header: 0` and `names`";
+        let hint = "rename one of them, or set `rename_duplicates: true`";
         return Err(source.error(line, format!("two columns are named `{repeated}`")).hint(hint));
     }
     if header.is_some_and(|at| options.header == Header::Infer && !rows[..at].iter().all(SampleRow::is_empty)) {
@@ -105,4 +110,22 @@ pub fn columns(rows: &[SampleRow], next_line: u64, source: &Source) -> Result<Co
         ));
     }
     Ok(Columns { names, first_line: body.first().map_or(next_line, |row| row.line), skipped_lines: line - 1 })
+}
+
+/// The second `name` becomes `name_2`, or the next number that no other column has.
+fn number_repeats(names: &mut [Option<Name>]) {
+    let written: HashSet<Name> = names.iter().flatten().cloned().collect();
+    let mut last_numbers: HashMap<Name, usize> = HashMap::new();
+    for name in names.iter_mut().flatten() {
+        let original = name.clone();
+        let number = last_numbers.entry(original.clone()).or_default();
+        *number += 1;
+        while *number > 1 {
+            *name = format!("{original}_{number}").into();
+            if !written.contains(name) {
+                break;
+            }
+            *number += 1;
+        }
+    }
 }

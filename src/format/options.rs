@@ -48,6 +48,8 @@ pub struct Options {
     pub header: Header,
     /// Reading: the names of the columns. Writing: which columns, in order.
     pub names: Option<Vec<Spanned<String>>>,
+    /// Reads a second column `name` as `name_2`, and so on. By default a repeated name is an error.
+    pub rename_duplicates: bool,
     /// Lines to pass over first.
     pub skiprows: u64,
     /// The widths of a fixed-width file's columns, in characters.

@@ -3,7 +3,9 @@
 use std::io::Read;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::de::{self, DeserializeOwned, Visitor};
+use serde_json::json;
 
 use crate::config::{Entry, Node, NodeKind, Scalar};
 use crate::error::{Context, Error, Result};
@@ -39,6 +41,16 @@ pub fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
     let mut keys: &[&str] = &[];
     let _ = T::deserialize(Asker(&mut keys));
     keys
+}
+
+/// The JSON Schema of a map with these keys, each group under one description. It refuses no value.
+pub fn keys_schema(groups: &[(&str, &[&str])]) -> serde_json::Value {
+    let mut descriptions: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    for (description, keys) in groups {
+        keys.iter().for_each(|key| descriptions.entry(key).or_default().push(description));
+    }
+    let described = |(key, parts): (&str, Vec<&str>)| (key.to_owned(), json!({"description": parts.join(" ")}));
+    json!({"properties": descriptions.into_iter().map(described).collect::<serde_json::Map<_, _>>()})
 }
 
 /// Reads `T` from a map that also has the keys of other structs.

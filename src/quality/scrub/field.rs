@@ -19,9 +19,9 @@ use crate::quality::repeats::{Spare, Unique};
 use crate::table::Name;
 use crate::text::number::Number;
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Fallback {
+pub enum Fallback {
     #[default]
     #[serde(alias = "remove_entry")]
     RemoveRecord,
@@ -31,7 +31,7 @@ enum Fallback {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct FieldParams {
+pub struct FieldParams {
     is_unique: bool,
     skip_blank: bool,
     fallback_mode: Fallback,

@@ -2,6 +2,7 @@
 
 mod anonymise;
 mod field;
+mod keys;
 mod lookalike;
 mod marks;
 mod number;
@@ -16,6 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+pub use keys::rules_schema;
 pub use lookalike::{Lookalikes, LookalikesBuilder, cost};
 pub use marks::MarkWatch;
 pub use test::Reference;
@@ -67,7 +69,7 @@ impl Allowance {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 enum RuleType {
     String,
     Number,

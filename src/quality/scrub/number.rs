@@ -12,7 +12,7 @@ use crate::text::number::{DecimalMark, Number};
 const DATIVA_BOUNDS: [i64; 2] = [0, 65535];
 
 #[derive(Deserialize)]
-struct NumberParams {
+pub struct NumberParams {
     minimum_value: Option<String>,
     maximum_value: Option<String>,
     decimal_places: Option<u8>,

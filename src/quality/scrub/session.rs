@@ -39,7 +39,7 @@ enum Gaps {
 }
 
 #[derive(Deserialize)]
-struct SessionParams {
+pub struct SessionParams {
     key_field: Option<Spanned<String>>,
     start_field: Spanned<String>,
     end_field: Spanned<String>,

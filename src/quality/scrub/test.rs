@@ -27,7 +27,7 @@ pub struct Reference {
 }
 
 #[derive(Deserialize)]
-struct StringParams {
+pub struct StringParams {
     #[serde(default)]
     minimum_length: usize,
     maximum_length: Option<usize>,
@@ -46,7 +46,7 @@ enum RangeCheck {
 }
 
 #[derive(Deserialize)]
-struct DateParams {
+pub struct DateParams {
     date_format: Spanned<String>,
     other_spellings: Option<DayOrder>,
     range_check: Option<RangeCheck>,
@@ -55,7 +55,7 @@ struct DateParams {
 }
 
 #[derive(Deserialize)]
-struct LookupParams {
+pub struct LookupParams {
     original_reference: Option<Spanned<String>>,
     reference_field: Option<Spanned<String>>,
     values: Option<Vec<String>>,

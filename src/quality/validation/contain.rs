@@ -25,7 +25,7 @@ enum Rule {
 }
 
 #[derive(Deserialize)]
-struct Options {
+pub struct Options {
     rule: Rule,
     values: Vec<Node>,
     parser: Option<Node>,

@@ -8,6 +8,7 @@ mod measure;
 mod statement;
 mod statistic;
 
+use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -19,6 +20,7 @@ use self::statement::{Planning, Statement};
 use super::finding::{Conclusion, Finding};
 use super::inspection::Secrets;
 use super::level::Level;
+use super::options::{keys_of, keys_schema};
 use crate::config::{Node, OneOrMany, Spanned};
 use crate::error::{Error, Result};
 use crate::format::report::Report;
@@ -38,6 +40,16 @@ struct Document {
 struct Item {
     scope: OneOrMany<Spanned<String>>,
     statements: Vec<Node>,
+}
+
+/// The keys of a document, for editors to suggest.
+pub fn document_schema(_: &mut SchemaGenerator) -> Schema {
+    const DESCRIPTION: &str = "Described in `docs/validate.md`.";
+    let mut item = keys_schema(&[(DESCRIPTION, keys_of::<Item>())]);
+    item["properties"]["statements"]["items"] = statement::schema();
+    let mut document = keys_schema(&[(DESCRIPTION, keys_of::<Document>())]);
+    document["properties"]["items"]["items"] = item;
+    json_schema!({"properties": document["properties"]})
 }
 
 struct Planned {

@@ -9,7 +9,7 @@ use super::measure::{Measures, Readings, rank_of};
 use super::{CRITICAL, contain, statistic};
 use crate::config::{Node, OneOrMany, Spanned};
 use crate::error::{Error, Result};
-use crate::quality::options::{keys_of, read_among, read_part, refuse};
+use crate::quality::options::{keys_of, keys_schema, read_among, read_part, refuse};
 use crate::table::Name;
 
 /// Gives a statement's `detail`, and whether it passes.
@@ -86,18 +86,36 @@ fn split(mut detail: Json, [yes, no]: [&str; 2], count: u64, total: u64) -> Json
     detail
 }
 
+type Plan = fn(Planning) -> Result<Judge>;
+
+const TYPES: [(&str, Plan); 7] = [
+    ("not_null", not_null),
+    ("unique", unique),
+    ("row_count", row_count),
+    ("statistic_in_interval", statistic::plan),
+    ("column_expression", column_expression),
+    ("contain", contain::plan),
+    ("custom", custom),
+];
+
+/// The keys of a statement, for editors to suggest.
+pub fn schema() -> Json {
+    let mut schema = keys_schema(&[
+        ("Described in `docs/validate.md`.", keys_of::<Common>()),
+        ("For a statement on a share of the rows.", keys_of::<Share>()),
+        ("For `not_null`.", keys_of::<NotNullOptions>()),
+        ("For `row_count`.", keys_of::<RowCountOptions>()),
+        ("For `statistic_in_interval`.", keys_of::<statistic::Options>()),
+        ("For `column_expression`.", keys_of::<ExpressionOptions>()),
+        ("For `contain`.", keys_of::<contain::Options>()),
+        ("For `custom`.", keys_of::<CustomOptions>()),
+    ]);
+    schema["properties"]["type"]["enum"] = json!(TYPES.map(|(name, _)| name));
+    schema
+}
+
 impl Statement {
     pub fn plan(planning: Planning) -> Result<Statement> {
-        type Plan = fn(Planning) -> Result<Judge>;
-        const TYPES: [(&str, Plan); 7] = [
-            ("not_null", not_null),
-            ("unique", unique),
-            ("row_count", row_count),
-            ("statistic_in_interval", statistic::plan),
-            ("column_expression", column_expression),
-            ("contain", contain::plan),
-            ("custom", custom),
-        ];
         let Common { kind, severity, alias } = read_part(planning.node)?;
         let unknown = || Error::unknown("statement type", &kind, TYPES.map(|(name, _)| name)).at(&kind.span);
         let (_, plan) = TYPES.into_iter().find(|(name, _)| *name == kind.as_str()).ok_or_else(unknown)?;
@@ -109,18 +127,20 @@ impl Statement {
     }
 }
 
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Logic {
+    Any,
+    All,
+}
+
+#[derive(Deserialize)]
+struct NotNullOptions {
+    multicolumn_logic: Option<Logic>,
+}
+
 fn not_null(planning: Planning) -> Result<Judge> {
-    #[derive(Deserialize, PartialEq)]
-    #[serde(rename_all = "lowercase")]
-    enum Logic {
-        Any,
-        All,
-    }
-    #[derive(Deserialize)]
-    struct Options {
-        multicolumn_logic: Option<Logic>,
-    }
-    let (options, share): (Options, _) = (planning.options(keys_of::<Share>())?, Share::read(planning.node)?);
+    let (options, share): (NotNullOptions, _) = (planning.options(keys_of::<Share>())?, Share::read(planning.node)?);
     let at = rank_of(
         &mut planning.measures.filled,
         (planning.scope.to_vec(), options.multicolumn_logic == Some(Logic::All)),
@@ -140,15 +160,16 @@ fn unique(planning: Planning) -> Result<Judge> {
     }))
 }
 
+#[derive(Deserialize)]
+struct RowCountOptions {
+    min: Option<f64>,
+    max: Option<f64>,
+    #[serde(default)]
+    distinct: bool,
+}
+
 fn row_count(planning: Planning) -> Result<Judge> {
-    #[derive(Deserialize)]
-    struct Options {
-        min: Option<f64>,
-        max: Option<f64>,
-        #[serde(default)]
-        distinct: bool,
-    }
-    let options: Options = planning.options(&[])?;
+    let options: RowCountOptions = planning.options(&[])?;
     let bounds = options.min.unwrap_or(0.0)..=options.max.unwrap_or(f64::INFINITY);
     if bounds.is_empty() {
         return Err(refuse(planning.node, "min", "is above `max`"));
@@ -161,14 +182,15 @@ fn row_count(planning: Planning) -> Result<Judge> {
     }))
 }
 
+#[derive(Deserialize)]
+struct ExpressionOptions {
+    expressions: OneOrMany<Spanned<String>>,
+    atol: Option<f64>,
+    rtol: Option<f64>,
+}
+
 fn column_expression(planning: Planning) -> Result<Judge> {
-    #[derive(Deserialize)]
-    struct Options {
-        expressions: OneOrMany<Spanned<String>>,
-        atol: Option<f64>,
-        rtol: Option<f64>,
-    }
-    let (options, share): (Options, _) = (planning.options(keys_of::<Share>())?, Share::read(planning.node)?);
+    let (options, share): (ExpressionOptions, _) = (planning.options(keys_of::<Share>())?, Share::read(planning.node)?);
     let tolerance = Tolerance { absolute: options.atol.unwrap_or(1e-8), relative: options.rtol.unwrap_or(1e-5) };
     let (sources, measures) = (options.expressions.0, planning.measures);
     let conditions =
@@ -185,16 +207,17 @@ fn column_expression(planning: Planning) -> Result<Judge> {
     }))
 }
 
+#[derive(Deserialize)]
+struct CustomOptions {
+    expression: Spanned<String>,
+}
+
 fn custom(planning: Planning) -> Result<Judge> {
-    #[derive(Deserialize)]
-    struct Options {
-        expression: Spanned<String>,
-    }
     if planning.node.get("location").is_some() {
         let hint = "write an `expression` that is true for a valid row, as in `eval`";
         return Err(refuse(planning.node, "location", "names Python code, which matchbook does not run").hint(hint));
     }
-    let (options, share): (Options, _) = (planning.options(keys_of::<Share>())?, Share::read(planning.node)?);
+    let (options, share): (CustomOptions, _) = (planning.options(keys_of::<Share>())?, Share::read(planning.node)?);
     let at = planning.measures.conditions.len();
     planning.measures.conditions.push(Condition::python(&options.expression, planning.scope)?);
     Ok(Box::new(move |readings| {

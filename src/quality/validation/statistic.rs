@@ -39,7 +39,7 @@ enum Logic {
 }
 
 #[derive(Deserialize)]
-struct Options {
+pub struct Options {
     statistic: OneOrMany<Statistic>,
     combination_logic: Option<Logic>,
     atol: Option<f64>,

@@ -12,6 +12,7 @@ use crate::config::{Node, Spanned};
 use crate::connector::Dataset;
 use crate::connector::files::Store;
 use crate::error::{Error, Result};
+use crate::format::Spool;
 use crate::quality::finding::Conclusion;
 use crate::quality::inspection::{Inspection, Secrets, Totals};
 use crate::quality::options::{read_document, with_composed_accents};
@@ -83,8 +84,8 @@ fn conclude(
         totals.insertions().for_each(|finding| step.added(&finding.rule, finding.count as usize));
         let verdict = report(&step, conclusion(&totals)?);
         match (inspection.take_quarantine()?, quarantine) {
-            (Some(rows), Some(dataset)) if verdict.is_ok() => step.write(&dataset, rows)?,
-            (Some(rows), _) if totals.rows_removed() > 0 => keep(&step, "the removed rows", "quarantine.csv", rows)?,
+            (Some(rows), Some(dataset)) if verdict.is_ok() => write_quarantine(&step, &dataset, rows)?,
+            (Some(rows), _) if totals.rows_removed() > 0 => keep_removed(&step, rows)?,
             _ => {}
         }
         if let Some(values) = inspection.take_replaced()? {
@@ -92,6 +93,25 @@ fn conclude(
         }
         verdict
     });
+}
+
+/// The dataset is published only if the whole run passes, and the next run replaces it, so the run keeps a copy.
+fn write_quarantine(step: &StepContext, dataset: &Dataset, rows: Stream) -> Result<()> {
+    let home = &step.catalog().home;
+    if home.is_temporary() {
+        return step.write(dataset, rows);
+    }
+    let mut published = Spool::new(home, rows.schema());
+    let mut copy = Spool::new(home, rows.schema());
+    published.fill(rows, |batch| copy.push(batch))?;
+    if copy.rows() > 0 {
+        keep_removed(step, copy.into_stream()?)?;
+    }
+    step.write(dataset, published.into_stream()?)
+}
+
+fn keep_removed(step: &StepContext, rows: Stream) -> Result<()> {
+    keep(step, "the removed rows", "quarantine.csv", rows)
 }
 
 /// Keeps rows beside the run's report, and says where.

@@ -21,7 +21,7 @@ pub struct SchemaStep(Node);
 struct Outputs {
     /// A dataset whose JSON or YAML file holds the declaration. What is written here is merged over it.
     document: Option<Node>,
-    /// The dataset for the removed rows. Without it they are kept beside the run's report.
+    /// A dataset for the removed rows. They are always kept beside the run's report too.
     quarantine: Option<Spanned<String>>,
     /// Keeps the rows as each stage leaves them, beside the run's report.
     #[serde(default)]

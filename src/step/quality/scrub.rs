@@ -12,7 +12,7 @@ use crate::format::Spool;
 use crate::journal::Journal;
 use crate::quality::flow::Flow;
 use crate::quality::inspection::Inspection;
-use crate::quality::scrub::{Limits, Reference, Scrubber};
+use crate::quality::scrub::{Limits, Reference, Scrubber, rules_schema};
 use crate::step::{Example, Planned, Planning, Step};
 
 /// Applies scrub rules in order: checks columns, repairs or replaces bad cells, removes bad or repeated rows,
@@ -20,8 +20,9 @@ use crate::step::{Example, Planned, Planning, Step};
 #[derive(Deserialize, JsonSchema)]
 pub struct Scrub {
     /// A list of rules, or the name of a dataset whose file is a rules document.
+    #[schemars(schema_with = "rules_schema")]
     rules: Node,
-    /// The dataset for the removed rows. Without it they are kept beside the run's report.
+    /// A dataset for the removed rows. They are always kept beside the run's report too.
     quarantine: Option<Spanned<String>>,
     /// The dataset of each `original_reference` that is not itself a dataset's name.
     #[serde(default)]

@@ -8,7 +8,7 @@ use crate::config::{Node, Spanned};
 use crate::error::Result;
 use crate::format::Spool;
 use crate::journal::lock;
-use crate::quality::validation::{CRITICAL, Columns, History, Inference, Typing, Validator, render};
+use crate::quality::validation::{CRITICAL, Columns, History, Inference, Typing, Validator, document_schema, render};
 use crate::step::{Example, Planned, Planning, Step};
 use crate::table::Stream;
 
@@ -17,6 +17,7 @@ use crate::table::Stream;
 #[derive(Deserialize, JsonSchema)]
 pub struct Validate {
     /// The document, or the name of a dataset whose file it is.
+    #[schemars(schema_with = "document_schema")]
     document: Node,
     /// The columns' types, likewise. Without them, a column is a number if all its values are, and else text.
     #[serde(default)]
