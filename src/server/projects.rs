@@ -16,6 +16,7 @@ use crate::state::accounts::Account;
 use crate::workspace::Member;
 use crate::workspace::editor::{RecipeOutline, SampleRequest, StepSample};
 use crate::workspace::overview::{Overview, Project};
+use crate::workspace::replaced::FileHistory;
 use crate::workspace::yaml::{YamlFile, path_of};
 
 routes![
@@ -27,6 +28,7 @@ routes![
     delete_project,
     read_file,
     read_versioned_file,
+    file_history,
     save_file,
     rename_file,
     delete_file,
@@ -151,6 +153,13 @@ pub fn plain_yaml(YamlFile { yaml, version }: YamlFile) -> HttpResponse {
 #[get("/conf/{project}/{file}/versioned")]
 async fn read_versioned_file(caller: Caller, path: Path<(String, String)>) -> Reply {
     caller.json(move |member| member.read_file(&locate(&path)?)).await
+}
+
+/// The texts that a file had before, and its new name if it was renamed.
+#[utoipa::path(responses((status = 200, body = FileHistory)))]
+#[get("/conf/{project}/{file}/history")]
+async fn file_history(caller: Caller, path: Path<(String, String)>) -> Reply {
+    caller.json(move |member| member.file_history(&locate(&path)?)).await
 }
 
 /// Saves the text as it is. YAML that does not parse is refused; other mistakes are saved, and listed.

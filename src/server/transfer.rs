@@ -14,6 +14,7 @@ use tokio::io::AsyncReadExt;
 use utoipa::{IntoParams, ToSchema};
 
 use super::caller::Caller;
+use super::projects::NewName;
 use super::reply::{Done, Failure, Reply, blocking};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::format::Layout;
@@ -22,7 +23,7 @@ use crate::workspace::Member;
 use crate::workspace::rows::{DownloadFormat, RowSource};
 use crate::workspace::uploads::{LooseFile, Upload};
 
-routes![list_uploads, upload_files, describe_upload, move_upload, delete_upload];
+routes![list_uploads, upload_files, describe_upload, move_upload, rename_upload, delete_upload];
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -94,6 +95,13 @@ async fn describe_upload(caller: Caller, file: Path<String>) -> Reply {
 #[put("/upload/{file}")]
 async fn move_upload(caller: Caller, file: Path<String>, to: Json<Destination>) -> Reply {
     caller.json(move |member| member.move_upload(&file, &to.project, to.overwrite == Some(true))).await
+}
+
+/// Renames an uploaded file within its folder, and in the datasets that name it.
+#[utoipa::path(responses((status = 200, body = Upload)))]
+#[put("/upload/{file}/name")]
+async fn rename_upload(caller: Caller, file: Path<String>, body: Json<NewName>) -> Reply {
+    caller.json(move |member| member.rename_upload(&file, &body.name)).await
 }
 
 /// Deletes an uploaded file.

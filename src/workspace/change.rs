@@ -16,13 +16,14 @@ use crate::error::{Context, Result};
 
 const UNFINISHED: &str = "unfinished.json";
 
-/// Paths are in the workspace.
+/// Paths are in the workspace, but for those of uploads, whose folder may be elsewhere.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Action {
     Write { path: String, text: String },
     Remove { path: String },
     MoveFolder { from: String, to: Option<String> },
+    MoveUpload { from: PathBuf, to: PathBuf },
     MoveRoles { from: String, to: Option<String> },
     MoveDecisions { from: String, to: String },
     Restore(Restoration),
@@ -67,6 +68,9 @@ impl Workspace {
                 unless_done(fs::rename(self.path_inside(from)?, self.path_inside(to)?), from)
             }
             Action::MoveFolder { from, to: None } => unless_done(fs::remove_dir_all(self.path_inside(from)?), from),
+            Action::MoveUpload { from, to } => {
+                unless_done(fs::rename(self.root.join(from), self.root.join(to)), &from.to_string_lossy())
+            }
             Action::MoveRoles { from, to } => self.state()?.move_roles(from, to.as_deref()),
             Action::MoveDecisions { from, to } => self.reviews.rename(self.state()?, from, to),
             Action::Restore(restoration) => self.go_back(restoration),
@@ -85,6 +89,7 @@ impl Workspace {
             Action::MoveFolder { from, .. } => {
                 AsideFile::create(&self.path_inside(from)?.with_file_name("any")).map(drop)
             }
+            Action::MoveUpload { to, .. } => AsideFile::create(&self.root.join(to)).map(drop),
             Action::MoveRoles { .. } | Action::MoveDecisions { .. } | Action::Restore(_) => Ok(()),
         }
     }

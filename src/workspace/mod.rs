@@ -17,6 +17,7 @@ pub mod pages;
 mod projects;
 mod queue;
 mod renaming;
+pub mod replaced;
 mod reviewing;
 pub mod rows;
 pub mod runs;
@@ -25,6 +26,7 @@ pub mod sso;
 mod team;
 pub mod uploads;
 mod vetting;
+mod view;
 pub(crate) mod worker;
 pub mod yaml;
 

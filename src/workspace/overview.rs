@@ -30,6 +30,8 @@ pub struct Overview {
 #[derive(Serialize, ToSchema)]
 pub struct Project {
     pub name: String,
+    /// Stays the same when the project is renamed.
+    pub id: String,
     /// The caller's.
     pub role: Role,
     pub files: Vec<String>,
@@ -66,6 +68,9 @@ pub struct RecipeSummary {
     /// Datasets, with those of the recipes that it calls as steps.
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    /// The one of `writes` that is its `output`.
+    pub output: Option<String>,
+    pub phases: Vec<String>,
     /// False for a recipe that is only a step of others.
     pub runnable: bool,
     pub last_run: Option<Run>,
@@ -113,6 +118,7 @@ impl Member {
             let own = files.keys().filter(|path| project_of_file(path) == name);
             Some(Project {
                 name: name.to_owned(),
+                id: ownership.projects.id(name).to_owned(),
                 role: self.account.role(name)?,
                 files: own.map(|path| name_of(path).to_owned()).collect(),
                 upload_folder: ownership.folder(name),
@@ -178,7 +184,9 @@ fn is_written(config: &Config, dataset: &Dataset) -> Option<bool> {
 fn recipe(catalog: &Catalog, visible: &Config, found: Definition, uses: &Uses) -> RecipeSummary {
     let mut reads = IndexSet::new();
     let mut writes = IndexSet::new();
-    for Mention { project, name, .. } in uses.mentions.iter().filter(|mention| mention.section == "datasets") {
+    let mut output = None;
+    let declared_output = found.entry.value.get("output").map(|output| output.get("dataset").unwrap_or(output));
+    for Mention { project, name, span, .. } in uses.mentions.iter().filter(|mention| mention.section == "datasets") {
         // A borrowed dataset that the caller does not see is never called by a name that means another.
         let address = match visible.definition("datasets", project, name) {
             Some(_) => visible.address("datasets", project, name),
@@ -189,11 +197,15 @@ fn recipe(catalog: &Catalog, visible: &Config, found: Definition, uses: &Uses) -
         if is_among(&uses.writes) {
             writes.insert(address.clone());
         }
+        if declared_output.is_some_and(|node| node.span.file.name == span.file.name && node.span.range == span.range) {
+            output = Some(address.clone());
+        }
         // A step reads its rules while it is planned, and so does not list them.
         if is_among(&uses.reads) || !is_among(&uses.writes) {
             reads.insert(address);
         }
     }
+    let phases = found.entry.value.get("phases").into_iter().flat_map(Node::entries);
     RecipeSummary {
         name: visible.address("recipes", found.project, found.name),
         project: found.project.to_owned(),
@@ -201,6 +213,8 @@ fn recipe(catalog: &Catalog, visible: &Config, found: Definition, uses: &Uses) -
         description: text(&found.entry.value, "description"),
         reads: reads.into_iter().collect(),
         writes: writes.into_iter().collect(),
+        output,
+        phases: phases.map(|(name, _)| name.clone()).collect(),
         runnable: ["input", "before", "run", "after"].iter().any(|key| found.entry.value.get(key).is_some()),
         last_run: None,
     }

@@ -5,7 +5,7 @@ use std::fs;
 
 use super::change::Action;
 use super::renaming::rename_project_in;
-use super::yaml::{Files, folder_of};
+use super::yaml::{Files, differences, folder_of};
 use super::{Member, Workspace, disk};
 use crate::config::{SHARED_PROJECT, project_of_file};
 use crate::connector::folder::AsideFile;
@@ -116,7 +116,8 @@ impl Member {
             };
             files.into_iter().map(|(path, text)| (path_of(path), text)).collect()
         };
-        let rewritten = workspace.differences(&moved(before), &moved(after))?;
+        workspace.keep_replaced(&before, &after)?;
+        let rewritten = differences(&moved(before), &moved(after));
         let mut actions = vec![Action::MoveFolder { from, to: Some(to) }];
         actions.extend(rewritten);
         turn.change(&actions)

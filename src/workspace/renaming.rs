@@ -1,4 +1,4 @@
-//! Rewrites the places where the YAML names a dataset or a project, so that each goes on meaning the same one.
+//! Rewrites the places where the YAML names a dataset, a file or a project, so that each goes on meaning the same one.
 
 use serde_json::json;
 
@@ -23,6 +23,13 @@ pub(super) fn rename_dataset_in(files: &mut Files, catalog: &Catalog, project: &
         replacements.extend(declared.map(|entry| naming(to, entry.key_span.clone())));
     }
     replace(files, replacements);
+}
+
+/// `tables` are where datasets name a file.
+pub(super) fn rename_table_in(files: &mut Files, tables: Vec<Span>, to: &str) {
+    // In a `table`, `${` would start a variable.
+    let to = to.replace("${", "$${");
+    replace(files, tables.into_iter().map(|table| naming(&to, table)).collect());
 }
 
 /// With no new name, nothing is left that a later project of the old one would answer to.

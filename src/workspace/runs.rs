@@ -241,6 +241,10 @@ impl Member {
             (EVERY_PROJECT, _) => run.stored_name.clone(),
             (project, name) => ownership.key("recipes", project, name),
         };
+        // A run that ends within its first phase leaves nothing to compare.
+        if run::Checkpoints::of(&self.workspace.home, &key)?.phases().count() < 2 {
+            return Ok(Vec::new());
+        }
         run::diff(&self.workspace.home, &key, CHANGES_SHOWN)
     }
 }

@@ -9,12 +9,14 @@ use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
 
+use super::change::Action;
+use super::renaming::rename_table_in;
 use super::{Member, Workspace, disk};
-use crate::config::{Definition, SHARED_PROJECT};
+use crate::config::{Definition, SHARED_PROJECT, project_of_file};
 use crate::connector::Catalog;
 use crate::connector::files::{NewFile, check_name};
 use crate::connector::folder::AsideFile;
-use crate::error::{Context, Error, ErrorKind, Result};
+use crate::error::{Context, Error, ErrorKind, Result, Span};
 use crate::format::{self, Spool};
 use crate::journal::Journal;
 use crate::state::accounts::{EVERY_PROJECT, Role};
@@ -125,6 +127,17 @@ fn stored_name(ownership: &Ownership, project: &str, file: &str) -> String {
     }
 }
 
+/// Where a dataset has that upload as its `table`.
+fn tables_naming(catalog: &Catalog, name: &str) -> Vec<Span> {
+    let table = |dataset: Definition| {
+        let settings = &dataset.entry.value;
+        let has = |key: &str, value: &str| settings.read_key(key) == Ok(Some(value.to_owned()));
+        let table = settings.get("table").filter(|_| has("connector", CONNECTOR) && has("table", name))?;
+        Some(table.span.clone())
+    };
+    catalog.config.definitions("datasets").filter_map(table).collect()
+}
+
 impl Member {
     pub fn uploads(&self) -> Result<Vec<Upload>> {
         let catalog = self.workspace.catalog()?;
@@ -199,6 +212,39 @@ impl Member {
         refuse_overwrite(&new_name, &to, overwrite)?;
         to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::rename(from, &to)).context(name)?;
         Upload::at(new_name, project, &to)
+    }
+
+    /// Renames a file within its folder. The datasets that name it follow.
+    pub fn rename_upload(&self, name: &str, to: &str) -> Result<Upload> {
+        let (project, from) = self.locate_upload(name)?;
+        if to.contains('/') {
+            return Err(Error::new("a file's new name has no `/`: it stays in its folder"));
+        }
+        let new_name = name.rsplit_once('/').map_or_else(|| to.to_owned(), |(folder, _)| format!("{folder}/{to}"));
+        let (new_project, path) = self.locate_upload(&new_name)?;
+        let conflict = |message: String| Error::of(ErrorKind::Conflict, message);
+        if new_project != project {
+            return Err(conflict(format!("under the name `{new_name}`, the file would no longer be this project's")));
+        }
+        let relative = |path: &Path| path.strip_prefix(&self.workspace.root).unwrap_or(path).to_owned();
+        let moving = Action::MoveUpload { from: relative(&from), to: relative(&path) };
+        self.edit_and(vec![moving], &mut |files| {
+            let catalog = self.workspace.catalog()?;
+            if !from.is_file() {
+                return Err(Error::of(ErrorKind::NotFound, format!("no file named `{name}`")));
+            } else if path.exists() {
+                return Err(disk::exists(&new_name));
+            } else if !tables_naming(&catalog, &new_name).is_empty() {
+                return Err(conflict(format!("a dataset already has `{new_name}` as its `table`")));
+            }
+            let tables = tables_naming(&catalog, name);
+            if tables.iter().any(|table| !self.has(project_of_file(&table.file.name), Role::Editor)) {
+                return Err(conflict(format!("a project that you do not edit reads `{name}`, so it keeps its name")));
+            }
+            rename_table_in(files, tables, &new_name);
+            Ok(())
+        })?;
+        Upload::at(new_name, project, &path)
     }
 
     pub fn delete_upload(&self, name: &str) -> Result<()> {

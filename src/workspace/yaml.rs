@@ -11,7 +11,6 @@ use super::vetting::ADMINISTERED_SECTIONS;
 use super::{Member, Workspace, disk, secrets};
 use crate::config::{Config, Node, SHARED_PROJECT, project_of_file};
 use crate::connector::Catalog;
-use crate::connector::folder::AsideFile;
 use crate::error::{Error, ErrorKind, Result, Severity};
 use crate::state::accounts::{EVERY_PROJECT, Role};
 
@@ -55,19 +54,14 @@ impl Workspace {
             None => Ok(self.root.join(path)),
         }
     }
+}
 
-    /// The actions that turn `before` into `after`. The text that they replace is kept under `.matchbook/replaced/`.
-    pub(super) fn differences(&self, before: &Files, after: &Files) -> Result<Vec<Action>> {
-        let moment = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ").to_string();
-        for (path, text) in before.iter().filter(|(path, text)| after.get(*path) != Some(text)) {
-            self.path_inside(path)?;
-            AsideFile::replace(&self.home.folder("replaced")?.join(path).join(&moment), text)?;
-        }
-        let written = after.iter().filter(|(path, text)| before.get(*path) != Some(text));
-        let written = written.map(|(path, text)| Action::Write { path: path.clone(), text: text.clone() });
-        let removed = before.keys().filter(|path| !after.contains_key(*path));
-        Ok(written.chain(removed.map(|path| Action::Remove { path: path.clone() })).collect())
-    }
+/// The actions that turn `before` into `after`.
+pub(super) fn differences(before: &Files, after: &Files) -> Vec<Action> {
+    let written = after.iter().filter(|(path, text)| before.get(*path) != Some(text));
+    let written = written.map(|(path, text)| Action::Write { path: path.clone(), text: text.clone() });
+    let removed = before.keys().filter(|path| !after.contains_key(*path));
+    written.chain(removed.map(|path| Action::Remove { path: path.clone() })).collect()
 }
 
 impl Member {
@@ -102,7 +96,8 @@ impl Member {
             }
             files.remove(path);
             Ok(())
-        })
+        })?;
+        self.workspace.move_history(path, to)
     }
 
     pub fn delete_file(&self, path: &str) -> Result<()> {
@@ -134,7 +129,8 @@ impl Member {
         let mut after = before.clone();
         change(&mut after)?;
         self.vetted(&self.workspace.catalog()?, &after)?;
-        let mut actions = self.workspace.differences(&before, &after)?;
+        self.workspace.keep_replaced(&before, &after)?;
+        let mut actions = differences(&before, &after);
         actions.extend(also);
         turn.change(&actions)
     }

@@ -129,6 +129,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/conf/{project}/{file}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The texts that a file had before, and its new name if it was renamed. */
+        get: operations["file_history"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/conf/{project}/{file}/sample": {
         parameters: {
             query?: never;
@@ -1193,6 +1210,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/upload/{file}/name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Renames an uploaded file within its folder, and in the datasets that name it. */
+        put: operations["rename_upload"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/users": {
         parameters: {
             query?: never;
@@ -1278,6 +1312,15 @@ export interface components {
          * @enum {string}
          */
         CallBack: "formatDiff" | "coloredDiff" | "brDiff" | "formatSex" | "formatDate" | "formatDistance" | "formatNumber" | "formatRank";
+        /** @description A cell passes if it meets every part that is given. */
+        CellCondition: {
+            /** @description Whether the cell is missing, or holds only spaces. */
+            blank?: boolean | null;
+            equals?: string | null;
+            max?: string | null;
+            /** @description A number, a day, a year or a text. Bounds are included, and keep only cells of their own kind. */
+            min?: string | null;
+        };
         Checked: {
             diagnostics: components["schemas"]["Problem"][];
             recipes: components["schemas"]["RecipeOutline"][];
@@ -1455,6 +1498,12 @@ export interface components {
             /** Format: binary */
             file: string;
         };
+        FileHistory: {
+            /** @description The name that the file has now, if it is gone because it was renamed. */
+            renamed_to?: string | null;
+            /** @description The latest texts that a change replaced, newest first. */
+            versions: components["schemas"]["ReplacedVersion"][];
+        };
         /** @enum {string} */
         Format: "csv" | "fwf" | "json" | "jsonl" | "msgpack" | "parquet" | "arrow" | "xlsx" | "xls" | "ods";
         FunctionReference: {
@@ -1463,6 +1512,8 @@ export interface components {
             name: string;
             signature: string;
         };
+        /** @description `false` for a file with no header, or the header's rank among the rows that are not empty, from 0. */
+        HeaderChoice: boolean | number;
         Health: {
             status: string;
             version: string;
@@ -1764,6 +1815,8 @@ export interface components {
         ProfiledKind: "empty" | "integer" | "decimal" | "date" | "datetime" | "boolean" | "category" | "text";
         Project: {
             files: string[];
+            /** @description Stays the same when the project is renamed. */
+            id: string;
             name: string;
             /** @description The caller's. */
             role: components["schemas"]["Role"];
@@ -1857,6 +1910,9 @@ export interface components {
             last_run?: components["schemas"]["Run"] | null;
             /** @description `project/name` if the caller sees another of the same name. */
             name: string;
+            /** @description The one of `writes` that is its `output`. */
+            output?: string | null;
+            phases: string[];
             project: string;
             /** @description Datasets, with those of the recipes that it calls as steps. */
             reads: string[];
@@ -1874,6 +1930,14 @@ export interface components {
             /** @description The JSON Schema of a YAML file. */
             schema: Record<string, never>;
             steps: components["schemas"]["StepReference"][];
+        };
+        ReplacedVersion: {
+            /**
+             * Format: int64
+             * @description When, in milliseconds since 1970.
+             */
+            replaced: number;
+            yaml: string;
         };
         /** @description A page for people. `Display` gives it as text for a terminal. */
         Report: {
@@ -2052,13 +2116,19 @@ export interface components {
             attachment?: string | null;
             dataset?: string | null;
             encoding?: string | null;
+            header?: components["schemas"]["HeaderChoice"] | null;
+            rename_duplicates?: boolean | null;
             run?: string | null;
             sep?: string | null;
             sheet?: string | null;
             upload?: string | null;
         };
-        /** @description Which rows, in what order. Searching ignores case and accents. */
+        /** @description Which rows, in what order. Case and accents are ignored. */
         RowView: {
+            /** @description By column, what the whole cell must be. */
+            conditions?: {
+                [key: string]: components["schemas"]["CellCondition"];
+            } | null;
             descending?: boolean | null;
             /** @description By column, words that must all be in the cell. */
             filters?: {
@@ -2066,7 +2136,7 @@ export interface components {
             } | null;
             /** @description Words that must all be somewhere in the row. */
             search?: string | null;
-            /** @description A column. Numbers sort by value, before text; blanks come last. */
+            /** @description A column. Numbers sort by value and dates by time, before text; blanks come last. */
             sort?: string | null;
         };
         Run: {
@@ -2761,6 +2831,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Checked"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    file_history: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: string;
+                file: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileHistory"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
@@ -5002,6 +5103,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    rename_upload: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                file: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewName"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Upload"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */

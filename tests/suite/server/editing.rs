@@ -30,6 +30,30 @@ fn a_save_keeps_the_text_and_never_replaces_a_newer_edit() {
 }
 
 #[test]
+fn replaced_versions_follow_their_file_and_reach_no_one_else() {
+    let sandbox = workspace();
+    let served = Served::start(&sandbox);
+    let admin = served.admin();
+    let editor = served.user(&sandbox, "editor", &[("p", "editor")]);
+    let texts = |history: Value| -> Vec<Value> {
+        history["versions"].as_array().unwrap().iter().map(|version| version["yaml"].clone()).collect()
+    };
+    admin.save("p/main.yml", "connectors: {own: {type: filesystem, directory: own}}\n").ok();
+    admin.save("p/main.yml", "# Third\n").ok();
+    assert_eq!(texts(admin.get("/conf/p/main.yml/history").ok()).len(), 2);
+    assert_eq!(texts(editor.get("/conf/p/main.yml/history").ok()), [PROJECT]);
+
+    admin.put("/conf/p/main.yml", json!({"name": "second.yml"})).ok();
+    admin.post("/conf/p", json!({"name": "q"})).ok();
+    admin.put("/conf/q/second.yml", json!({"name": "third.yml"})).ok();
+    assert_eq!(editor.get("/conf/q/main.yml/history").ok()["renamed_to"], "third.yml");
+    assert_eq!(texts(editor.get("/conf/q/third.yml/history").ok()).last().unwrap(), PROJECT);
+
+    admin.put("/conf/p", Value::Null).ok();
+    assert_eq!(admin.get("/conf/p/third.yml/history").ok(), json!({"versions": [], "renamed_to": null}));
+}
+
+#[test]
 fn projects_and_files_are_created_renamed_and_deleted() {
     let sandbox = workspace();
     let served = Served::start(&sandbox);

@@ -90,6 +90,64 @@ fn rows_are_searched_filtered_and_sorted() {
 }
 
 #[test]
+fn cells_are_kept_by_value_blankness_or_range_and_dates_sort_as_dates() {
+    let sandbox = workspace();
+    let rows = "id;sex;born;us;paid\n1;Male;01/02/1938;02/01/1938;9\n2;female;31/01/1950;01/31/1938;10,5\n\
+                3; ;02/01/1938;01/02/1938;n/a\n4;male ;;;100\n";
+    sandbox.write("upload/p/people.csv", rows);
+    let served = Served::start(&sandbox);
+    let ids = |view: Value| {
+        let page = served.admin().post("/rows", json!({"source": {"dataset": "people"}, "view": view})).ok();
+        page["rows"].as_array().unwrap().iter().map(|row| row[0].as_str().unwrap()).collect::<String>()
+    };
+    let kept = |conditions: Value| ids(json!({"conditions": conditions}));
+    assert_eq!(kept(json!({"sex": {"equals": "male"}})), "14");
+    assert_eq!(kept(json!({"sex": {"blank": true}})), "3");
+    assert_eq!(kept(json!({"sex": {"blank": false}, "born": {"blank": false}})), "12");
+    assert_eq!(kept(json!({"paid": {"min": "10"}})), "24");
+    assert_eq!(kept(json!({"paid": {"min": "9", "max": "10.5"}})), "12");
+    assert_eq!(kept(json!({"born": {"min": "15/01/1938", "max": "1950-01-31"}})), "12");
+    assert_eq!(kept(json!({"born": {"max": "1938"}})), "13");
+    assert_eq!(kept(json!({"sex": {"max": "g"}})), "2");
+    assert_eq!(ids(json!({"sort": "born"})), "3124");
+    assert_eq!(ids(json!({"sort": "born", "descending": true})), "2134");
+    assert_eq!(ids(json!({"sort": "us"})), "3214");
+    // The only date that shows the month to be first is filtered out.
+    assert_eq!(ids(json!({"sort": "us", "filters": {"born": "1938"}})), "31");
+}
+
+#[test]
+fn the_header_is_chosen_and_repeated_names_are_numbered() {
+    let sandbox = workspace();
+    sandbox.write("upload/twice.csv", "name;name;name_2;name\na;b;c;d\ne;f;g;h\n");
+    let served = Served::start(&sandbox);
+    let read = |mut source: Value| {
+        source["upload"] = json!("twice.csv");
+        served.admin().post("/rows", json!({"source": source}))
+    };
+    read(json!({})).refused(400, "two columns are named `name`");
+    assert_eq!(read(json!({"rename_duplicates": true})).ok()["columns"], json!(["name", "name_3", "name_2", "name_4"]));
+    assert_eq!(read(json!({"header": 1})).ok()["columns"], json!(["a", "b", "c", "d"]));
+    assert_eq!(read(json!({"header": false})).ok()["total"], 3);
+}
+
+#[test]
+fn a_renamed_file_is_still_read_by_its_datasets() {
+    let sandbox = workspace();
+    sandbox.write("upload/p/other.csv", "a\n1\n");
+    let served = Served::start(&sandbox);
+    let editor = served.user(&sandbox, "editor", &[("p", "editor")]);
+    let rename = |name: &str| editor.put("/upload/p%2Fpeople.csv/name", json!({"name": name}));
+    rename("other.csv").refused(409, "already exists");
+    rename("copied.csv").refused(409, "a dataset already has");
+    rename("sub/people.csv").refused(400, "stays in its folder");
+    assert_eq!(rename("été, ${2027}.csv").ok()["name"], "p/été, ${2027}.csv");
+    assert!(!sandbox.path("upload/p/people.csv").exists());
+    assert_eq!(editor.post("/rows", json!({"source": {"dataset": "people"}})).ok()["total"], 4);
+    rename("again.csv").refused(404, "no file");
+}
+
+#[test]
 fn any_page_is_that_slice_of_the_table() {
     let sandbox = workspace();
     sandbox
