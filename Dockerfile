@@ -3,6 +3,8 @@ WORKDIR /build/frontend
 COPY frontend/package.json frontend/package-lock.json ./
 RUN npm ci --no-audit --no-fund
 COPY frontend/ ./
+COPY docs ../docs
+COPY README.md ../
 RUN npm run build
 
 FROM rust:1.95-slim-bookworm AS program

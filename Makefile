@@ -5,7 +5,7 @@ BINARY := $(TARGET)/$(PROFILE:dev=debug)/matchbook
 DEBUG_BINARY := $(TARGET)/debug/matchbook
 PYTHON := target/python/bin
 OIDC_PROVIDER := target/oidc/bin/oidc-provider-mock
-FRONTEND_SOURCES := $(shell find frontend -type f -not -path '*/node_modules/*' -not -path 'frontend/dist/*')
+FRONTEND_SOURCES := $(shell find frontend -type f -not -path '*/node_modules/*' -not -path 'frontend/dist/*') README.md $(wildcard docs/*)
 
 .PHONY: run build install test test-browser test-python test-services test-install lint reference stress bench package
 

@@ -14,6 +14,7 @@ const DIST = process.env.MATCHBOOK_DIST
 const SHOTS = process.env.MATCHBOOK_SHOTS
 
 const USUAL = { width: 1280, height: 800 }
+const PHONE = { width: 390, height: 844 }
 const WIDE = { width: 1920, height: 1080 }
 
 export interface Workbench {
@@ -37,7 +38,7 @@ async function serveFrom(folder: string, page: Page): Promise<void> {
     (url) => !url.pathname.startsWith('/matchID/'),
     (route) => {
       const file = join(folder, new URL(route.request().url()).pathname)
-      const path = route.request().isNavigationRequest() ? join(folder, 'index.html') : file
+      const path = route.request().isNavigationRequest() && !file.endsWith('.html') ? join(folder, 'index.html') : file
       return route.fulfill({ path, headers: { 'content-security-policy': "default-src 'self'; img-src 'self' data:" } })
     },
   )
@@ -109,7 +110,7 @@ export async function checkScreen(page: Page, name: string): Promise<void> {
     for (const colorScheme of ['dark', 'light'] as const) {
       await page.emulateMedia({ colorScheme })
       if (colorScheme === 'dark') findings.push(...(await seriousFindings(page)))
-      for (const size of [WIDE, USUAL]) {
+      for (const size of [WIDE, PHONE, USUAL]) {
         await page.setViewportSize(size)
         await page.screenshot({ path: join(SHOTS, `${name}-${size.width}-${colorScheme}.png`) })
       }

@@ -10,7 +10,19 @@ const RECIPES = `datasets:
   checked: {connector: upload, table: checked.csv}
   crowd: {connector: upload, table: crowd.csv}
   sums: {connector: upload, table: sums.csv}
+  rejects: {connector: upload, table: rejects.csv}
 recipes:
+  strict:
+    input: people
+    output: checked
+    phases:
+      tidy:
+        - scrub:
+            quarantine: rejects
+            rules: [{rule_type: Date, field: born, params: {date_format: "%d/%m/%Y"}}]
+      judge:
+        - eval: [{town: town.upper()}]
+        - validate: {document: {name: towns, items: [{scope: town, statements: [{type: unique}]}]}}
   check:
     input: people
     output: checked
@@ -59,6 +71,12 @@ test('a run accounts for its rows, and shows its report, its quarantine and what
   await checkScreen(page, 'run-diff')
   await page.getByRole('heading', { level: 1 }).scrollIntoViewIfNeeded()
   await checkScreen(page, 'run')
+  const whole = page.url()
+  await press(page, 'Run one phase')
+  await press(page, 'Run only transform')
+  await page.waitForURL((url) => url.href !== whole)
+  await see(page.getByRole('row', { name: /transform.*eval/ }), '40')
+  expect(await page.getByRole('row', { name: /validate.*scrub/ }).count()).toBe(0)
   await press(page, 'See the output')
   await see(page, '40 rows')
 })
@@ -79,4 +97,20 @@ test('a run is stopped, a failure says why, and both stay in the history', async
   await see(page.getByRole('row', { name: 'slow' }), 'Stopped')
   await see(page.getByRole('row', { name: 'broken' }), 'Failed')
   await checkScreen(page, 'runs')
+})
+
+test('a rejected run shows its phases, and the rows that were bound for a quarantine dataset', async () => {
+  const page = await run('strict')
+  await see(page, 'The data failed its checks')
+  await see(page.getByRole('table', { name: /quarantine\.csv$/ }), 'NOWHEN')
+  await page.getByRole('radio', { name: 'judge' }).check()
+  await see(page, 'What each phase changed')
+  expect(() => workbench.server.read('upload/rejects.csv')).toThrow('ENOENT')
+})
+
+test('the API page leads with an example, and groups its routes', async () => {
+  const page = await workbench.open('/api')
+  await see(page.getByRole('region', { name: 'Runs' }), '/recipes/{recipe}/run')
+  expect(await page.getByRole('heading', { level: 2 }).first().textContent()).toBe('An example')
+  await checkScreen(page, 'api-areas')
 })

@@ -24,7 +24,7 @@ test('a new reviewer signs in, and is offered only what the role allows', async 
   await signIn(page, 'odile', PASSWORD)
   await page.getByRole('link', { name: 'pensions' }).waitFor()
   const offered = await page.getByRole('navigation').getByRole('link').allInnerTexts()
-  expect(offered).toEqual(['Home', 'Review', 'Look-up', 'Datasets', 'Projects', 'Runs', 'API'])
+  expect(offered).toEqual(['Home', 'Review', 'Look-up', 'Datasets', 'Projects', 'Runs', 'API', 'Manual'])
 
   await page.context().clearCookies()
   await see(page, 'Your session has ended')

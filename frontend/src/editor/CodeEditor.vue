@@ -1,23 +1,27 @@
 <script setup lang="ts">
-import { acceptCompletion, autocompletion, type CompletionSource } from '@codemirror/autocomplete'
+import type { CompletionSource } from '@codemirror/autocomplete'
 import { defaultKeymap, history, historyKeymap, indentWithTab } from '@codemirror/commands'
 import { yaml } from '@codemirror/lang-yaml'
 import { bracketMatching, indentOnInput } from '@codemirror/language'
 import { setDiagnostics } from '@codemirror/lint'
+import { diff } from '@codemirror/merge'
 import { searchKeymap } from '@codemirror/search'
-import { EditorState } from '@codemirror/state'
+import { EditorState, Transaction } from '@codemirror/state'
 import { EditorView, highlightActiveLine, keymap, lineNumbers, placeholder } from '@codemirror/view'
 import { onBeforeUnmount, onMounted, useTemplateRef, watch } from 'vue'
 
 import type { Diagnostic } from '@/api/client'
 
 import { t } from './messages'
+import { suggestions } from './suggestions'
 import { theme } from './theme'
 
 const props = defineProps<{
   /** With the text that their places refer to. */
   checked?: { yaml: string; diagnostics: Diagnostic[] }
   complete: CompletionSource
+  /** The saved text that the edits began from. */
+  base: string
 }>()
 const text = defineModel<string>({ required: true })
 const emit = defineEmits<{ line: [line: number] }>()
@@ -48,14 +52,8 @@ onMounted(() => {
       indentOnInput(),
       bracketMatching(),
       placeholder(t.placeholder),
-      autocompletion({ override: [(context) => props.complete(context)], icons: false }),
-      keymap.of([
-        { key: 'Tab', run: acceptCompletion },
-        indentWithTab,
-        ...defaultKeymap,
-        ...historyKeymap,
-        ...searchKeymap,
-      ]),
+      suggestions((context) => props.complete(context)),
+      keymap.of([indentWithTab, ...defaultKeymap, ...historyKeymap, ...searchKeymap]),
       EditorView.domEventHandlers({ beforeinput: typeOver }),
       EditorState.phrases.of(t.phrases),
       EditorView.contentAttributes.of({ 'aria-label': t.editor, tabindex: '0' }),
@@ -68,8 +66,23 @@ onMounted(() => {
 })
 onBeforeUnmount(() => view.destroy())
 
-watch(text, (insert) => {
-  if (insert !== view.state.doc.toString()) view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert } })
+/** Changes only what differs, so that the cursor stays by its text. */
+function become(wanted: string, { undoable }: { undoable: boolean }): void {
+  const differences = diff(view.state.doc.toString(), wanted, { scanLimit: 5000 })
+  const changes = differences.map(({ fromA, toA, fromB, toB }) => ({
+    from: fromA,
+    to: toA,
+    insert: wanted.slice(fromB, toB),
+  }))
+  if (changes.length) view.dispatch({ changes, annotations: Transaction.addToHistory.of(undoable) })
+}
+
+watch([text, () => props.base], ([wanted, base], [, earlierBase]) => {
+  if (wanted === view.state.doc.toString()) return
+  // Undo brings back edits that were dropped, and never takes back what someone else saved.
+  const isTheirs = wanted === base && base !== earlierBase
+  become(isTheirs ? earlierBase : wanted, { undoable: true })
+  if (isTheirs) become(wanted, { undoable: false })
 })
 
 watch(

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import type { CompletionSource } from '@codemirror/autocomplete'
-import { Play, Table2 } from 'lucide-vue-next'
+import { History, Play, Table2 } from 'lucide-vue-next'
 import { computed, onScopeDispose, ref, shallowRef, useTemplateRef, watch } from 'vue'
 import { useRoute } from 'vue-router'
 
@@ -27,6 +27,7 @@ import { complete } from './completion'
 import ConflictDialog from './ConflictDialog.vue'
 import { useDraft } from './draft'
 import { example } from './example'
+import HistoryDialog from './HistoryDialog.vue'
 import { t } from './messages'
 import { focusAt } from './position'
 import ProblemList from './ProblemList.vue'
@@ -80,6 +81,12 @@ watch(
   },
 )
 
+const inHistory = ref(false)
+function restore(text: string): void {
+  draft.text = text.replace(/\r\n?/g, '\n')
+  inHistory.value = false
+}
+
 const comparing = ref(false)
 const run = ref<string>()
 const {
@@ -117,8 +124,9 @@ onScopeDispose(() => removeEventListener('keydown', saveOnKey))
       </AppBadge>
     </template>
     <template #actions>
+      <AppButton variant="ghost" :icon="History" :label="t.history" @click="inHistory = true" />
       <AppButton :disabled="!draft.dirty || busy" @click="save()">{{ common.save }}</AppButton>
-      <AppButton v-if="recipe" variant="primary" :icon="Play" :busy @click="save({ thenRun: recipe.name })">
+      <AppButton v-if="recipe" once variant="primary" :icon="Play" :busy @click="save({ thenRun: recipe.name })">
         {{ t.run(recipe.name) }}
       </AppButton>
     </template>
@@ -142,6 +150,7 @@ onScopeDispose(() => removeEventListener('keydown', saveOnKey))
           ref="editor"
           v-model="draft.text"
           class="grow"
+          :base="draft.base"
           :checked="checked.data"
           :complete="suggestions"
           @line="line = $event"
@@ -176,6 +185,7 @@ onScopeDispose(() => removeEventListener('keydown', saveOnKey))
       </EmptyState>
     </div>
     <p class="muted small">{{ t.keys }}</p>
+    <HistoryDialog v-if="inHistory" :path :yours="draft.text" @close="inHistory = false" @restore="restore" />
     <ConflictDialog
       v-if="comparing && draft.newer"
       :theirs="draft.newer.yaml"

@@ -1,16 +1,47 @@
 <script setup lang="ts">
+import { computed, watch } from 'vue'
+import { useRoute, useRouter } from 'vue-router'
+
 import { useResource } from '@/api/resource'
 import AppPage from '@/ui/AppPage.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
-import { readFile } from '@/workspace/changes'
+import { readFile, readHistory } from '@/workspace/changes'
 import { links } from '@/workspace/links'
-import { projectLabel } from '@/workspace/overview'
+import { findProject, overview, projectLabel, refreshOverview } from '@/workspace/overview'
 
 import EditorDesk from './EditorDesk.vue'
+import { followRenamedFiles } from './kept'
 
 const props = defineProps<{ project: string; file: string }>()
+const route = useRoute()
+const router = useRouter()
 const path = { project: props.project, file: props.file }
-const saved = useResource((signal) => readFile(path, signal), { poll: () => 3000 })
+
+let opened = false
+const saved = useResource(
+  async () => {
+    const file = await readFile(path)
+    if (!opened) await refreshOverview().then(() => followRenamedFiles(path.project))
+    opened = true
+    return file
+  },
+  { poll: () => 3000 },
+)
+
+// If someone renames the file or its project, the editor goes to the new address, where the unsaved edits are found.
+const id = findProject(path.project)?.id
+const owner = computed(() => overview.value.projects.find((project) => project.id === id))
+const renamed = useResource(async () => {
+  if (!owner.value) return undefined
+  const project = owner.value.name
+  if (owner.value.files.includes(path.file)) return project === path.project ? undefined : { project, file: path.file }
+  const { renamed_to } = await readHistory({ project, file: path.file })
+  return renamed_to ? { project, file: renamed_to } : undefined
+})
+watch(
+  () => renamed.data,
+  (to) => to && router.replace(links.editor(to, route.query.recipe?.toString())),
+)
 </script>
 
 <template>

@@ -2,12 +2,17 @@ import type { Completion, CompletionContext, CompletionResult } from '@codemirro
 
 import type { Schemas } from '@/api/client'
 import { dereference, type JsonSchema } from '@/api/jsonSchema'
+import { manualPage } from '@/workspace/links'
 import { overview } from '@/workspace/overview'
 
 import { t } from './messages'
 import { focusAt, placeAfter, type YamlPlace } from './position'
 
 type Reference = Schemas['Reference']
+
+const WORD = String.raw`[\p{L}\p{N}_]`
+/** The name of a file or a dataset is completed whole. */
+const NAME = String.raw`[\p{L}\p{N}_./\-]`
 
 /** The schema, and all that it may stand for. A list stands for its items. */
 function variants(schema: JsonSchema, root: JsonSchema, seen = new Set<JsonSchema>()): JsonSchema[] {
@@ -24,13 +29,34 @@ function schemasAt(keys: string[], root: JsonSchema): JsonSchema[] {
   return keys.reduce(descend, variants(root, root))
 }
 
+/** Documentation, in which a page of the manual is a link. */
+function info(doc: string | undefined): Completion['info'] {
+  if (!doc) return undefined
+  const nodeOf = (part: string): Node | string => {
+    const page = /^docs\/([\w-]+)\.md$/.exec(part)?.[1]
+    if (!page) return part
+    return Object.assign(document.createElement('a'), {
+      href: manualPage(page),
+      target: '_blank',
+      text: t.manual(page),
+    })
+  }
+  return () => {
+    const text = document.createElement('span')
+    text.append(...doc.split('`').map(nodeOf))
+    // The editor must keep the focus, or the list closes before the click.
+    text.onmousedown = (event) => event.preventDefault()
+    return text
+  }
+}
+
 function keyOptions(schemas: JsonSchema[], { steps }: Reference, isStep: boolean): Completion[] {
   return schemas
     .flatMap(({ properties = {} }) => Object.entries(properties))
     .map(([label, { description }]) => {
       const step = isStep ? steps.find(({ name }) => name === label) : undefined
-      const info = step ? [step.doc, step.examples[0]].join('\n\n') : description
-      return { label, apply: `${label}: `, type: 'property', info: info?.replaceAll('`', '') }
+      const doc = step ? [step.doc, step.examples[0]].join('\n\n') : description
+      return { label, apply: `${label}: `, type: 'property', info: info(doc) }
     })
 }
 
@@ -53,7 +79,9 @@ function suggest(
   const schemas = schemasAt(keys, reference.schema as JsonSchema)
   const last = keys.at(-1) ?? ''
   const choices = schemas.flatMap(({ enum: values = [], const: value, description }) =>
-    [...values, value].filter((label) => typeof label === 'string').map((label) => ({ label, info: description })),
+    [...values, value]
+      .filter((label) => typeof label === 'string')
+      .map((label) => ({ label, info: info(description) })),
   )
   const known: Completion[] = [
     ...(inValue ? choices : keyOptions(schemas, reference, last === 'steps')),
@@ -61,15 +89,22 @@ function suggest(
   ]
   if (known.length || !keys.some((key) => key === 'steps' || key === 'phases')) return known
 
+  const named = columns.map((label) => ({ label, detail: t.column, boost: 1 }))
+  const step = keys[keys.includes('phases') ? keys.indexOf('phases') + 2 : keys.indexOf('steps') + 1]
+  // Rules and validation documents hold no Python, but for their expressions.
+  if ((step === 'scrub' || step === 'validate') && !last.startsWith('expression')) {
+    return /(fields?|scope)$/.test(last) ? named : []
+  }
+
   // Methods are named after their type, as in `str.upper`.
   const functions = reference.functions
     .filter(({ name }) => inValue && name.includes('.') === afterDot)
     .map(({ name, signature, doc }) => ({
       label: name.replace(/.*\./, ''),
       detail: signature.slice(name.length),
-      info: doc.replaceAll('`', ''),
+      info: info(doc),
     }))
-  return afterDot ? functions : [...columns.map((label) => ({ label, detail: t.column, boost: 1 })), ...functions]
+  return afterDot ? functions : [...named, ...functions]
 }
 
 /** Completes steps, options and their values, functions, and the columns that reach the step under the cursor. */
@@ -80,7 +115,9 @@ export function complete(
 ): CompletionResult | null {
   const line = context.state.doc.lineAt(context.pos)
   const typed = line.text.slice(0, context.pos - line.from)
-  const word = /[\p{L}\p{N}_]*$/u.exec(typed)?.[0] ?? ''
+  const place = placeAfter(context.state.sliceDoc(0, context.pos))
+  const letters = place.inValue && declaredNames(place.keys.at(-1) ?? '').length ? NAME : WORD
+  const word = new RegExp(`${letters}*$`, 'u').exec(typed)?.[0] ?? ''
   if ((!word && !context.explicit) || /(^|\s)#/.test(typed)) return null
 
   const focus = focusAt(recipes, line.number)
@@ -90,7 +127,6 @@ export function complete(
     .filter((stage) => stage.columns.length)
     .slice(-2)
     .flatMap((stage) => stage.columns)
-  const place = placeAfter(context.state.sliceDoc(0, context.pos))
   const options = suggest(place, reference, [...new Set(columns)], typed.endsWith(`.${word}`))
-  return { from: context.pos - word.length, options, validFor: /^[\p{L}\p{N}_]*$/u }
+  return { from: context.pos - word.length, options, validFor: new RegExp(`^${letters}*$`, 'u') }
 }

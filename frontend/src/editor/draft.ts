@@ -1,14 +1,17 @@
-import { reactive, watch } from 'vue'
+import { onScopeDispose, reactive, watch } from 'vue'
 
 import { hasStatus, type Schemas } from '@/api/client'
-import { account } from '@/session/session'
 import { type ConfigFile, readFile, saveFile } from '@/workspace/changes'
 import { refreshOverview } from '@/workspace/overview'
+
+import { findKept, keep, newKey } from './kept'
 
 type Saved = Schemas['YamlFile']
 
 export interface Draft {
   text: string
+  /** The saved text that the edits began from. */
+  readonly base: string
   readonly dirty: boolean
   /** The text came from an earlier visit, and was never saved. */
   restored: boolean
@@ -25,8 +28,8 @@ const normalised = ({ yaml, version }: Saved): Saved => ({ yaml: yaml.replace(/\
 
 /** The edits to a file. They stay in the browser's storage until they are saved, whatever happens to the page. */
 export function useDraft(path: ConfigFile, onServer: () => Saved): Draft {
-  const key = `draft ${account.value?.name} ${path.project}/${path.file}`
-  const kept = JSON.parse(localStorage.getItem(key) ?? 'null') as { text: string; base: Saved } | null
+  const key = newKey(path)
+  const kept = findKept(path)
   const state = reactive({ base: kept?.base ?? normalised(onServer()) })
   /** Versions that we replaced. A slow answer may still show one of them. */
   const replaced = new Set<string>()
@@ -34,10 +37,13 @@ export function useDraft(path: ConfigFile, onServer: () => Saved): Draft {
 
   const draft: Draft = reactive<Draft>({
     text: kept?.text ?? state.base.yaml,
+    get base() {
+      return state.base.yaml
+    },
     get dirty() {
       return this.text !== state.base.yaml
     },
-    restored: kept !== null,
+    restored: kept !== undefined,
     newer: undefined,
     async save(replacing = state.base) {
       const yaml = draft.text
@@ -53,7 +59,8 @@ export function useDraft(path: ConfigFile, onServer: () => Saved): Draft {
       } finally {
         saving = false
       }
-      await refreshOverview()
+      // The file is saved whatever comes of this, and the overview is asked for again every few seconds.
+      refreshOverview().catch(() => undefined)
       return !draft.newer
     },
     discard: () => adopt(draft.newer ?? state.base),
@@ -71,11 +78,23 @@ export function useDraft(path: ConfigFile, onServer: () => Saved): Draft {
     else draft.newer = saved
   }
 
+  /** Restored edits stay in the entry that they came from until they change here: its tab may still be open. */
+  let borrowed = kept?.key
+  function store(): void {
+    if (draft.dirty) keep(key, { text: draft.text, base: state.base })
+    else localStorage.removeItem(key)
+    if (borrowed) localStorage.removeItem(borrowed)
+    borrowed = undefined
+  }
+
+  /** Another tab has carried on from these edits, which are still wanted here. */
+  function storeAgain(event: StorageEvent): void {
+    if (event.key === key && draft.dirty) store()
+  }
+
+  watch([() => draft.text, () => state.base], store)
   watch(onServer, (saved) => saving || replaced.delete(saved.version) || notice(saved), { immediate: true })
-  watch(
-    () => draft.dirty && JSON.stringify({ text: draft.text, base: state.base }),
-    (edits) => (edits ? localStorage.setItem(key, edits) : localStorage.removeItem(key)),
-    { immediate: true },
-  )
+  addEventListener('storage', storeAgain)
+  onScopeDispose(() => removeEventListener('storage', storeAgain))
   return draft
 }

@@ -19,6 +19,17 @@ test.each([
   ],
   ['datasets:\n  a: {connector: upload, ta', 'datasets a', false],
   ['datasets:\n  a: {table: {regex: x}, select: [a, b], connector: up', 'datasets a connector', true],
+  [
+    `${RECIPE}      - scrub:\n          rules:\n            - {rule_type: Date, fi`,
+    'recipes r steps scrub rules',
+    false,
+  ],
+  [`${RECIPE}      - scrub: {rules: [{params: {regex: 'a{2', st`, 'recipes r steps scrub rules params', false],
+  [
+    `${RECIPE}      - validate:\n          items: [{statements: [{type: un`,
+    'recipes r steps validate items statements type',
+    true,
+  ],
   ['datasets:\n  a: {connector: upload}\n  ', 'datasets', false],
 ])('%j is under "%s"', (before, keys, inValue) => {
   const place = placeAfter(before)

@@ -14,6 +14,8 @@ export function placeAfter(before: string): YamlPlace {
   const lines = before.split('\n')
   let open: { indent: number; key: string; value: string }[] = []
   let startsKey = false
+  /** A list's item that is written between brackets. */
+  let item = ''
   for (const [index, line] of lines.entries()) {
     if (index < lines.length - 1 && /^\s*(#|$)/.test(line)) continue
     const [, spaces = '', dashes = '', key, rest = ''] = LINE.exec(line) ?? []
@@ -21,20 +23,25 @@ export function placeAfter(before: string): YamlPlace {
     open = open.filter(({ indent }) => indent < spaces.length + (dashes ? 1 : 0))
     const parent = open.at(-1)
     startsKey = false
+    item = key === undefined && dashes && !parent?.value ? rest : ''
     if (parent?.value) parent.value += ` ${line}`
     else if (key === undefined) startsKey = true
     else open.push({ indent: spaces.length + dashes.length, key, value: rest.replace(/(^| )#.*/, '') })
   }
   const keys = open.map(({ key }) => key)
-  const value = open.at(-1)?.value ?? ''
-  if (!value.startsWith('{')) return { keys, inValue: !startsKey }
+  const value = item || (open.at(-1)?.value ?? '')
+  if (!/^\s*[{[]/.test(value)) return { keys, inValue: !startsKey }
 
-  const inner: (string | undefined)[] = []
-  for (const [token, key] of value.replace(/\[[^\]]*(\]|$)/g, '').matchAll(/(\w+): |[{},]/g)) {
-    if (token !== '{') inner.pop()
-    if (token !== '}') inner.push(key)
+  const brackets: { isMap: boolean; key?: string }[] = []
+  for (const [token, key] of value.matchAll(/(?:"[^"]*"|'[^']*')|([\w%]+): |[{}[\],]/g)) {
+    const innermost = brackets.at(-1)
+    if (token === '{' || token === '[') brackets.push({ isMap: token === '{' })
+    else if (token === '}' || token === ']') brackets.pop()
+    else if (innermost?.isMap && (key || token === ',')) innermost.key = key
   }
-  return { keys: [...keys, ...inner.filter((key) => key !== undefined)], inValue: inner.at(-1) !== undefined }
+  const innermost = brackets.at(-1)
+  const inner = brackets.flatMap(({ key }) => key ?? [])
+  return { keys: [...keys, ...inner], inValue: !innermost?.isMap || innermost.key !== undefined }
 }
 
 export interface Focus {

@@ -44,6 +44,7 @@ export const theme = [
     '.cm-tooltip-autocomplete ul li[aria-selected]': { background: 'var(--accent-soft)', color: 'var(--accent)' },
     '.cm-completionDetail': { color: 'var(--muted)', fontStyle: 'normal' },
     '.cm-tooltip.cm-completionInfo': { margin: '0 4px', padding: '8px 12px', whiteSpace: 'pre-wrap' },
+    '.cm-completionInfo a': { color: 'var(--accent)' },
     '.cm-diagnostic': { maxWidth: '480px', padding: '6px 10px' },
   }),
 ]

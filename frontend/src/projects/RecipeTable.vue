@@ -30,7 +30,9 @@ defineProps<{ recipes: Recipe[] }>()
         </RouterLink>
         <span v-else class="muted">{{ recipe.runnable ? t.never : t.stepOnly }}</span>
       </td>
-      <td class="number"><RunButton :recipe small /></td>
+      <td>
+        <div class="row end"><RunButton :recipe small /></div>
+      </td>
     </tr>
   </AppTable>
 </template>

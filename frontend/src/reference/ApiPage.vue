@@ -21,13 +21,24 @@ const document = useResource(
     },
 )
 const search = ref('')
-const example = `curl -H "Authorization: Bearer $TOKEN" ${location.origin}${prefix}/overview`
+const example = `API=${location.origin}${prefix}
+call() { curl -H "Authorization: Bearer $TOKEN" "$@"; }
 
-const routes = computed(() =>
-  Object.entries(document.data?.paths ?? {})
+call -F file=@clients.csv "$API/upload?overwrite=true"
+call -X PUT "$API/recipes/clients_match/run"
+call "$API/recipes/clients_match/log"
+call -o result.xlsx "$API/datasets/clients_match_result/download"`
+
+/** The routes that the search keeps, by area. The areas that scripts use most come first. */
+const areas = computed(() => {
+  const routes = Object.entries(document.data?.paths ?? {})
     .flatMap(([path, methods]) => Object.entries(methods).map(([method, operation]) => ({ method, path, operation })))
-    .filter(({ path, operation }) => `${path} ${operation.summary}`.toLowerCase().includes(search.value.toLowerCase())),
-)
+    .filter(({ path, operation }) => `${path} ${operation.summary}`.toLowerCase().includes(search.value.toLowerCase()))
+  const tags = new Set([...Object.keys(t.areas), ...routes.map(({ operation }) => operation.tags[0])])
+  return [...tags]
+    .map((tag) => ({ title: t.areas[tag] ?? tag, routes: routes.filter(({ operation }) => operation.tags[0] === tag) }))
+    .filter(({ routes }) => routes.length)
+})
 </script>
 
 <template>
@@ -35,16 +46,21 @@ const routes = computed(() =>
     <template #actions>
       <AppButton :icon="Download" :href="`${prefix}/openapi.json`">{{ t.document }}</AppButton>
     </template>
+    <AppSection :title="t.example" :text="t.exampleText">
+      <pre tabindex="0">{{ example }}</pre>
+    </AppSection>
     <TokenList />
-    <pre>{{ example }}</pre>
     <AppSection :title="t.routes">
       <template #actions>
         <input v-model.trim="search" type="search" :placeholder="common.search" :aria-label="common.search" />
       </template>
       <AsyncContent v-slot="{ data }" :resource="document">
-        <div class="card flush">
-          <ApiRoute v-for="route in routes" :key="route.method + route.path" v-bind="route" :document="data" />
-        </div>
+        <section v-for="{ title, routes } in areas" :key="title" class="stack tight" :aria-label="title">
+          <h3>{{ title }}</h3>
+          <div class="card flush">
+            <ApiRoute v-for="route in routes" :key="route.method + route.path" v-bind="route" :document="data" />
+          </div>
+        </section>
       </AsyncContent>
     </AppSection>
   </AppPage>

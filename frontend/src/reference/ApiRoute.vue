@@ -14,6 +14,7 @@ interface Body {
 }
 
 export interface Operation {
+  tags: [area: string]
   summary?: string
   description?: string
   parameters?: { name: string; in: string; description?: string }[]

@@ -3,6 +3,7 @@ import { ref } from 'vue'
 
 import { api, call } from '@/api/client'
 import { useResource } from '@/api/resource'
+import AppSection from '@/ui/AppSection.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import SegmentedControl from '@/ui/SegmentedControl.vue'
 
@@ -17,12 +18,14 @@ const shown = ref(0)
 </script>
 
 <template>
-  <AsyncContent v-slot="{ data }" :resource="diffs">
-    <SegmentedControl
-      v-model="shown"
-      :label="t.phase"
-      :options="data.map(({ phase }, value) => ({ value, label: phase }))"
-    />
-    <ReportView v-for="{ phase, report } in data.slice(shown, shown + 1)" :key="phase" :report />
-  </AsyncContent>
+  <AppSection v-if="diffs.data?.length !== 0" :title="t.phases">
+    <AsyncContent v-slot="{ data }" :resource="diffs">
+      <SegmentedControl
+        v-model="shown"
+        :label="t.phase"
+        :options="data.map(({ phase }, value) => ({ value, label: phase }))"
+      />
+      <ReportView v-for="{ phase, report } in data.slice(shown, shown + 1)" :key="phase" :report />
+    </AsyncContent>
+  </AppSection>
 </template>

@@ -32,7 +32,7 @@ const figures = computed(() => [
 // Only a recipe's latest run keeps the checkpoints that phases are compared on.
 const hasDiffs = computed(
   () =>
-    report.status === 'done' &&
+    ['done', 'rejected'].includes(report.status) &&
     report.steps.some(({ phase }) => phase) &&
     overview.value.recipes.some(({ last_run }) => last_run?.id === report.id),
 )
@@ -61,9 +61,15 @@ const hasDiffs = computed(
       :label="t.setAside"
       :options="attachments.map((name) => ({ value: name, label: name }))"
     />
-    <RowBrowser :key="attachment" class="aside" :source="{ run: report.id, attachment }" :label="attachment" />
+    <RowBrowser
+      :key="attachment"
+      class="aside"
+      :source="{ run: report.id, attachment }"
+      :label="attachment"
+      :kept-as="attachment"
+    />
   </AppSection>
-  <AppSection v-if="hasDiffs" :title="t.phases"><PhaseDiffs :run="report.id" /></AppSection>
+  <PhaseDiffs v-if="hasDiffs" :run="report.id" />
 </template>
 
 <style scoped>

@@ -47,8 +47,8 @@ const subtitle = computed(
       <AppButton v-if="matchSummary(written)" variant="primary" :icon="Blend" :to="links.match(recipe.name)">
         {{ t.seeMatches }}
       </AppButton>
-      <template v-else-if="written?.output">
-        <AppButton :variant="review ? undefined : 'primary'" :icon="Table2" :to="links.dataset(written.output)">
+      <template v-else-if="written?.location && recipe.output">
+        <AppButton :variant="review ? undefined : 'primary'" :icon="Table2" :to="links.dataset(recipe.output)">
           {{ t.seeOutput }}
         </AppButton>
         <AppButton v-if="review" variant="primary" :icon="ListChecks" :to="links.review(review)">

@@ -50,6 +50,8 @@ export const t = defineMessages(
     phases: 'What each phase changed',
     phase: 'Phase',
     log: 'Log',
+    onePhase: 'Run one phase',
+    runPhase: (phase: string) => `Run only ${phase}`,
   },
   {
     runs: 'Exécutions',
@@ -100,5 +102,7 @@ export const t = defineMessages(
     phases: 'Ce que chaque phase a changé',
     phase: 'Phase',
     log: 'Journal',
+    onePhase: 'Exécuter une seule phase',
+    runPhase: (phase) => `Exécuter seulement ${phase}`,
   },
 )

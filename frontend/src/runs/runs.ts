@@ -10,8 +10,8 @@ export function isActive(run: Run | null | undefined): boolean {
   return run?.status === 'queued' || run?.status === 'running'
 }
 
-export async function startRun(recipe: string): Promise<Run> {
-  const run = await call(api.PUT('/recipes/{recipe}/run', { params: { path: { recipe } } }))
+export async function startRun(recipe: string, phase?: string): Promise<Run> {
+  const run = await call(api.PUT('/recipes/{recipe}/run', { params: { path: { recipe }, query: { phase } } }))
   await refreshOverview()
   return run
 }

@@ -2,6 +2,7 @@
 import {
   Activity,
   Blend,
+  BookOpen,
   Braces,
   Files,
   House,
@@ -16,6 +17,7 @@ import { computed, ref } from 'vue'
 import { useRoute } from 'vue-router'
 
 import { account, can } from '@/session/session'
+import { manualPage } from '@/workspace/links'
 
 import { t } from './messages'
 import SettingsDialog from './SettingsDialog.vue'
@@ -65,6 +67,10 @@ const groups = computed(() =>
         </RouterLink>
       </li>
     </ul>
+    <a class="item manual" :href="manualPage()" target="_blank" :title="t.manual">
+      <BookOpen :size="17" aria-hidden="true" />
+      <span class="label">{{ t.manual }}</span>
+    </a>
     <button class="item account" :aria-label="`${t.settings}, ${account?.name}`" @click="inSettings = true">
       <Settings :size="17" aria-hidden="true" />
       <span class="label truncate">{{ account?.name }}</span>
@@ -118,9 +124,13 @@ nav {
   color: var(--accent);
 }
 
+.manual {
+  flex: none;
+  margin-block: auto calc(-1 * var(--space-4));
+}
+
 .account {
   flex: none;
-  margin-top: auto;
 }
 
 @media (width < 1000px) {

@@ -12,6 +12,8 @@ const props = defineProps<{
   busy?: boolean
   disabled?: boolean
   submit?: boolean
+  /** A double click counts as one, even if the work of the first has ended. */
+  once?: boolean
   to?: RouteLocationRaw
   /** The address of a download. */
   href?: string
@@ -23,6 +25,10 @@ const element = computed(() => {
   const attributes = { type: props.submit ? 'submit' : 'button', disabled: props.disabled || props.busy }
   return { is: 'button', attributes }
 })
+
+function dropRepeat(event: MouseEvent): void {
+  if (props.once && event.detail > 1) event.stopImmediatePropagation()
+}
 </script>
 
 <template>
@@ -32,6 +38,7 @@ const element = computed(() => {
     :class="['button', variant, { small, square: !$slots.default }]"
     :aria-label="label"
     :title="label"
+    @click="dropRepeat"
   >
     <LoaderCircle v-if="busy" class="spin" :size="16" aria-hidden="true" />
     <component :is="icon" v-else-if="icon" :size="16" aria-hidden="true" />

@@ -1,6 +1,6 @@
-import { ref, type Ref, shallowRef } from 'vue'
+import { ref, type Ref, shallowRef, watch } from 'vue'
 
-import { ApiError, hasStatus, onSignedInAgain } from '@/api/client'
+import { ApiError, hasStatus, onSignedInAgain, reachable } from '@/api/client'
 
 import type { Tone } from './tone'
 
@@ -55,5 +55,6 @@ export function useAction<Arguments extends unknown[]>(
     busy.value = false
   }
   onSignedInAgain(() => hasStatus(error.value, 401) && (error.value = undefined))
+  watch(reachable, (now) => now && hasStatus(error.value, 0) && (error.value = undefined))
   return { run, busy, error }
 }

@@ -1,4 +1,4 @@
-import { api, ApiError, call } from '@/api/client'
+import { api, ApiError, call, type Schemas } from '@/api/client'
 import { common } from '@/i18n/common'
 import { confirm } from '@/ui/questions'
 import { toast } from '@/ui/toasts'
@@ -22,14 +22,23 @@ export async function confirmDelete(
 
 export type ConfigFile = { project: string; file: string }
 
+/** A file is small, so a request that takes this long will get no answer. */
+const PATIENCE_MS = 10_000
+
 /** Saves over `version`, and answers the new one. Without a version, the file must not exist yet. */
 export async function saveFile(path: ConfigFile, yaml: string, version = ''): Promise<string> {
-  const saved = await call(api.POST('/conf/{project}/{file}', { params: { path }, body: { yaml, version } }))
+  const signal = AbortSignal.timeout(PATIENCE_MS)
+  const saved = await call(api.POST('/conf/{project}/{file}', { params: { path }, body: { yaml, version }, signal }))
   return saved.version
 }
 
-export function readFile(path: ConfigFile, signal?: AbortSignal): Promise<{ yaml: string; version: string }> {
+export function readFile(path: ConfigFile): Promise<Schemas['YamlFile']> {
+  const signal = AbortSignal.timeout(PATIENCE_MS)
   return call(api.GET('/conf/{project}/{file}/versioned', { params: { path }, signal }))
+}
+
+export function readHistory(path: ConfigFile): Promise<Schemas['FileHistory']> {
+  return call(api.GET('/conf/{project}/{file}/history', { params: { path } }))
 }
 
 /** Saves a new file of declarations as `name`.yml, unless it has a mistake or its name is in use. */

@@ -16,3 +16,8 @@ export const links = {
     query: { recipe },
   }),
 }
+
+/** The manual is plain pages beside the workbench, made from `docs/`. */
+export function manualPage(page = 'index'): string {
+  return `/manual/${page}.html`
+}
