@@ -9,6 +9,7 @@ import { can } from '@/session/session'
 import ActionMenu from '@/ui/ActionMenu.vue'
 import NameDialog from '@/ui/NameDialog.vue'
 import { confirmDelete } from '@/workspace/changes'
+import { whatBreaks } from '@/workspace/dependents'
 import { links } from '@/workspace/links'
 import { type Dataset, ownName, refreshOverview } from '@/workspace/overview'
 
@@ -29,12 +30,12 @@ async function rename(name: string): Promise<void> {
 
 function clear(): Promise<boolean> {
   const request = (): Promise<unknown> => call(api.DELETE('/datasets/{dataset}', { params: params.value }))
-  return confirmDelete(props.dataset.table, t.clearText, request)
+  return confirmDelete(props.dataset.table, `${t.clearText} ${whatBreaks([props.dataset])}`, request)
 }
 
 async function undeclare(): Promise<void> {
   const request = (): Promise<unknown> => call(api.DELETE('/datasets/{dataset}/declaration', { params: params.value }))
-  const deleted = await confirmDelete(props.dataset.name, t.undeclareText, request)
+  const deleted = await confirmDelete(props.dataset.name, `${t.undeclareText} ${whatBreaks([props.dataset])}`, request)
   if (deleted && route.name === 'dataset') await router.replace('/datasets')
 }
 

@@ -4,11 +4,10 @@ import { SearchX, X } from 'lucide-vue-next'
 import { computed, ref, shallowRef, useTemplateRef, watch } from 'vue'
 
 import { common } from '@/i18n/common'
+import { useKeptInAddress } from '@/ui/address'
 import AppButton from '@/ui/AppButton.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import EmptyState from '@/ui/EmptyState.vue'
-import FormDialog from '@/ui/FormDialog.vue'
-import FormField from '@/ui/FormField.vue'
 import JournalNotes from '@/ui/JournalNotes.vue'
 import SegmentedControl from '@/ui/SegmentedControl.vue'
 import { useSettled } from '@/ui/settled'
@@ -16,6 +15,8 @@ import VirtualTable from '@/ui/VirtualTable.vue'
 
 import ColumnHeader from './ColumnHeader.vue'
 import DownloadButton from './DownloadButton.vue'
+import FilterDialog from './FilterDialog.vue'
+import { describe, type Filter, isComplete, viewOf } from './filters'
 import { t } from './messages'
 import { type Source, useRows } from './rows'
 
@@ -26,6 +27,12 @@ const props = defineProps<{
   downloadedElsewhere?: boolean
   /** Columns to show before the others. */
   leading?: string[]
+  /** What to call a column, if not by its name. */
+  titles?: Map<string, string>
+  /** The column that the rows are sorted by at first. */
+  sortedBy?: string
+  /** The key of its choices in the page's address, where a page has several tables. */
+  keptAs?: string
   /** Filters on one column that are a click away. The empty value keeps every row. */
   shortcut?: { column: string; options: { value: string; label: string }[] }
 }>()
@@ -33,16 +40,30 @@ const props = defineProps<{
 /** Browsers refuse elements much taller than this many rows. */
 const BROWSABLE = 250_000
 
-const typed = ref('')
-const search = useSettled(() => typed.value.trim(), 250)
-const filters = ref(new Map<string, string>())
-const isNarrowed = computed(() => search.value !== '' || filters.value.size > 0)
-const sorted = shallowRef<{ column: string; descending: boolean }>()
-const editing = ref<{ column: string; text: string }>()
+interface Choices {
+  search: string
+  filters: Filter[]
+  sorted: { column: string; descending: boolean } | null
+}
+
+const unchanged = (): Choices => ({
+  search: '',
+  filters: [],
+  sorted: props.sortedBy ? { column: props.sortedBy, descending: false } : null,
+})
+const choices = useKeptInAddress(props.keptAs ?? 'view', unchanged())
+const typed = ref(choices.value.search)
+watch(
+  useSettled(() => typed.value.trim(), 250),
+  (search) => (choices.value.search = search),
+)
+const isNarrowed = computed(() => choices.value.search !== '' || choices.value.filters.length > 0)
+const sorted = computed(() => choices.value.sorted ?? undefined)
+const editing = shallowRef<Filter>()
 
 const view = computed(() => ({
-  search: search.value || undefined,
-  filters: Object.fromEntries(filters.value),
+  search: choices.value.search || undefined,
+  ...viewOf(choices.value.filters),
   sort: sorted.value?.column,
   descending: sorted.value?.descending,
 }))
@@ -71,42 +92,50 @@ watch(
   () => table.value?.scrollToTop(),
 )
 
+const titleOf = (column: string): string => props.titles?.get(column) ?? column
+const filterOn = (column?: string): Filter | undefined =>
+  choices.value.filters.find((filter) => filter.column === column)
+
 function sortBy(column: string): void {
-  if (sorted.value?.column !== column) sorted.value = { column, descending: false }
-  else sorted.value = sorted.value.descending ? undefined : { column, descending: true }
+  if (sorted.value?.column !== column) choices.value.sorted = { column, descending: false }
+  else choices.value.sorted = sorted.value.descending ? null : { column, descending: true }
 }
 
-function setFilter({ column = '', text = '' } = {}): void {
-  if (text) filters.value.set(column, text)
-  else filters.value.delete(column)
+function setFilter(column: string, filter?: Filter): void {
+  const others = choices.value.filters.filter((other) => other.column !== column)
+  choices.value.filters = filter && isComplete(filter) ? [...others, filter] : others
 }
 
-const listed = computed(() => [...filters.value].filter(([column, text]) => !isShortcut(column, text)))
-const isShortcut = (column: string, text: string): boolean =>
-  column === props.shortcut?.column && props.shortcut.options.some(({ value }) => value === text)
+/** The way out when the address names a column that the table no longer has. */
+function showAll(): void {
+  typed.value = ''
+  choices.value = unchanged()
+}
+
+const isShortcut = ({ column, test, text }: Filter): boolean =>
+  column === props.shortcut?.column && test === 'equals' && props.shortcut.options.some(({ value }) => value === text)
+const listed = computed(() => choices.value.filters.filter((filter) => !isShortcut(filter)))
 
 const kept = computed({
-  get: () => filters.value.get(props.shortcut?.column ?? '') ?? '',
-  set: (text) => setFilter({ column: props.shortcut?.column, text }),
+  get: () => choices.value.filters.find(isShortcut)?.text ?? '',
+  set(text) {
+    const column = props.shortcut?.column ?? ''
+    setFilter(column, { column, test: 'equals', text })
+  },
 })
 </script>
 
 <template>
   <div class="stack tight grow">
     <div class="row wrap">
-      <SegmentedControl v-if="shortcut" v-model="kept" :label="shortcut.column" :options="shortcut.options" />
+      <SegmentedControl v-if="shortcut" v-model="kept" :label="titleOf(shortcut.column)" :options="shortcut.options" />
       <input v-model="typed" type="search" :placeholder="t.searchRows" :aria-label="t.searchRows" />
-      <AppButton
-        v-for="[column, text] in listed"
-        :key="column"
-        small
-        :title="t.removeFilter(column)"
-        @click="filters.delete(column)"
-      >
-        {{ column }}: {{ text }}
-        <X :size="14" role="img" :aria-label="t.removeFilter(column)" />
+      <AppButton v-for="filter in listed" :key="filter.column" small class="chip" @click="setFilter(filter.column)">
+        <span class="truncate">{{ describe({ ...filter, column: titleOf(filter.column) }) }}</span>
+        <X :size="14" role="img" :aria-label="t.removeFilter(titleOf(filter.column))" />
       </AppButton>
-      <span class="grow number muted" role="status">
+      <AppButton v-if="first.error && (isNarrowed || sorted)" small @click="showAll">{{ t.showAll }}</AppButton>
+      <span class="count number muted" role="status">
         <template v-if="first.loading">{{ common.loading }}</template>
         <template v-else-if="!first.error">{{ total === undefined ? t.counting : common.rows(total) }}</template>
       </span>
@@ -114,8 +143,9 @@ const kept = computed({
       <DownloadButton v-else-if="isNarrowed" :source :view>{{ t.downloadThese }}</DownloadButton>
     </div>
     <AsyncContent v-slot="{ data }" :resource="first">
+      <slot v-if="available && $slots.default" :columns="data.columns" :count="available" :row :need :view />
       <VirtualTable
-        v-if="available"
+        v-else-if="available"
         ref="table"
         class="rows"
         :label
@@ -127,12 +157,12 @@ const kept = computed({
       >
         <template #header="{ column }">
           <ColumnHeader
-            :column
+            :column="titleOf(column)"
             :sorted="sorted?.column === column"
             :descending="sorted?.descending"
-            :filtered="filters.has(column)"
+            :filtered="filterOn(column) !== undefined"
             @sort="sortBy(column)"
-            @filter="editing = { column, text: filters.get(column) ?? '' }"
+            @filter="editing = filterOn(column) ?? { column, test: 'contains' }"
           />
         </template>
       </VirtualTable>
@@ -146,15 +176,13 @@ const kept = computed({
       <p v-if="available > BROWSABLE" class="muted small">{{ t.firstOnly(BROWSABLE) }}</p>
       <JournalNotes :notes="data.notes" warnings-only />
     </AsyncContent>
-    <FormDialog
+    <FilterDialog
       v-if="editing"
-      :title="t.filter(editing.column)"
-      :action="t.apply"
-      :save="async () => setFilter(editing)"
+      :filter="editing"
+      :name="titleOf(editing.column)"
+      @apply="setFilter($event.column, $event)"
       @close="editing = undefined"
-    >
-      <FormField :label="t.contains"><input v-model.trim="editing.text" /></FormField>
-    </FormDialog>
+    />
   </div>
 </template>
 
@@ -163,5 +191,13 @@ const kept = computed({
 .rows {
   flex: auto;
   min-height: 66px;
+}
+
+.count {
+  flex: 1 0 auto;
+}
+
+.chip {
+  max-width: 100%;
 }
 </style>

@@ -7,6 +7,7 @@ import { stringify } from 'yaml'
 import DataExplorer from '@/datasets/DataExplorer.vue'
 import { common } from '@/i18n/common'
 import { EVERY_PROJECT } from '@/session/session'
+import { useKeptInAddress } from '@/ui/address'
 import AppButton from '@/ui/AppButton.vue'
 import AppPage from '@/ui/AppPage.vue'
 import FormDialog from '@/ui/FormDialog.vue'
@@ -23,7 +24,7 @@ import { declaration, type FileSource, nameAfter } from './source'
 const props = defineProps<{ upload: string }>()
 const router = useRouter()
 
-const source = ref<FileSource>({ upload: props.upload })
+const source = useKeptInAddress<FileSource>('reading', { upload: props.upload })
 const declaring = ref(false)
 const owner = projectOfUpload(props.upload)
 const project = ref(owner === EVERY_PROJECT || !owner ? MAIN_PROJECT : owner)

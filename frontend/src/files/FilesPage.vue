@@ -1,5 +1,6 @@
 <script setup lang="ts">
-import { Trash2 } from 'lucide-vue-next'
+import { Pencil, Trash2 } from 'lucide-vue-next'
+import { ref } from 'vue'
 
 import { api, call } from '@/api/client'
 import { formatBytes, formatDate } from '@/i18n'
@@ -9,18 +10,23 @@ import AppPage from '@/ui/AppPage.vue'
 import AppTable from '@/ui/AppTable.vue'
 import { toast } from '@/ui/toasts'
 import { confirmDelete } from '@/workspace/changes'
+import { whatBreaks } from '@/workspace/dependents'
 import { links } from '@/workspace/links'
 import { type Dataset, overview } from '@/workspace/overview'
 
 import DropZone from './DropZone.vue'
 import { t } from './messages'
+import RenameDialog from './RenameDialog.vue'
+
+const renaming = ref<string>()
 
 function readers(file: string): Dataset[] {
   return overview.value.datasets.filter(({ connector, table }) => connector === 'upload' && table === file)
 }
 
 function remove(file: string): Promise<boolean> {
-  return confirmDelete(file, t.deleteText, () => call(api.DELETE('/upload/{file}', { params: { path: { file } } })))
+  const consequence = `${t.deleteText} ${whatBreaks(readers(file))}`
+  return confirmDelete(file, consequence, () => call(api.DELETE('/upload/{file}', { params: { path: { file } } })))
 }
 </script>
 
@@ -44,10 +50,14 @@ function remove(file: string): Promise<boolean> {
         <td class="number">
           <ActionMenu
             :label="common.actionsOn(name)"
-            :items="[{ label: common.delete, icon: Trash2, run: () => remove(name) }]"
+            :items="[
+              { label: common.rename, icon: Pencil, run: () => (renaming = name) },
+              { label: common.delete, icon: Trash2, run: () => remove(name) },
+            ]"
           />
         </td>
       </tr>
     </AppTable>
+    <RenameDialog v-if="renaming" :file="renaming" @close="renaming = undefined" />
   </AppPage>
 </template>

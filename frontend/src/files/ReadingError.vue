@@ -13,14 +13,22 @@ import type { FileSource } from './source'
 const props = defineProps<{ error: unknown; retry?: () => void }>()
 const source = defineModel<FileSource>({ required: true })
 
-const isEncoding = computed(() => describe(props.error).includes('`encoding`') && !source.value.encoding)
+/** The server's hint names the option that would help. */
+const remedy = computed(() => {
+  const message = describe(props.error)
+  if (message.includes('`encoding`') && !source.value.encoding) {
+    return { cause: t.notUnicode, action: t.readAsWestern, options: { encoding: 'windows-1252' } }
+  }
+  const repeated = { cause: t.repeatedNames, action: t.numberThem, options: { rename_duplicates: true } }
+  return message.includes('`rename_duplicates') ? repeated : undefined
+})
 </script>
 
 <template>
-  <AppNotice v-if="isEncoding" tone="warning">
-    <p>{{ t.notUnicode }}</p>
-    <AppButton small class="remedy" @click="source = { ...source, encoding: 'windows-1252' }">
-      {{ t.readAsWestern }}
+  <AppNotice v-if="remedy" tone="warning">
+    <p>{{ remedy.cause }}</p>
+    <AppButton small class="remedy" @click="source = { ...source, ...remedy.options }">
+      {{ remedy.action }}
     </AppButton>
   </AppNotice>
   <ErrorState v-else :error :retry />

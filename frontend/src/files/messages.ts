@@ -19,7 +19,7 @@ export const t = defineMessages(
     exists: (name: string) => `Replace “${name}”?`,
     existsText: 'A file of this name is already here. Whatever reads it will read the new one instead.',
     replace: 'Replace',
-    deleteText: 'The file will be gone for good, and the datasets that read it will stop working.',
+    deleteText: 'The file will be gone for good.',
     declare: 'Create a dataset',
     declareText: 'A dataset gives this file, and the way to read it, a name that recipes can use.',
     encoding: 'Encoding',
@@ -40,6 +40,12 @@ export const t = defineMessages(
     notUnicode:
       'The accented letters of this file cannot be read as UTF-8. Excel on Windows often saves them as Western European.',
     readAsWestern: 'Read as Western European',
+    header: 'Column names',
+    noHeader: 'None in the file',
+    headerRow: (row: number) => `On row ${row}`,
+    repeatedNames: 'Several columns have the same name. If the first row holds data, say so under “Column names”.',
+    numberThem: 'Number the repeated names',
+    renameText: 'The datasets that read this file will follow it.',
   },
   {
     files: 'Fichiers',
@@ -59,7 +65,7 @@ export const t = defineMessages(
     exists: (name) => `Remplacer « ${name} » ?`,
     existsText: 'Un fichier porte déjà ce nom. Tout ce qui le lit lira désormais le nouveau.',
     replace: 'Remplacer',
-    deleteText: 'Le fichier sera supprimé définitivement, et les jeux de données qui le lisent ne fonctionneront plus.',
+    deleteText: 'Le fichier sera supprimé définitivement.',
     declare: 'Créer un jeu de données',
     declareText: 'Un jeu de données donne à ce fichier, et à la façon de le lire, un nom utilisable dans les recettes.',
     encoding: 'Encodage',
@@ -80,5 +86,12 @@ export const t = defineMessages(
     notUnicode:
       'Les lettres accentuées de ce fichier ne sont pas en UTF-8. Excel sous Windows les enregistre souvent en « Europe de l’Ouest ».',
     readAsWestern: 'Lire en « Europe de l’Ouest »',
+    header: 'Noms des colonnes',
+    noHeader: 'Absents du fichier',
+    headerRow: (row) => `À la ligne ${row}`,
+    repeatedNames:
+      'Plusieurs colonnes portent le même nom. Si la première ligne contient des données, indiquez-le sous « Noms des colonnes ».',
+    numberThem: 'Numéroter les noms répétés',
+    renameText: 'Les jeux de données qui lisent ce fichier le suivront.',
   },
 )

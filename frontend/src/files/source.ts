@@ -4,10 +4,13 @@ export interface FileSource {
   encoding?: string
   sep?: string
   sheet?: string
+  /** False for none, or its rank among the rows that are not empty, from 0. */
+  header?: boolean | number
+  rename_duplicates?: boolean
 }
 
 /** The entry under `datasets:` that reads the file in the same way. */
-export function declaration({ upload, ...reading }: FileSource): Record<string, string | undefined> {
+export function declaration({ upload, ...reading }: FileSource): Record<string, unknown> {
   return { connector: 'upload', table: upload, ...reading }
 }
 

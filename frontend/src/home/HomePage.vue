@@ -18,15 +18,14 @@ import DiagnosticText from '@/ui/DiagnosticText.vue'
 import EmptyState from '@/ui/EmptyState.vue'
 import LinkCard from '@/ui/LinkCard.vue'
 import { links } from '@/workspace/links'
-import { overview, reviewable, reviewOf, projectLabel } from '@/workspace/overview'
+import { isMatch, overview, reviewable, projectLabel } from '@/workspace/overview'
 
 import { t } from './messages'
 
 const router = useRouter()
 const runs = useRuns(() => ({ limit: 5 }))
 
-// A match writes its result beside the pairs to review.
-const matches = computed(() => overview.value.recipes.filter((recipe) => reviewOf(recipe) && recipe.writes.length > 1))
+const matches = computed(() => overview.value.recipes.filter(isMatch))
 
 function start(files: Upload[]): Promise<unknown> {
   return router.push({ path: '/match', query: { file: files.map(({ name }) => name) } })

@@ -32,6 +32,8 @@ export const common = defineMessages(
     line: (line: number) => `line ${line}`,
     rowNumber: 'Row number',
     changed: 'Changed',
+    matchesAffected: (names: string[]) => `Matches that depend on it: ${names.join(', ')}.`,
+    recipesAffected: (names: string[]) => `Recipes that depend on it: ${names.join(', ')}.`,
   },
   {
     cancel: 'Annuler',
@@ -63,5 +65,7 @@ export const common = defineMessages(
     line: (line) => `ligne ${line}`,
     rowNumber: 'Numéro de ligne',
     changed: 'Modifié',
+    matchesAffected: (names) => `Appariements qui en dépendent : ${names.join(', ')}.`,
+    recipesAffected: (names) => `Recettes qui en dépendent : ${names.join(', ')}.`,
   },
 )

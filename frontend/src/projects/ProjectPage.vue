@@ -16,6 +16,7 @@ import AppSection from '@/ui/AppSection.vue'
 import EmptyState from '@/ui/EmptyState.vue'
 import NameDialog, { type Naming } from '@/ui/NameDialog.vue'
 import { confirmDelete, createFile } from '@/workspace/changes'
+import { whatBreaks } from '@/workspace/dependents'
 import { links } from '@/workspace/links'
 import { findProject, MAIN_PROJECT, overview, refreshOverview, projectLabel } from '@/workspace/overview'
 
@@ -60,8 +61,10 @@ function fileActions(file: string): MenuItem[] {
     await call(api.PUT('/conf/{project}/{file}', { params, body: { name: `${name}.yml` } }))
     await refreshOverview()
   }
-  const remove = (): Promise<boolean> =>
-    confirmDelete(file, t.deleteFileText, () => call(api.DELETE('/conf/{project}/{file}', { params })))
+  function remove(): Promise<boolean> {
+    const consequence = `${t.deleteFileText} ${whatBreaks(datasets.value.filter((dataset) => dataset.file === file))}`
+    return confirmDelete(file, consequence, () => call(api.DELETE('/conf/{project}/{file}', { params })))
+  }
   return [renaming(file.replace(/\.ya?ml$/, ''), rename), { label: common.delete, icon: Trash2, run: remove }]
 }
 
