@@ -3,8 +3,9 @@ import { join } from 'node:path'
 
 import type { Page } from 'playwright-core'
 import { expect, test } from 'vitest'
+import { parse } from 'yaml'
 
-import { answer, download, goTo, press, see } from './actions'
+import { answer, choose, download, goTo, press, see } from './actions'
 import { checkScreen, useWorkbench } from './harness'
 import { csv, file, people, type Person } from './people'
 
@@ -29,7 +30,7 @@ async function finishMatch(page: Page, project?: string): Promise<void> {
   await page.getByLabel('Compare naissance').waitFor()
   if (project) await page.getByLabel('Project').selectOption(project)
   await press(page, 'Run the match')
-  await see(page.getByRole('table', { name: 'Result' }), 'match_status')
+  await see(page.getByRole('table'), 'Its match')
 }
 
 async function dropInto(page: Page, project: string, count: number): Promise<void> {
@@ -88,9 +89,10 @@ test('two files are matched without typing, and the match serves again next mont
     .first()
     .setInputFiles(file('february.csv', csv(CLIENTS, clients(150), ';'), 'latin1'))
   await see(page.getByRole('dialog'), 'february.csv')
+  await see(page.getByRole('dialog'), '270 rows')
   await checkScreen(page, 'guide-newer')
   await answer(page, 'Run again')
-  await see(page, '270 rows')
+  await see(page, /^270 rows$/)
   await press(page, 'Review pairs')
   await page.waitForURL('**/review/clients_match_review')
 
@@ -125,9 +127,12 @@ test('one file is searched for duplicates, with a rule that the user edited', as
   const rows = await result(page)
   const clusters = rows.map((row) => row.cluster_id)
   expect(clusters.slice(300)).toEqual(clusters.slice(0, 40))
-  expect(new Set(rows.filter(({ ville }) => ville === 'Gap').map((row) => row.ville_clean || null))).toEqual(
-    new Set([null]),
+  const { recipes } = parse(workbench.server.read('conf/members_duplicates.yml'))
+  expect(recipes.members_duplicates.steps[1].scrub.rules).toContainEqual(
+    expect.objectContaining({ field: 'ville_clean', params: expect.objectContaining({ values: ['N/A', 'Gap'] }) }),
   )
+  expect(rows.map(({ ville }) => ville)).toEqual([...members, ...again].map(({ town }) => town))
+  expect(Object.keys(rows[0] ?? {}).filter((column) => column.endsWith('_clean'))).toEqual([])
 })
 
 test('the editor of one project matches within its own folders', async () => {
@@ -186,4 +191,118 @@ test('an editor of the main project alone can match there', async () => {
     .setInputFiles([file('dead.csv', csv(CLIENTS, DEAD)), file('savers.csv', csv(CLIENTS, clients(60)))])
   await finishMatch(page)
   expect(workbench.server.read('conf/savers_match.yml')).toContain('table: savers.csv')
+})
+
+test('the guide keeps its choices through a reload and Back, for a file that was here and has no header', async () => {
+  const { server } = workbench
+  server.write('upload/bare.csv', csv(CLIENTS, clients(60)).replace(/^.*\n/, ''))
+  server.write('upload/gone.csv', csv(CLIENTS, DEAD))
+  const page = await workbench.open('/match?project=conf')
+  for (const name of ['bare.csv', 'gone.csv'])
+    await page.getByLabel('Use a file that is already').first().selectOption(name)
+  await page.getByLabel('Column names').first().selectOption('None in the file')
+  await see(page, '180 rows')
+  await press(page, 'Continue')
+  const spaces = page.getByLabel('Remove stray spaces in 1')
+  const chosen = !(await spaces.isChecked())
+  await spaces.setChecked(chosen)
+  await press(page, 'Continue')
+  await press(page, 'Combine 3 with another column')
+  await page.getByLabel('Name', { exact: false }).last().fill('kept_match')
+  await page.reload()
+  await page.getByLabel('Compare 3 + 0').waitFor()
+  await checkScreen(page, 'guide-combined')
+  await page.goBack()
+  expect(await spaces.isChecked()).toBe(chosen)
+  await page.goForward()
+  await press(page, 'Run the match')
+  await see(page, /^180 rows$/)
+  expect(parse(server.read('conf/kept_match.yml')).datasets.kept_match_input.header).toBe(false)
+  expect(server.read('conf/kept_match.yml')).toMatch(/left:\s+- "?3\S*\s+- "0"/)
+})
+
+async function matchOf(name: string): Promise<Page> {
+  workbench.server.write(`upload/${name}.csv`, csv(CLIENTS, clients(60)))
+  workbench.server.write(`upload/${name}_dead.csv`, csv(CLIENTS, DEAD.map(retyped)))
+  const page = await workbench.open(`/match?file=${name}.csv&file=${name}_dead.csv`)
+  await finishMatch(page)
+  return page
+}
+
+test('a result shows each row beside its match, and outlives new names; a deletion names the match', async () => {
+  const page = await matchOf('tenants')
+  const cells = page.getByRole('row').nth(3).getByRole('cell')
+  const { surname = '' } = DEAD[2] ?? {}
+  expect(await cells.allInnerTexts()).toEqual(
+    [surname, surname, 'Sure', 'same'].map((text) => expect.stringContaining(text)),
+  )
+  const reason = await cells.last().boundingBox()
+  expect(reason && reason.x + reason.width).toBeLessThan(1280)
+  expect(Object.keys((await result(page))[0] ?? {}).filter((column) => column.endsWith('_clean'))).toEqual([])
+  await page.getByRole('radio', { name: 'All columns' }).check()
+  await press(page, 'Sort by Probability')
+
+  await goTo(page, 'Datasets')
+  await choose(page, 'tenants_match_result', 'Rename')
+  await answer(page, 'Rename', { Name: 'found' })
+  await choose(page, 'tenants_match_input', 'Delete the dataset')
+  await see(page, 'Matches that depend on it: tenants_match.')
+  await answer(page, 'Cancel')
+  await goTo(page, 'Files')
+  await choose(page, 'tenants_dead.csv', 'Rename')
+  await checkScreen(page, 'files-rename')
+  await answer(page, 'Rename', { Name: 'départs' })
+  await choose(page, 'départs.csv', 'Delete')
+  await see(page, 'Matches that depend on it: tenants_match.')
+  await checkScreen(page, 'files-delete')
+  await page.goto('/match/tenants_match')
+  await see(page, /^180 rows$/)
+})
+
+test('a newer file is read in its own way, and one that is refused leaves the match as it was', async () => {
+  workbench.allow(/400.*\/(rows|run)/)
+  const { server } = workbench
+  server.write('upload/renamed.csv', csv('a b c d', clients(70)))
+  server.write('upload/western.csv', Buffer.from(csv(CLIENTS, clients(70)), 'latin1'))
+  const page = await matchOf('owners')
+  const before = server.read('conf/owners_match.yml')
+  const existing = page.getByLabel('Use a file that is already').first()
+  await press(page, 'Use a newer file')
+  await existing.selectOption('renamed.csv')
+  await see(page.getByRole('dialog'), '190 rows')
+  await answer(page, 'Run again')
+  await see(page.getByRole('dialog'), 'no column named')
+  await answer(page, 'Cancel')
+  expect(server.read('conf/owners_match.yml')).toBe(before)
+
+  await press(page, 'Use a newer file')
+  await existing.selectOption('western.csv')
+  await press(page, 'Read as Western European')
+  await see(page.getByRole('dialog'), '190 rows')
+  await answer(page, 'Run again')
+  await see(page, /^190 rows$/)
+  expect(server.read('conf/owners_match.yml')).toContain('encoding: windows-1252')
+})
+
+test('a newer workbook can have another sheet', async () => {
+  const { server } = workbench
+  const page = await matchOf('lodgers')
+  for (const [sheet, count] of [['May', 70] as const, ['June', 80] as const]) {
+    server.write('upload/month.csv', csv(CLIENTS, clients(count)))
+    const datasets = {
+      month: { connector: 'upload', table: 'month.csv' },
+      book: { connector: 'upload', table: `${sheet}.xlsx`, sheet },
+    }
+    server.write('conf/book.yml', JSON.stringify({ datasets, recipes: { bind: { input: 'month', output: 'book' } } }))
+    server.command('run', 'bind')
+    await press(page, 'Use a newer file')
+    await page.getByLabel('Use a file that is already').first().selectOption(`${sheet}.xlsx`)
+    await page.getByLabel('Sheet').selectOption('Automatic')
+    await see(page.getByRole('dialog'), `${count + 120} rows`)
+    await page.getByLabel('Sheet').selectOption(sheet)
+    await see(page.getByRole('dialog'), `${count + 120} rows`)
+    await answer(page, 'Run again')
+    await see(page, new RegExp(`^${count + 120} rows$`))
+    expect(server.read('conf/lodgers_match.yml')).toContain(`sheet: ${sheet}`)
+  }
 })

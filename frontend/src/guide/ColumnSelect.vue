@@ -1,13 +1,17 @@
 <script setup lang="ts">
-// One column of a file, with its commonest values. Several columns read as one stay a choice.
+// One column of a file, or several that are read as one, with their commonest values.
+import { Plus, X } from 'lucide-vue-next'
 import { computed } from 'vue'
 
 import type { Schemas } from '@/api/client'
+import AppButton from '@/ui/AppButton.vue'
+
+import { t } from './messages'
 
 const props = defineProps<{ label: string; columns: Schemas['ColumnProfile'][] }>()
 const chosen = defineModel<string[]>({ required: true })
 
-const choices = [...(chosen.value.length > 1 ? [[...chosen.value]] : []), ...props.columns.map(({ name }) => [name])]
+const others = computed(() => props.columns.map(({ name }) => name).filter((name) => !chosen.value.includes(name)))
 const examples = computed(() => {
   const values = (column: string): string[] =>
     props.columns.find(({ name }) => name === column)?.commonest.map(({ value }) => value) ?? []
@@ -18,9 +22,33 @@ const examples = computed(() => {
 
 <template>
   <div class="column">
-    <select v-model="chosen" :aria-label="label">
-      <option v-for="(choice, index) in choices" :key="index" :value="choice">{{ choice.join(' + ') }}</option>
-    </select>
+    <div v-for="(column, at) in chosen" :key="at" class="row">
+      <select
+        class="grow"
+        :value="column"
+        :aria-label="at ? `${label} (${at + 1})` : label"
+        @change="chosen = chosen.with(at, ($event.target as HTMLSelectElement).value)"
+      >
+        <option v-for="{ name } in columns" :key="name" :value="name">{{ name }}</option>
+      </select>
+      <AppButton
+        v-if="at"
+        variant="ghost"
+        small
+        :icon="X"
+        :label="t.remove(column)"
+        @click="chosen = chosen.toSpliced(at, 1)"
+      />
+      <AppButton
+        v-else
+        variant="ghost"
+        small
+        :icon="Plus"
+        :label="t.combine(column)"
+        :disabled="!others.length"
+        @click="chosen = [...chosen, ...others.slice(0, 1)]"
+      />
+    </div>
     <span class="muted small truncate">{{ examples }}</span>
   </div>
 </template>

@@ -46,7 +46,7 @@ function add(): void {
             v-model="field[key]"
             :label="`${t.column} ${index + 1}, ${file}`"
             :columns
-            @update:model-value="field.label = field.left.join(' ')"
+            @update:model-value="field.label = key === 'left' ? $event.join(' ') : field.label"
           />
         </td>
         <td>
@@ -75,6 +75,7 @@ td {
 
 .side {
   width: 36%;
+  min-width: 190px;
   max-width: 0;
 }
 </style>

@@ -13,9 +13,15 @@ import { isLendable, overview } from '@/workspace/overview'
 import FilePreview from './FilePreview.vue'
 import { t } from './messages'
 
-const { project = undefined } = defineProps<{ side: number; project?: string }>()
+const { project = undefined } = defineProps<{
+  title: string
+  text?: string
+  prompt?: string
+  project?: string
+  single?: boolean
+}>()
 const source = defineModel<FileSource>()
-defineEmits<{ uploaded: [files: Upload[]]; readable: [readable: boolean] }>()
+defineEmits<{ uploaded: [files: Upload[]]; picked: [upload: string]; readable: [readable: boolean] }>()
 
 const uploads = computed(() =>
   overview.value.uploads.filter((file) => !project || file.project === project || isLendable(file.project)),
@@ -23,7 +29,7 @@ const uploads = computed(() =>
 </script>
 
 <template>
-  <AppSection :title="t.sides[side] ?? ''" :text="t.sideTexts[side]">
+  <AppSection :title :text>
     <div v-if="source" :key="source.upload" class="card stack tight grow">
       <div class="row">
         <FileSpreadsheet class="muted" :size="18" aria-hidden="true" />
@@ -35,11 +41,11 @@ const uploads = computed(() =>
       </ReadingOptions>
     </div>
     <template v-else>
-      <DropZone class="grow" :project :title="t.drop[side]" @uploaded="$emit('uploaded', $event)" />
+      <DropZone class="grow" :project :single :title="prompt" @uploaded="$emit('uploaded', $event)" />
       <select
         v-if="uploads.length"
         :aria-label="t.existing"
-        @change="source = { upload: ($event.target as HTMLSelectElement).value }"
+        @change="$emit('picked', ($event.target as HTMLSelectElement).value)"
       >
         <option disabled selected>{{ t.existing }}</option>
         <option v-for="{ name } in uploads" :key="name" :value="name">{{ name }}</option>
@@ -50,6 +56,6 @@ const uploads = computed(() =>
 
 <style scoped>
 :deep(.zone) {
-  min-height: 280px;
+  min-height: var(--zone-height, 280px);
 }
 </style>

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { ArrowLeftRight, Play } from 'lucide-vue-next'
-import { computed, reactive, ref, shallowRef, toRaw, useTemplateRef, watch } from 'vue'
+import { computed, reactive, ref, shallowRef, toRaw, useTemplateRef, watch, watchEffect } from 'vue'
 import { useRoute, useRouter } from 'vue-router'
 
 import { api, call } from '@/api/client'
@@ -31,6 +31,7 @@ import ProjectChoice from '@/workspace/ProjectChoice.vue'
 import CleaningStage from './CleaningStage.vue'
 import FieldTable, { type Field } from './FieldTable.vue'
 import FileCard from './FileCard.vue'
+import { keepChoices, keptChoices } from './kept'
 import { t } from './messages'
 import { type Choices, type Rule, type Side, writeRecipe } from './recipe'
 import { type Slot, useSlot } from './slot'
@@ -38,18 +39,36 @@ import StageList from './StageList.vue'
 
 const [FILES, CLEANING, COLUMNS] = [0, 1, 2]
 
-const { query } = useRoute()
+const route = useRoute()
+const { query } = route
 const router = useRouter()
 const top = useTemplateRef('top')
 
-const stage = ref(FILES)
-const project = ref(typeof query.project === 'string' ? query.project : onlyProject())
-const slots = [useSlot(() => stage.value > FILES), useSlot(() => stage.value > FILES)] as const
+const id = query.draft?.toString() ?? Date.now().toString(36)
+const kept = keptChoices(id)
+// A file may have been deleted or moved since.
+const keptSlots = kept?.slots.map((slot) => (projectOfUpload(slot.source?.upload ?? '') ? slot : undefined))
+const isWhole = kept?.slots.every((slot, side) => !slot.source || keptSlots?.[side]) ?? false
+
+/** In the address, so that the browser's Back goes to the stage before. */
+const stage = ref(isWhole ? stageInAddress() : FILES)
+function stageInAddress(): number {
+  return [CLEANING, COLUMNS].find((stage) => String(stage) === route.query.stage) ?? FILES
+}
+function goTo(stage: number): Promise<unknown> {
+  return router.push({ query: { draft: id, stage } })
+}
+void router.replace({ query: { draft: id, stage: stage.value } })
+watch(stageInAddress, (asked) => (stage.value = left.source ? asked : FILES))
+
+const project = ref(kept?.project ?? query.project?.toString() ?? onlyProject())
+const isPastFiles = (): boolean => stage.value > FILES
+const slots = [useSlot(isPastFiles, keptSlots?.[0]), useSlot(isPastFiles, keptSlots?.[1])] as const
 const [left, right] = slots
 const slotAt = (side: number): Slot => (side === 0 ? left : right)
 const filled = computed(() => slots.filter(({ source }) => source))
 const readable = reactive([false, false])
-const dropped = new Set<string>()
+const dropped = new Set(kept?.dropped)
 
 /** Of two files that come together, the larger is taken as the reference. */
 function place(files: Upload[], side = 0): void {
@@ -59,7 +78,7 @@ function place(files: Upload[], side = 0): void {
   else slotAt(side).source = first
   if (files.length > 2) toast(t.tooMany, 'warning')
 }
-place(overview.value.uploads.filter(({ name }) => [query.file].flat().includes(name)))
+if (query.file) place(overview.value.uploads.filter(({ name }) => [query.file].flat().includes(name)))
 
 // The first file says which project the match is for.
 watch(
@@ -76,26 +95,43 @@ const paired = shallowRef<{ left: FileSource; right?: FileSource }>()
 const pairing = useResource(
   async (signal) => paired.value && call(api.POST('/pairing', { body: paired.value, signal })),
 )
-const fields = ref<Field[]>([])
-const name = ref('')
-const matches = ref<Choices['matches']>('best')
+const fields = ref<Field[]>((isWhole && kept?.fields) || [])
+const name = ref(kept?.name ?? '')
+const matches = ref<Choices['matches']>(kept?.matches ?? 'best')
 
+watchEffect(() =>
+  keepChoices(id, {
+    project: project.value,
+    slots: slots.map(({ source, cleanings }) => ({ source, cleanings })),
+    dropped: [...dropped],
+    fields: fields.value,
+    name: name.value,
+    matches: matches.value,
+  }),
+)
+
+watch([() => left.source, () => right.source], () => {
+  paired.value = undefined
+  pairing.data = undefined
+  fields.value = []
+  name.value = ''
+})
 watch(
   () => pairing.data,
-  (found) => (fields.value = found?.fields.map((field) => ({ ...field, used: true })) ?? []),
+  (found) => {
+    if (found && !fields.value.length) fields.value = found.fields.map((field) => ({ ...field, used: true }))
+  },
 )
-watch(stage, () => {
-  top.value?.focus()
-  if (
-    stage.value !== COLUMNS ||
-    !left.source ||
-    (paired.value?.left === left.source && paired.value.right === right.source)
-  )
-    return
-  pairing.data = undefined
-  paired.value = { left: left.source, right: right.source }
-  proposeName()
-})
+watch(stage, () => top.value?.focus())
+watch(
+  stage,
+  () => {
+    if (stage.value !== COLUMNS || !left.source) return
+    paired.value ??= { left: left.source, right: right.source }
+    if (!name.value || isTaken(project.value ?? '', name.value)) proposeName()
+  },
+  { immediate: true },
+)
 watch(project, () => isTaken(project.value ?? '', name.value) && proposeName())
 
 function proposeName(): void {
@@ -117,9 +153,8 @@ async function bringFiles(project: string): Promise<void> {
 
 const ready = computed(() => {
   if (stage.value === FILES) return left.source && slots.every(({ source }, side) => !source || readable[side])
-  return stage.value === CLEANING
-    ? filled.value.every(({ profile }) => profile.data)
-    : fields.value.some(({ used }) => used)
+  const isProfiled = filled.value.every(({ profile }) => profile.data)
+  return isProfiled && (stage.value === CLEANING || fields.value.some(({ used }) => used))
 })
 
 function sideOf({ source, profile, cleanings }: Slot): Side | undefined {
@@ -135,7 +170,7 @@ const {
   error,
 } = useAction(async () => {
   const ours = sideOf(left)
-  if (stage.value < COLUMNS || !ours) return stage.value++
+  if (stage.value < COLUMNS || !ours) return goTo(stage.value + 1)
   if (!project.value) return
   await bringFiles(project.value)
   const yaml = writeRecipe({
@@ -164,9 +199,12 @@ const {
         v-for="(slot, side) in slots"
         :key="side"
         v-model="slot.source"
-        :side
+        :title="t.sides[side] ?? ''"
+        :text="t.sideTexts[side]"
+        :prompt="t.drop[side]"
         :project
         @uploaded="place($event, side)"
+        @picked="slot.source = { upload: $event }"
         @readable="readable[side] = $event"
       />
     </div>
@@ -191,7 +229,7 @@ const {
     </form>
     <ErrorState v-if="error" :error />
     <footer class="row">
-      <AppButton v-if="stage > FILES" @click="stage--">{{ t.back }}</AppButton>
+      <AppButton v-if="stage > FILES" @click="goTo(stage - 1)">{{ t.back }}</AppButton>
       <AppButton
         submit
         form="choices"

@@ -15,17 +15,20 @@ import { isActive, startRun, useRun } from '@/runs/runs'
 import { can } from '@/session/session'
 import NotFoundPage from '@/shell/NotFoundPage.vue'
 import ActionMenu from '@/ui/ActionMenu.vue'
+import { useKeptInAddress } from '@/ui/address'
 import AppButton from '@/ui/AppButton.vue'
 import AppPage from '@/ui/AppPage.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import EmptyState from '@/ui/EmptyState.vue'
 import JournalNotes from '@/ui/JournalNotes.vue'
+import SegmentedControl from '@/ui/SegmentedControl.vue'
 import { links } from '@/workspace/links'
 import { findRecipe, reviewOf } from '@/workspace/overview'
 
 import MatchCounts from './MatchCounts.vue'
 import { t } from './messages'
 import NewerFileDialog from './NewerFileDialog.vue'
+import SideBySide from './SideBySide.vue'
 import { matchSummary } from './summary'
 
 const props = defineProps<{ recipe: string }>()
@@ -39,6 +42,14 @@ const details = useRun(() => latest.value)
 const run = computed(() => details.data?.run)
 const report = computed(() => (run.value?.status === 'done' ? details.data?.report : undefined))
 const summary = computed(() => matchSummary(report.value))
+// The report has the name that the dataset had then.
+const result = computed(() => (report.value && found.value?.output ? { dataset: found.value.output } : undefined))
+const findsDuplicates = computed(() => summary.value?.clusters != null)
+const layout = useKeptInAddress('layout', { whole: false })
+const layouts = computed(() => [
+  { value: false, label: t.sideBySide },
+  { value: true, label: t.allColumns },
+])
 const review = computed(() => found.value && reviewOf(found.value))
 const statuses = computed(() => ({
   column: 'match_status',
@@ -68,9 +79,9 @@ const more = computed(() => [
     <template v-if="!isActive(run)" #actions>
       <template v-if="can('editor', found.project)">
         <AppButton :icon="FileUp" @click="replacing = true">{{ t.newer }}</AppButton>
-        <AppButton :icon="RotateCw" @click="startRun(recipe)">{{ run ? runs.runAgain : runs.run }}</AppButton>
+        <AppButton once :icon="RotateCw" @click="startRun(recipe)">{{ run ? runs.runAgain : runs.run }}</AppButton>
       </template>
-      <DownloadButton v-if="report?.output" variant="primary" :source="{ dataset: report.output }" />
+      <DownloadButton v-if="result" variant="primary" :source="result" />
       <ActionMenu v-if="more.length" :label="common.actionsOn(recipe)" :items="more" />
     </template>
     <AsyncContent v-slot="{ data }" :resource="details">
@@ -90,16 +101,30 @@ const more = computed(() => [
           <AppButton v-if="review" :icon="ListChecks" :to="links.review(review)">{{ t.review }}</AppButton>
         </MatchCounts>
         <JournalNotes :notes="data.log" warnings-only />
-        <template v-if="report?.output">
-          <h2>{{ t.resultText }}</h2>
+        <template v-if="report && result">
+          <div class="row wrap">
+            <h2 class="title">{{ t.resultText }}</h2>
+            <SegmentedControl
+              v-if="summary && !findsDuplicates"
+              v-model="layout.whole"
+              :label="t.layout"
+              :options="layouts"
+            />
+          </div>
           <RowBrowser
             :key="report.id"
-            :source="{ dataset: report.output }"
+            :source="result"
             :label="t.result"
             downloaded-elsewhere
             :shortcut="summary && statuses"
             :leading="VERDICT"
-          />
+            :titles="new Map(Object.entries(t.titles))"
+            :sorted-by="findsDuplicates ? 'cluster_id' : undefined"
+          >
+            <template v-if="summary && !findsDuplicates && !layout.whole" #default="{ view, ...rows }">
+              <SideBySide :key="JSON.stringify(view)" v-bind="rows" :fields="summary.fields" />
+            </template>
+          </RowBrowser>
         </template>
       </template>
     </AsyncContent>
@@ -109,6 +134,10 @@ const more = computed(() => [
 </template>
 
 <style scoped>
+.title {
+  flex: 1 1 240px;
+}
+
 .progress {
   width: min(520px, 60vw);
 }

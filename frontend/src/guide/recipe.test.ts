@@ -23,6 +23,7 @@ test('cleaning works on a copy under a free name, and any header stays text', ()
     { map: { [copy]: ODD } },
     { scrub: { rules: [{ field: copy }] } },
     { link: { dataset: 'job_reference', on: [{ left: copy, right: 'NO' }] } },
+    { delete: { select: [copy] } },
   ])
 })
 
@@ -30,14 +31,15 @@ test('a reference with rules is cleaned first', () => {
   const right = { source: { upload: 'b.csv' }, columns: ['NO'], rules: [{ field: 'NO' }] }
   const { recipes } = parse(writeRecipe({ ...choices, right }))
   expect(recipes.job.before).toEqual(['job_clean'])
-  expect(recipes.job.steps.at(-1).link).toMatchObject({
+  expect(recipes.job.steps.at(-2).link).toMatchObject({
     dataset: recipes.job_clean.output,
     on: [{ right: 'NO_clean' }],
   })
+  expect(recipes.job.steps.at(-1).delete.select).toContain('hit_NO_clean')
 })
 
 test('one file is de-duplicated', () => {
   const { datasets, recipes } = parse(writeRecipe({ ...choices, right: undefined }))
   expect(Object.keys(datasets)).toEqual(['job_input', 'job_review', 'job_result'])
-  expect(recipes.job.steps.at(-1)).toHaveProperty('dedupe')
+  expect(recipes.job.steps.at(-2)).toHaveProperty('dedupe')
 })

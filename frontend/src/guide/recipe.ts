@@ -72,6 +72,11 @@ export function writeRecipe({ name, folder, left, right, fields, matches }: Choi
     ? { link: { dataset: prepares ? cleaned : reference, matches, ...shared } }
     : { dedupe: shared }
 
+  // The cleaned copies have served once the rows are matched.
+  const hitCopies = right ? [...theirs.copies.values()].map((copy) => `hit_${copy}`) : []
+  const copies = [...ours.copies.values(), ...hitCopies]
+  const steps = [...ours.steps, matching, ...(copies.length ? [{ delete: { select: copies } }] : [])]
+
   const document = new Document(
     {
       datasets: {
@@ -83,7 +88,7 @@ export function writeRecipe({ name, folder, left, right, fields, matches }: Choi
       },
       recipes: {
         [`${name}_clean`]: prepares ? { input: reference, output: cleaned, steps: theirs.steps } : undefined,
-        [name]: { before: prepares ? [`${name}_clean`] : undefined, input, output, steps: [...ours.steps, matching] },
+        [name]: { before: prepares ? [`${name}_clean`] : undefined, input, output, steps },
       },
     },
     { aliasDuplicateObjects: false, compat: 'yaml-1.1' },

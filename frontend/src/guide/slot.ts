@@ -22,17 +22,27 @@ export interface Slot {
 }
 
 /** The whole file is read for its profile only once it is `wanted`, when the user has seen that it reads well. */
-export function useSlot(wanted: () => boolean): Slot {
-  const source = ref<FileSource>()
+export function useSlot(wanted: () => boolean, kept?: Pick<Slot, 'source' | 'cleanings'>): Slot {
+  const source = ref(kept?.source)
   const profiled = ref<FileSource>()
-  const cleanings = ref<Cleaning[]>([])
+  const cleanings = ref(kept?.cleanings ?? [])
   const profile = useResource(async (signal) => (profiled.value ? loadProfile(profiled.value, signal) : null))
-  watch([wanted, source], ([now]) => now && (profiled.value = source.value))
-  watch(profiled, () => (profile.data = undefined), { flush: 'sync' })
+  watch([wanted, source], ([now]) => now && (profiled.value = source.value), { immediate: true })
+  watch(
+    source,
+    () => {
+      profiled.value = undefined
+      profile.data = undefined
+      cleanings.value = []
+    },
+    { flush: 'sync' },
+  )
   watch(
     () => profile.data,
-    (found) =>
-      (cleanings.value = found?.proposals.map((proposal) => ({ proposal, accepted: proposal.recommended })) ?? []),
+    (found) => {
+      if (!found || cleanings.value.length) return
+      cleanings.value = found.proposals.map((proposal) => ({ proposal, accepted: proposal.recommended }))
+    },
   )
   return reactive({ source, profile, cleanings })
 }
