@@ -6,6 +6,7 @@
 //! | Check and run a workspace's recipes, and read its datasets | [`Workspace`] | `run_recipe` |
 //! | Scrub, link or otherwise transform rows in memory | [`transform`] | `batches` |
 //! | Add a step | [`step::register`] | `own_step` |
+//! | Add a way to compare values | [`comparator::register`] | `own_comparator` |
 //! | Write reports your own way | [`report::register`] | `own_report` |
 //! | Ship the whole program with those additions | [`cli::main`] | |
 //!
@@ -78,6 +79,18 @@ pub mod cli;
 #[doc(inline)]
 pub use error::{Diagnostic, Error, ErrorKind, Result, Severity, SourceFile, Span};
 pub use library::{Transformed, Workspace, transform};
+
+/// How `link` and `dedupe` compare two values of a field.
+pub mod comparator {
+    #[doc(inline)]
+    pub use crate::link::Role;
+    #[doc(inline)]
+    pub use crate::link::compare::{Comparator, register};
+    #[doc(inline)]
+    pub use crate::link::dictionary::Item;
+    #[doc(inline)]
+    pub use crate::link::level::{Level, Outcome};
+}
 
 /// What a run did, as plain data, and how that is written to a file.
 pub mod report {

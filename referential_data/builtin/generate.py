@@ -262,6 +262,21 @@ def write_algerian_towns(towns: list[Town]) -> None:
     write("algeria_city_fuzzy", (dict(zip(columns, row, strict=True)) for row in rows))
 
 
+def write_country_names(folder: Path) -> None:
+    """Each country's code of three letters, with the code and the names that `link` takes for it."""
+    names = {two: [two, three] for two, three, *_ in json.loads(read(folder, "i18n*/package/codes.json"))}
+    for language in ("en", "fr", "de", "es", "it", "pt"):
+        for two, written in json.loads(read(folder, f"i18n*/package/langs/{language}.json"))["countries"].items():
+            names[two] += [written] if isinstance(written, str) else written
+
+    def folded(name: str) -> str:
+        letters = unicodedata.normalize("NFKD", name.casefold().replace("’", " ")).encode("ascii", "ignore").decode()
+        return " ".join(re.findall("[a-z]+", letters))
+
+    lines = [f"{folded(own[1])} = {', '.join(dict.fromkeys(map(folded, own)))}\n" for own in names.values()]
+    Path(__file__).with_name("country_names.txt").write_text("".join(lines), encoding="utf-8")
+
+
 def write_renamed_places() -> None:
     """The pairs of names, and of codes, that `link` takes for one place. It reads the tables written before it."""
 
@@ -315,6 +330,7 @@ def main() -> None:
         towns = read_towns(folder)
         write_communes(folder, towns)
         write_countries(folder, towns)
+        write_country_names(folder)
         write_algerian_towns(towns)
         write_names(folder)
     write_renamed_places()

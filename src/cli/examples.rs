@@ -67,7 +67,29 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ),
         ],
     ),
-    ("dedupe", &[("Every row, with its cluster", "dedupe clients.csv --id client_id -o clusters.csv")]),
+    (
+        "dedupe",
+        &[
+            ("Every row, with its cluster", "dedupe clients.csv --id client_id -o clusters.csv"),
+            ("One row for each person of two files", "dedupe clients.csv deaths.csv --merge -o people.csv"),
+            ("Write questions; answer them and run it again", "dedupe clients.csv --questions q.csv -o people.csv"),
+            ("List the links that are least sure", "dedupe clients.csv --id client_id --weakest 5"),
+        ],
+    ),
+    (
+        "standardise",
+        &[(
+            "Propose a value for each spelling, and apply the table",
+            "standardise clients.csv --column last_name --table spellings.csv -o standard.csv",
+        )],
+    ),
+    (
+        "explain",
+        &[
+            ("Why two rows did or did not match", "explain duplicates C0001 C0002"),
+            ("The least sure links", "explain duplicates"),
+        ],
+    ),
     ("evaluate", &[("Against the known answer", "evaluate clusters.csv --id client_id --truth truth.csv")]),
     ("user add", &[("A reviewer of one project", "user add ana --role reviewer --project pensions")]),
     ("user list", &[("Who can sign in", "user list")]),

@@ -9,6 +9,7 @@ mod bind;
 mod bound;
 mod collections;
 mod compare;
+mod condition;
 mod display;
 mod evaluate;
 mod exception;
@@ -26,6 +27,7 @@ mod subscript;
 mod tree;
 
 pub use bound::Bound;
+pub use condition::{Compared, Operand};
 pub use display::abridged;
 pub use function::Function;
 pub use library::LIBRARY;

@@ -7,16 +7,20 @@ use serde::{Deserialize, Serialize};
 
 use super::candidates::Key;
 use super::candidates::blocking::Hasher;
-use super::encode::{Census, Records, Spelling};
+use super::clean::Spelling;
+use super::encode::{Census, Records};
 use super::hash::Filter;
 use super::job::Scored;
-use super::{Model, Rows, Side};
+use super::{LEFT, Model, Rows};
 use crate::error::{Context, Result};
 
-/// What the hashes depend on. The way of cleaning values may change with any release.
+/// Changes whenever values are cleaned or hashed in another way.
+const CLEANING: u32 = 3;
+
+/// What the hashes depend on.
 fn recipe(model: &Model, keys: &[Key], stamp: &str) -> String {
     let spellings: Vec<Spelling> = model.fields.iter().map(|field| field.spelling[0]).collect();
-    serde_json::json!([env!("CARGO_PKG_VERSION"), stamp, model.plain_fields(), spellings, keys]).to_string()
+    serde_json::json!([env!("CARGO_PKG_VERSION"), CLEANING, stamp, model.plain_fields(), spellings, keys]).to_string()
 }
 
 /// Followed, key after key, by four bytes of hash for each row.
@@ -38,7 +42,7 @@ pub struct Finder {
 impl Finder {
     /// `stamp` names this state of the rows.
     pub fn write(scored: &Scored, stamp: &str, out: &mut dyn Write) -> Result<()> {
-        let head = Head { recipe: recipe(&scored.model, &scored.keys, stamp), census: scored.records.census() };
+        let head = Head { recipe: recipe(scored.model(), &scored.keys, stamp), census: scored.records.census() };
         out.write_all(&rmp_serde::to_vec(&head).context("the counts of values")?)?;
         let hasher = Hasher::new(&scored.records, &scored.keys);
         let of_rows = |key| {
@@ -67,7 +71,7 @@ impl Finder {
     /// The old rows that agree with one of `new` on some key, perhaps several times each.
     pub fn near(&self, new: &Rows, model: &Model) -> Result<Vec<u32>> {
         let mut records = Records::new(&self.counts.fields);
-        model.encode(&mut records, new, Side::Left)?;
+        model.encode(&mut records, new, LEFT)?;
         records.count_within(&self.counts);
         let (hasher, hashes) = (Hasher::new(&records, &self.keys), self.bytes[self.start..].as_chunks().0);
         let agreeing = |(key, old): (&Key, &[[u8; 4]])| {

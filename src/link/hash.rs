@@ -22,6 +22,13 @@ pub fn of_text(text: &str) -> u64 {
     combine(hash, rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
 }
 
+/// Without the spaces, so that `le goarec` is `legoarec`.
+#[inline]
+pub fn of_letters(text: &str) -> u64 {
+    let add = |hash: u64, byte: u8| (hash.rotate_left(5) ^ u64::from(byte)).wrapping_mul(0x517c_c1b7_2722_0a95);
+    mix(text.bytes().filter(|&byte| byte != b' ').fold(0x811c_9dc5, add))
+}
+
 /// The `index`th number of the sequence named `seed`, within `range`.
 #[inline]
 pub fn draw(seed: u64, index: usize, range: &Range<u32>) -> u32 {

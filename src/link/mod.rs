@@ -1,34 +1,38 @@
 //! Probabilistic matching and clustering, with no rules and no labels. docs/matching-method.md explains the method.
 //!
-//! In order: [`infer`] what the columns hold, [`encode`] the rows, find [`candidates`], [`compare`]
-//! them, [`learn`] a [`Model`], [`score`], [`decide`], and [`explain`]. A [`job`] runs those stages on
-//! whole tables, and a [`register`] on one record at a time.
+//! In order: [`propose`] a [`Spec`], [`clean`] and [`encode`] the rows, find [`candidates`], [`compare`] them,
+//! [`train`] a [`Model`], correct it by people's [`answers`], [`resolve`] the scored pairs, and [`explain`].
+//! A [`job`] runs those stages on whole tables, and a [`register`] on a few rows at a time.
 
+pub mod answers;
+pub mod audit;
 pub mod candidates;
+pub mod checks;
+pub mod clean;
 pub mod compare;
-pub mod decide;
+pub mod dictionary;
 pub mod encode;
 pub mod evaluate;
 pub mod explain;
-mod field;
 pub mod finder;
-pub mod groups;
 pub mod hash;
-pub mod infer;
 pub mod job;
 pub mod lasting;
-pub mod learn;
+pub mod level;
 pub mod model;
+pub mod priors;
+pub mod propose;
 pub mod register;
+pub mod resolve;
+mod role;
 mod rows;
 pub mod rules;
-pub mod score;
-mod subject;
+mod spec;
+pub mod train;
 
-pub use field::{Comparison, Field, Role, Side, written};
-pub use infer::Inference;
+pub use compare::Comparison;
 pub use model::Model;
+pub use propose::Inference;
+pub use role::{Role, Subject, written};
 pub use rows::Rows;
-
-/// More fields than this are not compared.
-pub const MOST_FIELDS: usize = 32;
+pub use spec::{Field, LEFT, MOST_FIELDS, RIGHT, Spec};

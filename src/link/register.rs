@@ -1,27 +1,28 @@
-//! Matching one record at a time, with a saved model.
+//! Matching a few rows at a time, with a saved model: behind the match route, and on an index.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+use super::candidates::Pair;
 use super::candidates::search::{Effort, Index, Scratch};
-use super::decide::hits::rank;
-use super::encode::{Encoded, Record, Records};
-use super::score::{Outcomes, Scorer};
-use super::{Model, Rows, Side};
+use super::dictionary::MISSING;
+use super::encode::{Encoded, Records};
+use super::job::{Job, Scored};
+use super::model::Scorer;
+use super::resolve::hits::Hit;
+use super::resolve::{Settings, resolve};
+use super::rules::Rules;
+use super::{LEFT, Model, RIGHT, Rows};
 use crate::error::Result;
-use crate::journal::lock;
-use crate::table::Batch;
+use crate::journal::{Journal, lock};
 
-/// A row that may be the one looked for.
-pub struct Found {
-    pub row: u32,
-    pub probability: f64,
-    pub outcomes: Outcomes,
-}
+/// How many rows are compared with a record. The fewer fields it has, the more rows fit it.
+const FOR_A_WHOLE_RECORD: usize = 16;
+const FEW_FIELDS: usize = 2;
+const FOR_FEW_FIELDS: Effort = Effort { visits: 100_000, results: 1000 };
 
 /// A model, and the counts of the values that it is used on.
 pub struct Judge {
-    pub model: Model,
-    pub scorer: Scorer,
+    pub scorer: Arc<Scorer>,
     counts: Records,
 }
 
@@ -30,51 +31,33 @@ impl Judge {
     pub fn new(model: Model) -> Judge {
         let counts =
             Records::of_frequencies(&model.plain_fields(), model.fields.iter().map(|field| &field.frequencies));
-        Judge { scorer: Scorer::new(&model, 0), model, counts }
+        Judge { scorer: Arc::new(Scorer::new(Arc::new(model), 0)), counts }
     }
 
-    /// Ranks `candidates` for the one row of `probe`, the best first.
-    pub fn judge(&self, probe: Batch, candidates: Batch, exclusive: bool) -> Result<Vec<Found>> {
-        let (records, probe, targets) = self.encode(probe, candidates)?;
-        Ok(self.rank(records.get(probe), &records, &targets, targets.records.clone(), exclusive))
+    pub fn model(&self) -> &Model {
+        &self.scorer.model
     }
 
-    /// Each batch holds one row.
-    pub fn compare(&self, probe: Batch, candidate: Batch) -> Result<Outcomes> {
-        let (records, probe, target) = self.encode(probe, candidate)?;
-        Ok(self.scorer.compare(records.get(probe), records.get(target.records.start)))
-    }
-
-    fn encode(&self, probe: Batch, candidates: Batch) -> Result<(Records, u32, Encoded)> {
-        let mut records = Records::new(&self.counts.fields);
-        let targets = self.model.encode(&mut records, &candidates.into(), Side::Right)?;
-        let probe = self.model.encode(&mut records, &probe.into(), Side::Left)?.records.start;
-        records.count_within(&self.counts);
-        Ok((records, probe, targets))
-    }
-
-    fn rank(
+    /// Resolves pairs of a probe and a candidate as a `link` in memory would, but for each probe alone.
+    pub fn judge(
         &self,
-        probe: Record,
-        records: &Records,
-        table: &Encoded,
-        candidates: impl Iterator<Item = u32>,
-        exclusive: bool,
-    ) -> Vec<Found> {
-        let mut ranked: Vec<(u32, f64)> =
-            candidates.map(|record| (record, self.scorer.odds(probe, records.get(record)))).collect();
-        if exclusive {
-            ranked = rank(ranked, &self.scorer, |record| records.get(record), true);
-        } else {
-            ranked.iter_mut().for_each(|(_, odds)| *odds = super::score::probability(*odds));
-            ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        }
-        let found = |(record, probability)| Found {
-            row: table.first_row(record),
-            probability,
-            outcomes: self.scorer.compare(probe, records.get(record)),
+        [probes, candidates]: [&Rows; 2],
+        pairs: &[Pair],
+        rules: Rules,
+        settings: Settings,
+    ) -> Result<(Scored, Vec<Hit>)> {
+        let earlier = Default::default();
+        let job = Job {
+            left: probes,
+            right: Some(candidates),
+            earlier: &earlier,
+            settings,
+            rules,
+            journal: &Journal::quiet(),
         };
-        ranked.into_iter().filter(|(_, probability)| *probability >= 1e-4).map(found).collect()
+        let scored = job.score_pairs(&self.scorer, &self.counts, pairs, -1.0)?;
+        let hits = resolve(&job, &scored)?.hits;
+        Ok((scored, hits))
     }
 }
 
@@ -90,24 +73,40 @@ pub struct Register {
 impl Register {
     pub fn new(rows: Rows, model: Model) -> Result<Register> {
         let mut counts = Records::new(&model.plain_fields());
-        let table = model.encode(&mut counts, &rows, Side::Right)?;
-        counts.count();
-        let (index, scorer) = (Index::new(&counts, counts.all(), None), Scorer::new(&model, table.records.len()));
-        Ok(Register { rows, judge: Judge { model, scorer, counts }, table, index, scratches: Mutex::default() })
+        let table = model.encode(&mut counts, &rows, RIGHT)?;
+        counts.count(&[]);
+        let index = Index::new(&counts, counts.all(), None);
+        let scorer = Arc::new(Scorer::new(Arc::new(model), table.records.len()));
+        Ok(Register { rows, judge: Judge { scorer, counts }, table, index, scratches: Mutex::default() })
     }
 
-    /// For each row of `probes`, which has the model's left columns, the likeliest rows, the best first.
-    pub fn find(&self, probes: Batch) -> Result<Vec<Vec<Found>>> {
-        let (known, effort) = (&self.judge.counts, Effort::thorough(self.table.records.len(), 12));
+    /// For each row of `probes`, which has the model's left columns, the rows for which the evidence on balance speaks,
+    /// the likeliest first.
+    pub fn search(&self, probes: &Rows) -> Result<Vec<Vec<u32>>> {
+        let Judge { scorer, counts: known } = &self.judge;
         let mut records = Records::new(&known.fields);
-        let probes = self.judge.model.encode(&mut records, &probes.into(), Side::Left)?;
+        let probes = scorer.model.encode(&mut records, probes, LEFT)?;
         records.count_within(known);
         let mut scratch = lock(&self.scratches).pop().unwrap_or_default();
-        let find = |&probe: &u32| {
-            let candidates = self.index.search(known, records.get(probe), effort, &mut scratch);
-            self.judge.rank(records.get(probe), known, &self.table, candidates, true)
+        let search = |&probe: &u32| {
+            let probe = records.get(probe);
+            let fields = scorer.model.fields.iter().zip(probe.ids).filter(|(_, id)| **id != MISSING);
+            let fitting_by_chance =
+                fields.clone().map(|(field, _)| field.chance()).product::<f64>() * known.population as f64;
+            let has_few_fields = fields.count() <= FEW_FIELDS || fitting_by_chance > 1.0;
+            let effort =
+                if has_few_fields { FOR_FEW_FIELDS } else { Effort::thorough(known.population, FOR_A_WHOLE_RECORD) };
+            let resembling = |record: u32| {
+                let outcomes = scorer.compare(probe, known.get(record));
+                let evidence: f64 = scorer.weigh_all(&outcomes).iter().map(|field| f64::from(field.ratio)).product();
+                (evidence > 1.0).then(|| (self.table.first_row(record), scorer.odds_of(&outcomes), evidence))
+            };
+            let mut rows: Vec<_> =
+                self.index.search(known, probe, effort, &mut scratch).filter_map(resembling).collect();
+            rows.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.2.total_cmp(&a.2)));
+            rows.into_iter().map(|(row, ..)| row).collect()
         };
-        let found = probes.record_of.iter().map(find).collect();
+        let found = probes.record_of.iter().map(search).collect();
         lock(&self.scratches).push(scratch);
         Ok(found)
     }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::table::{Batch, Cell, Column, Origin, Schema, Stream};
+use crate::table::{Batch, Cell, Column, ColumnBuilder, Origin, Schema, Stream};
 
 #[derive(Clone, Default)]
 pub struct Rows {
@@ -11,6 +11,8 @@ pub struct Rows {
     batches: Vec<Batch>,
     /// The number of rows up to the end of each batch.
     ends: Vec<usize>,
+    /// If several tables were stacked, each one's name, columns and first batch.
+    sources: Vec<(String, Schema, usize)>,
 }
 
 impl Rows {
@@ -39,6 +41,43 @@ impl Rows {
     pub fn followed_by(&self, others: &Rows) -> Rows {
         let batches = self.batches.iter().chain(&others.batches).cloned();
         Rows::new(self.schema.with(others.schema.names().cloned()), batches)
+    }
+
+    /// Named tables one after the other. Each keeps its own columns.
+    pub fn stacked(tables: Vec<(String, Rows)>) -> Rows {
+        let mut rows = Rows::default();
+        for (name, table) in tables {
+            rows.schema = rows.schema.with(table.schema.names().cloned());
+            rows.sources.push((name, table.schema, rows.batches.len()));
+            table.batches.into_iter().for_each(|batch| rows.push(batch));
+        }
+        rows
+    }
+
+    /// The tables that were stacked, or else this one.
+    pub fn sources(&self) -> Vec<Rows> {
+        let ends = self.sources.iter().skip(1).map(|(.., first)| *first).chain([self.batches.len()]);
+        let table = |((_, schema, first), end): (&(String, Schema, usize), usize)| {
+            Rows::new(schema.clone(), self.batches[*first..end].iter().cloned())
+        };
+        if self.sources.is_empty() { vec![self.clone()] } else { self.sources.iter().zip(ends).map(table).collect() }
+    }
+
+    /// None unless tables were stacked.
+    pub fn source_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.sources.iter().map(|(name, ..)| name.as_str())
+    }
+
+    /// The number of the table that a row came from.
+    pub fn source_of(&self, row: u32) -> usize {
+        let batch = self.ends.partition_point(|&end| end <= row as usize);
+        self.sources.partition_point(|(.., first)| *first <= batch).saturating_sub(1)
+    }
+
+    /// A row's place in the table that it came from.
+    pub fn number_in_source(&self, row: u32) -> usize {
+        let first_batch = self.sources.get(self.source_of(row)).map_or(0, |(.., first)| *first);
+        row as usize - first_batch.checked_sub(1).map_or(0, |last| self.ends[last])
     }
 
     fn push(&mut self, batch: Batch) {
@@ -105,7 +144,13 @@ impl Rows {
         let cell = |&(batch, row): &(usize, usize)| Some(column(batch)?.cell(row));
         // Finding all the cells before copying any lets their cache misses overlap.
         let cells: Vec<Cell> = places.iter().map(|place| place.as_ref().and_then(cell).unwrap_or(Cell::Null)).collect();
-        cells.into_iter().collect()
+        let sheet_type = |&(batch, row): &(usize, usize)| Some(column(batch)?.sheet_type(row));
+        let mut gathered = ColumnBuilder::with_capacity(cells.len());
+        for (cell, place) in cells.into_iter().zip(places) {
+            gathered.push_cell(cell);
+            gathered.set_sheet_type(place.as_ref().and_then(sheet_type).unwrap_or_default());
+        }
+        gathered.finish()
     }
 
     /// The given rows, in that order. A row past the end is all nulls.
@@ -113,7 +158,9 @@ impl Rows {
         let places: Vec<_> = rows.iter().map(|&row| self.locate(row)).collect();
         let origin = |(batch, row): (usize, usize)| self.batches[batch].origins()[row];
         let origins = places.iter().map(|place| place.map_or(Origin::default(), origin)).collect();
-        let sources = self.batches.first().map(|batch| batch.sources().clone()).unwrap_or_default();
+        // Stacked tables each number their own files, so those of the first row are kept.
+        let first = places.first().copied().flatten().map_or(0, |(batch, _)| batch);
+        let sources = self.batches.get(first).map(|batch| batch.sources().clone()).unwrap_or_default();
         let columns = self.schema.names().map(|name| (name.clone(), self.gather(name, &places)));
         Batch::new(sources, origins).with_columns(columns)
     }
@@ -125,8 +172,13 @@ impl Rows {
 
     /// At most `count` rows, evenly spaced.
     pub fn sample(&self, count: usize) -> Batch {
+        self.take(&self.spaced(count))
+    }
+
+    /// The numbers of those rows.
+    pub fn spaced(&self, count: usize) -> Vec<u32> {
         let count = count.min(self.len());
-        self.take(&(0..count).map(|at| (at * self.len() / count) as u32).collect::<Vec<_>>())
+        (0..count).map(|at| (at * self.len() / count) as u32).collect()
     }
 }
 

@@ -3,16 +3,18 @@
 use rayon::prelude::*;
 
 use super::candidates::Pair;
-use super::encode::clean::Cleaner;
-use super::encode::{Spelling, columns_of};
-use super::{Comparison, Role, Rows, Side, hash};
+use super::clean::script::{Script, push_native};
+use super::clean::{fold, is_placeholder};
+use super::encode::columns_of;
+use super::{Role, Rows, hash};
 use crate::error::Result;
+use crate::table::Batch;
 
 /// Columns of the left table, and as many of the right.
 pub type ColumnPairs = [Vec<String>; 2];
 
-/// Says which pairs of rows cannot match.
-pub type Veto<'a> = &'a (dyn Fn(&[Pair]) -> Result<Vec<bool>> + Sync);
+/// Says for which pairs of rows a condition holds.
+pub type PairTest<'a> = &'a (dyn Fn(&[Pair]) -> Result<Vec<bool>> + Sync);
 
 /// A decision, as the rows of two tables that carry the values that the reviewer saw.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,13 +26,20 @@ pub struct Ruling {
 
 #[derive(Default)]
 pub struct Rules<'a> {
+    /// The oldest first.
     pub rulings: Vec<Ruling>,
     /// Rows that agree on all the columns of one of these match.
     pub exact: Vec<ColumnPairs>,
     /// Rows that agree on all the columns of one of these are compared.
     pub block: Vec<ColumnPairs>,
-    pub veto: Option<Veto<'a>>,
-    pub veto_columns: ColumnPairs,
+    /// The pairs that cannot match.
+    pub veto: Option<PairTest<'a>>,
+    /// The only pairs that may be sure.
+    pub sure_if: Option<PairTest<'a>>,
+    /// The columns that those two read.
+    pub tested_columns: ColumnPairs,
+    /// The sources of which a cluster holds one row at most.
+    pub distinct_sources: Vec<usize>,
 }
 
 /// One table's side of the rules.
@@ -43,22 +52,24 @@ pub(super) struct Marks {
 
 impl Rules<'_> {
     /// A table that is matched with itself is on both `sides`. `settled` is the cluster of each of its first rows.
-    pub(super) fn marks(&self, rows: &Rows, sides: &[Side], settled: &[u32]) -> Result<Marks> {
-        let keys = self.exact.iter().chain(&self.block).map(|rule| hash_columns(rows, &rule[sides[0] as usize]));
-        let (keys, mut tags) = (keys.collect::<Result<Vec<_>>>()?, Vec::new());
+    pub(super) fn marks(&self, rows: &Rows, sides: &[usize], settled: &[u32]) -> Result<Marks> {
+        let keys = self.exact.iter().chain(&self.block).map(|rule| hash_columns(rows, &rule[sides[0]]));
+        let keys = keys.collect::<Result<Vec<_>>>()?;
+        let mut tags = Vec::new();
         let mut tag = |row: usize, value: u64| {
             tags.resize(rows.len(), 0);
             tags[row] = hash::combine(tags[row], value);
         };
         keys.iter().flat_map(|key| key.iter().enumerate()).for_each(|(row, &hash)| tag(row, hash));
         settled.iter().enumerate().for_each(|(row, &cluster)| tag(row, cluster.into()));
+        if rows.source_names().len() > 1 {
+            (0..rows.len()).for_each(|row| tag(row, rows.source_of(row as u32) as u64));
+        }
         for &side in sides {
-            for (first, batch) in rows.numbered() {
-                for column in columns_of(batch, &self.veto_columns[side as usize])? {
-                    column.cells().enumerate().for_each(|(row, cell)| tag(first + row, hash::of_text(&cell.to_text())));
-                }
+            for name in &self.tested_columns[side] {
+                rows.cells(name).enumerate().for_each(|(row, cell)| tag(row, hash::of_text(&cell.to_text())));
             }
-            for seen in self.rulings.iter().map(|it| if side == Side::Left { &it.left } else { &it.right }) {
+            for seen in self.rulings.iter().map(|ruling| [&ruling.left, &ruling.right][side]) {
                 seen.iter().for_each(|&row| tag(row as usize, seen[0].into()));
             }
         }
@@ -66,20 +77,40 @@ impl Rules<'_> {
     }
 }
 
-/// For each row, a hash of those columns but for case, accents and punctuation; zero if one is blank.
+/// But for case, accents and punctuation. A number keeps its sign and its decimal mark, since 2.50 is not 250.
+fn hash_cell(cell: &str, letters: &mut String) -> Option<u64> {
+    let cell = cell.trim();
+    let cell = cell.strip_suffix(".0").unwrap_or(cell);
+    fold(cell, letters);
+    if is_placeholder(letters, Role::Identifier) {
+        return None;
+    }
+    if Script::of(cell) != Script::Latin {
+        letters.clear();
+        push_native(cell, letters);
+    }
+    let is_a_number =
+        cell.bytes().all(|byte| byte.is_ascii_digit() || b"-.,".contains(&byte)) && !cell[1..].contains('-');
+    let decimals = cell.split_once(['.', ',']).map(|(_, decimals)| decimals.len()).filter(|&length| length <= 2);
+    let form = if is_a_number { 2 * decimals.unwrap_or(0) + usize::from(cell.starts_with('-')) } else { 0 };
+    Some(hash::combine(hash::of_letters(letters), form as u64))
+}
+
+/// For each row, a hash of those columns; zero if one is blank.
 pub fn hash_columns(rows: &Rows, names: &[String]) -> Result<Vec<u64>> {
-    let of_batch = |batch| {
-        let (columns, mut cleaner) =
-            (columns_of(batch, names)?, Cleaner::new(Role::Text, Comparison::Text, Spelling::default()));
-        let of_row = |row| {
-            let hash = columns.iter().try_fold(1, |hash, column| {
-                Some(cleaner.clean(&column.text(row)))
-                    .filter(|text| !text.is_empty())
-                    .map(|text| hash::combine(hash, hash::of_text(text)))
-            });
-            hash.unwrap_or(0)
+    let of_batch = |batch: &Batch| {
+        // One of several sources may lack the columns.
+        if rows.source_names().len() > 1 && names.iter().any(|name| batch.get(name).is_none()) {
+            return Ok(vec![0; batch.len()]);
+        }
+        let columns = columns_of(batch, names)?;
+        let mut letters = String::new();
+        let mut of_row = |row| {
+            columns
+                .iter()
+                .try_fold(1, |hash, column| Some(hash::combine(hash, hash_cell(&column.text(row), &mut letters)?)))
         };
-        Ok((0..batch.len()).map(of_row).collect())
+        Ok((0..batch.len()).map(|row| of_row(row).unwrap_or(0)).collect())
     };
     Ok(rows.batches().par_iter().map(of_batch).collect::<Result<Vec<Vec<u64>>>>()?.concat())
 }

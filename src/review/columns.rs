@@ -209,7 +209,7 @@ fn paired(sample: &Batch, names: &[&str]) -> Vec<ReviewColumn> {
 /// Written by a matching step, so it may change on a rerun though the records have not.
 fn is_computed(name: &str) -> bool {
     let own = name.strip_prefix(HIT).unwrap_or(name);
-    ["match_", "cluster_", "matchid_hit_", "matchid_clique_"].iter().any(|prefix| own.starts_with(prefix))
+    ["match_", "candidate_", "cluster_", "matchid_hit_", "matchid_clique_"].iter().any(|prefix| own.starts_with(prefix))
         || ["_id", "hit__id", "hit_score", "hit__score", "confiance"].contains(&name)
         || DECISION_COLUMNS.contains(&own)
 }

@@ -236,7 +236,9 @@ fn pair_members(members: &Batch) -> Result<Batch> {
             first.push(known);
         }
     }
-    let own = members.columns().filter(|(name, _)| !name.starts_with("match_") && !name.starts_with("cluster_"));
+    let own = members
+        .columns()
+        .filter(|(name, _)| !["match_", "candidate_", "cluster_"].iter().any(|start| name.starts_with(start)));
     Ok(members
         .take(&later)
         .with_columns(own.map(|(name, column)| (format!("{HIT}{name}").into(), column.take(&first)))))

@@ -146,7 +146,7 @@ impl Run<'_> {
         );
         let _locks = lock_all(&self.catalog.home, locations, self.options.shard.is_some(), self.journal)?;
 
-        let mut pipeline = Pipeline::new(self.catalog, plan, &report.id, self.journal);
+        let mut pipeline = Pipeline::new(self.catalog, plan, &report.id, self.journal, None);
         let result = self.flow(input, &mut pipeline);
         report.record(&pipeline);
         let saved = self.save_failures(&pipeline);

@@ -9,6 +9,7 @@ use crate::connector::{Catalog, Staged};
 use crate::error::{Error, Result};
 use crate::format::Spool;
 use crate::journal::{Journal, lock};
+use crate::step::link::inspect::Inspector;
 use crate::step::{Ledger, RunContext, StepContext};
 use crate::table::Stream;
 
@@ -21,13 +22,20 @@ pub struct Pipeline {
 
 impl Pipeline {
     /// An empty `run_id` makes a test run.
-    pub fn new(catalog: &Catalog, plan: &Plan, run_id: &str, journal: &Journal) -> Pipeline {
+    pub fn new(
+        catalog: &Catalog,
+        plan: &Plan,
+        run_id: &str,
+        journal: &Journal,
+        inspector: Option<Inspector>,
+    ) -> Pipeline {
         let run = RunContext {
             catalog: catalog.clone(),
             journal: journal.clone(),
             recipe: plan.name.clone(),
             run_id: run_id.to_owned(),
             concealed: plan.concealed.clone(),
+            inspector,
             trained: Mutex::default(),
             staged: Mutex::default(),
             finishers: Mutex::default(),

@@ -6,6 +6,7 @@ use super::report::RunReport;
 use crate::connector::{Catalog, Dataset, Read};
 use crate::error::{Diagnostic, Error, Result};
 use crate::journal::Journal;
+use crate::step::link::inspect::Inspector;
 use crate::table::{Batch, Stream};
 
 const DEFAULT_ROWS: usize = 30;
@@ -19,6 +20,8 @@ pub struct SampleOptions {
     /// Read instead of the recipe's input.
     pub input: Option<Dataset>,
     pub journal: Journal,
+    /// It is shown each `link` and `dedupe` once that is resolved.
+    pub inspector: Option<Inspector>,
 }
 
 pub struct Sample {
@@ -48,7 +51,7 @@ pub fn sample(catalog: &Catalog, name: &str, options: &SampleOptions) -> Result<
     };
 
     let mut report = RunReport::new("", name);
-    let mut pipeline = Pipeline::new(&plan.catalog, &plan, "", &options.journal);
+    let mut pipeline = Pipeline::new(&plan.catalog, &plan, "", &options.journal, options.inspector.clone());
     let last = options.steps.unwrap_or(usize::MAX).min(plan.columns.len() - 1);
     let rows = pipeline.start(input.read(&read)?.limit(count));
     let before = pipeline.apply(rows, plan.calls.iter().filter(|call| call.position < last))?.collect()?;

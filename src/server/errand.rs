@@ -16,6 +16,7 @@ use crate::error::{Context, Error, ErrorKind, Result};
 use crate::journal::Journal;
 use crate::state::accounts::Account;
 use crate::state::memory;
+use crate::step::link::inspect::ExplainRequest;
 use crate::workspace::editor::SampleRequest;
 use crate::workspace::rows::RowSource;
 use crate::workspace::uploads::LooseFile;
@@ -29,6 +30,7 @@ pub(super) enum Errand {
     Try { recipe: String },
     Profile(RowSource),
     Diff { run: String },
+    Explain { recipe: String, request: ExplainRequest },
 }
 
 /// The first line of the process's input. It answers with an HTTP status of three digits, then a JSON body.
@@ -77,6 +79,7 @@ impl Errand {
             }
             Errand::Profile(source) => serde_json::to_vec(&cleaning::profile(&member.source(&source)?)?),
             Errand::Diff { run } => serde_json::to_vec(&member.phase_diffs(&run)?),
+            Errand::Explain { recipe, request } => serde_json::to_vec(&member.explain(&recipe, request, journal)?),
         };
         json.map_err(Error::new)
     }

@@ -6,20 +6,22 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::caller::Caller;
+use super::errand::Errand;
 use super::reply::Reply;
 use crate::link::Inference;
 use crate::step::link::MatchSummary;
+use crate::step::link::inspect::{ExplainRequest, Explanation};
 use crate::workspace::lookup::{MatchReply, MatchRequest};
 use crate::workspace::matching::SavedModel;
 use crate::workspace::rows::RowSource;
 
 /// As `routes!` would make it, with the shape of the details in a run's report.
 #[derive(utoipa::OpenApi)]
-#[openapi(paths(pair_columns, list_models, match_records), components(schemas(MatchSummary)))]
+#[openapi(paths(pair_columns, list_models, match_records, explain_match), components(schemas(MatchSummary)))]
 pub struct Api;
 
 pub fn routes(config: &mut actix_web::web::ServiceConfig) {
-    config.service(pair_columns).service(list_models).service(match_records);
+    config.service(pair_columns).service(list_models).service(match_records).service(explain_match);
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -48,4 +50,11 @@ async fn list_models(caller: Caller) -> Reply {
 #[post("/datasets/{dataset}/match")]
 async fn match_records(caller: Caller, dataset: Path<String>, body: Json<MatchRequest>) -> Reply {
     caller.json(move |member| member.match_records(&dataset, body.into_inner())).await
+}
+
+/// Why a recipe did or did not match two rows, and its weakest links. Writes nothing.
+#[utoipa::path(responses((status = 200, body = Explanation)))]
+#[post("/recipes/{recipe}/explain")]
+async fn explain_match(caller: Caller, recipe: Path<String>, body: Json<ExplainRequest>) -> Reply {
+    Errand::Explain { recipe: recipe.into_inner(), request: body.into_inner() }.send(&caller, None).await
 }

@@ -25,6 +25,8 @@ pub(crate) struct RunContext {
     pub run_id: String,
     /// Columns that some step of the recipe hashes or encrypts.
     pub concealed: Vec<Name>,
+    /// In a test run, it is shown each match.
+    pub inspector: Option<super::link::inspect::Inspector>,
     /// The models that this run has trained, by name: its later steps use them before they are published.
     pub(crate) trained: Mutex<BTreeMap<String, Vec<u8>>>,
     pub(crate) staged: Mutex<Vec<Box<dyn Staged>>>,

@@ -73,7 +73,12 @@ impl Member {
     }
 
     pub fn sample_draft(&self, path: &str, request: &SampleRequest, journal: &Journal) -> Result<StepSample> {
-        let options = SampleOptions { rows: request.rows, steps: request.steps, input: None, journal: journal.clone() };
+        let options = SampleOptions {
+            rows: request.rows,
+            steps: request.steps,
+            journal: journal.clone(),
+            ..SampleOptions::default()
+        };
         let Sample { rows, before, report, .. } =
             self.sample(&self.draft(path, &request.yaml)?, &request.recipe, options)?;
         let changed = if request.steps == Some(0) { Vec::new() } else { changed_cells(&before, &rows) };

@@ -112,6 +112,17 @@ impl FileJob {
         self.dataset(name, path, &json!({"sep": sep}))
     }
 
+    /// Declares a file that the job reads if it exists, and writes again. It stays as its last editor saved it.
+    pub fn kept_file(&mut self, name: &str, path: &Path) -> Result<&mut Self> {
+        if !path.is_file() {
+            return self.side_output(name, path);
+        }
+        let layout = self.dataset(name, path, &Json::Null)?.open(name)?.layout()?;
+        self.configure(name, &json!({"sep": layout.and_then(|layout| layout.sep)}));
+        self.written.push(name.to_owned());
+        Ok(self)
+    }
+
     /// Sets a key of the recipe, such as `on_error`.
     pub fn set(&mut self, key: &str, value: Json) -> &mut Self {
         self.declarations["recipes"][&self.name][key] = value;

@@ -10,18 +10,20 @@ use super::Member;
 use crate::connector::Read;
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
-use crate::link::decide::{Settings, Status};
 use crate::link::explain::{self, Evidence};
-use crate::link::register::{Found, Register};
+use crate::link::resolve::Status;
+use crate::link::resolve::hits::Hit;
 use crate::link::{Field, Rows};
 use crate::state::accounts::Role;
 use crate::state::decisions::history;
 use crate::state::memory::{self, Share};
 use crate::step::link::decisions::{Decisions, Verdicts};
 use crate::step::link::fit_columns;
+use crate::step::link::lookup::{Decided, Judged, Lookup};
 use crate::table::{Batch, Schema, Value};
 
 pub const MOST_RECORDS: usize = 10_000;
+const USUAL_LIMIT: usize = 5;
 /// How many datasets are kept ready for look-ups.
 const MOST_REGISTERS: usize = 4;
 /// A register takes at most this many times the memory of its rows.
@@ -30,19 +32,11 @@ const REGISTER_TIMES_ROWS: u64 = 5;
 struct Ready {
     /// Of the dataset and of the model.
     versions: (Option<String>, String),
-    register: Arc<Register>,
+    lookup: Arc<Lookup>,
+    /// The last line of the log of each dataset that has decisions.
+    last_decisions: Vec<Option<i64>>,
     decided: Arc<Decided>,
     _memory: Arc<Share>,
-}
-
-/// The decisions that came of the recipe that saved the model.
-#[derive(Default)]
-struct Decided {
-    /// The last line of each dataset's log.
-    versions: Vec<Option<i64>>,
-    verdicts: Vec<Verdicts>,
-    /// For each of those, the rows of each right record.
-    rows: Vec<Vec<Vec<u32>>>,
 }
 
 type Slot = Arc<Mutex<Option<Ready>>>;
@@ -65,6 +59,9 @@ pub struct MatchRequest {
     pub records: Vec<Map<String, Json>>,
     /// The most hits for each record: 5 by default.
     pub limit: Option<usize>,
+    /// How many of the best hits to pass over, for a later page.
+    #[serde(default)]
+    pub offset: usize,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -75,8 +72,10 @@ pub struct MatchReply {
 
 #[derive(Serialize, ToSchema)]
 pub struct MatchResult {
-    /// The best first.
+    /// The best first, however low their probability.
     pub hits: Vec<MatchHit>,
+    /// How many there are on all pages.
+    pub total: usize,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -105,26 +104,8 @@ impl Registers {
     }
 }
 
-impl Decided {
-    /// Puts first the rows that were decided to be the probe, and removes those decided not to be.
-    fn overrule(&self, register: &Register, probe: &Batch, found: &mut Vec<Found>) -> Result<()> {
-        for (verdicts, rows) in self.verdicts.iter().zip(&self.rows) {
-            let [left, right] = &verdicts.decisions.sides;
-            let Some(record) = left.find(probe)[0] else { continue };
-            let others = right.find(&register.rows.take(&found.iter().map(|it| it.row).collect::<Vec<_>>()));
-            let mut others = others.into_iter();
-            found.retain(|_| others.next().flatten().and_then(|other| verdicts.between(record, other)).is_none());
-            for &row in verdicts.partners(record).iter().filter_map(|&partner| rows[partner as usize].first()) {
-                let outcomes = register.judge.compare(probe.clone(), register.rows.take(&[row]))?;
-                found.insert(0, Found { row, probability: 1.0, outcomes });
-            }
-        }
-        Ok(())
-    }
-}
-
 impl Member {
-    fn register(&self, dataset: &str, model: &str) -> Result<(Arc<Register>, Arc<Decided>)> {
+    fn register(&self, dataset: &str, model: &str) -> Result<(Arc<Lookup>, Arc<Decided>)> {
         let (table, file) = (self.dataset(dataset, Role::Viewer)?, self.model_file(model)?);
         let versions = (table.version()?, file.version()?);
         let slot = self.workspace.registers.slot((table.location() + &table.key, model.to_owned()));
@@ -136,29 +117,34 @@ impl Member {
                 let share = self.workspace.memory.share(memory::most_bytes(&self.catalog()?.config)?);
                 let mut model = file.load()?;
                 let rows = Rows::read(share.meter(self.closed(&table, &Read::default())?, REGISTER_TIMES_ROWS))?;
-                fit_columns(&mut model, [&Schema::unknown(), rows.schema()])?;
+                fit_columns(&mut model, &[&Schema::unknown(), rows.schema()])?;
                 // They are about the rows of the dataset that the model was trained on.
                 model.decided_in.retain(|_| model.dataset.as_deref() == Some(&table.key));
-                let register = Arc::new(Register::new(rows, model)?);
-                slot.insert(Ready { versions, register, decided: Arc::default(), _memory: share })
+                let lookup = Arc::new(Lookup::new(rows, model)?);
+                slot.insert(Ready {
+                    versions,
+                    lookup,
+                    last_decisions: Vec::new(),
+                    decided: Arc::default(),
+                    _memory: share,
+                })
             }
         };
         self.catch_up(ready)?;
-        Ok((ready.register.clone(), ready.decided.clone()))
+        Ok((ready.lookup.clone(), ready.decided.clone()))
     }
 
-    fn catch_up(&self, Ready { register, decided, .. }: &mut Ready) -> Result<()> {
-        let (names, state) = (&register.judge.model.decided_in, self.workspace.state()?);
+    fn catch_up(&self, Ready { lookup, last_decisions, decided, .. }: &mut Ready) -> Result<()> {
+        let rows = &lookup.register.rows;
+        let names = &lookup.register.judge.model().decided_in;
+        let state = self.workspace.state()?;
         let last_line =
             |name: &String| Ok(state.read(|db| history(db, name, None, None, 1))?.pop().map(|it| it.number));
-        let versions = names.iter().map(last_line).collect::<Result<Vec<_>>>()?;
-        if versions != decided.versions {
-            let load = |name: &String| {
-                Decisions::load(&self.workspace.home, name, [&Schema::unknown(), register.rows.schema()])
-            };
-            let verdicts = names.iter().map(|name| load(name).map(Verdicts::new)).collect::<Result<Vec<_>>>()?;
-            let rows = verdicts.iter().map(|it| it.decisions.sides[1].rows_in(&register.rows)).collect();
-            *decided = Arc::new(Decided { versions, verdicts, rows });
+        let last_lines = names.iter().map(last_line).collect::<Result<Vec<_>>>()?;
+        if last_lines != *last_decisions {
+            let load = |name: &String| Decisions::load(&self.workspace.home, name, [&Schema::unknown(), rows.schema()]);
+            *decided = Arc::new(Decided::new(names.iter().map(load).collect::<Result<_>>()?, rows));
+            *last_decisions = last_lines;
         }
         Ok(())
     }
@@ -168,30 +154,33 @@ impl Member {
         if records.len() > MOST_RECORDS {
             return Err(Error::of(ErrorKind::TooLarge, format!("a request may hold {MOST_RECORDS} records at most")));
         }
-        let (register, decided) = self.workspace.making_room(|| self.register(dataset, &request.model))?;
-        let (model, scorer) = (&register.judge.model, &register.judge.scorer);
-        let hit = |found: &Found| MatchHit {
-            record: register.rows.take(&[found.row]).record(0),
-            probability: (found.probability * 1e6).floor() / 1e6,
-            weight: explain::weight(scorer, &found.outcomes),
-            status: Settings::default().status(found.probability as f32),
-            evidence: explain::evidence(model, scorer, &found.outcomes),
+        let (lookup, decided) = self.workspace.making_room(|| self.register(dataset, &request.model))?;
+        let probes = probes(&lookup, &decided.verdicts, &records)?;
+        let page = |hits: &[Hit], judged: &Judged| {
+            let hit = |hit: &Hit| {
+                let outcomes = judged.scored.compare_rows((hit.left, hit.right));
+                MatchHit {
+                    record: judged.candidates.take(&[hit.right]).record(0),
+                    probability: (f64::from(hit.probability) * 1e6).floor() / 1e6,
+                    weight: explain::weight(&judged.scored.scorer, &outcomes),
+                    status: lookup.status(hit),
+                    evidence: explain::evidence(&judged.scored.scorer, &outcomes),
+                }
+            };
+            let shown = hits.iter().skip(request.offset).take(request.limit.unwrap_or(USUAL_LIMIT));
+            MatchResult { hits: shown.map(hit).collect(), total: hits.len() }
         };
-        let probes = probes(&register, &decided.verdicts, &records)?;
-        let result = |(row, mut found): (usize, Vec<Found>)| {
-            decided.overrule(&register, &probes.slice(row..row + 1), &mut found)?;
-            Ok(MatchResult { hits: found.iter().take(request.limit.unwrap_or(5)).map(hit).collect() })
-        };
-        let results = register.find(probes.clone())?.into_iter().enumerate().map(result);
-        Ok(MatchReply { results: results.collect::<Result<_>>()? })
+        Ok(MatchReply { results: lookup.find(&probes, &decided, page)? })
     }
 }
 
-/// The records under the model's left columns and those that decisions go by. A key that would be silently ignored is refused.
-fn probes(register: &Register, verdicts: &[Verdicts], records: &[Map<String, Json>]) -> Result<Batch> {
-    let fields = || register.judge.model.fields.iter().map(|field| &field.field);
+/// The records under the columns that the model, its rules and the decisions go by. A key that would be silently
+/// ignored is refused.
+fn probes(lookup: &Lookup, verdicts: &[Verdicts], records: &[Map<String, Json>]) -> Result<Batch> {
+    let register = &lookup.register;
+    let fields = || register.judge.model().fields.iter().map(|field| &field.field);
     let decided_by = verdicts.iter().flat_map(|verdicts| &verdicts.decisions.sides[0].columns);
-    let schema = Schema::new(fields().flat_map(|field| &field.left).chain(decided_by).map(String::as_str));
+    let schema = lookup.probe_schema.with(decided_by.map(String::as_str));
     let place = |key: &str| {
         let twin = |field: &Field| {
             let at = field.right.iter().position(|name| name == key)?;

@@ -4,13 +4,18 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Member;
+use super::access::Found;
+use super::editor::as_mistake;
 use super::rows::RowSource;
 use crate::connector::{Dataset, Read};
 use crate::error::Result;
 use crate::format::Spool;
-use crate::link::infer::{IdColumns, infer};
+use crate::journal::Journal;
+use crate::link::propose::{Request, propose};
 use crate::link::{Field, Inference, Rows};
+use crate::run;
 use crate::state::accounts::Role;
+use crate::step::link::inspect::{ExplainRequest, Explanation};
 use crate::step::link::models::{self, ModelFile};
 use crate::table::Stream;
 
@@ -38,7 +43,17 @@ impl Member {
     pub fn infer_pairing(&self, left: &RowSource, right: Option<&RowSource>) -> Result<Inference> {
         let first = Read { sample: Some(PAIRING_ROWS), ..Read::default() };
         let rows = |source| Rows::read(self.closed(&self.source(source)?, &first)?);
-        infer(&rows(left)?, right.map(rows).transpose()?.as_ref(), &IdColumns::default(), &[])
+        let mut inference = propose(&rows(left)?, right.map(rows).transpose()?.as_ref(), &Request::default())?;
+        // It is made anew from whichever other fields the caller keeps.
+        let is_alone = inference.fields.len() == 1;
+        inference.fields.retain(|field| field.role != crate::link::Role::WholeRow || is_alone);
+        Ok(inference)
+    }
+
+    /// It runs the recipe's matching again, so it is for those who may run the recipe.
+    pub fn explain(&self, recipe: &str, request: ExplainRequest, journal: &Journal) -> Result<Explanation> {
+        let Found { catalog, name, .. } = self.find("recipe", recipe, Role::Editor)?;
+        run::inspect(&catalog, &name, request.step, journal, move |it| it.explain(&request)).map_err(as_mistake)
     }
 
     pub(super) fn model_file(&self, name: &str) -> Result<ModelFile> {

@@ -19,7 +19,8 @@ struct Case {
     exit: i32,
     stderr_has: Vec<String>,
     absent: Vec<String>,
-    /// CSV is compared cell by cell. Expected JSON is a subset: an object may have more keys.
+    /// CSV is compared cell by cell, where `<any>` allows anything and `<not X>` anything but X.
+    /// Expected JSON is a subset: an object may have more keys.
     expect: BTreeMap<String, String>,
     columns: Columns,
 }
@@ -83,7 +84,12 @@ fn csv_holds(wanted: &str, got: &str, columns: Columns) -> bool {
             got = got.iter().map(|row| order.iter().filter_map(|at| row.get(*at).cloned()).collect()).collect();
         }
     }
-    wanted == got
+    let fits = |(cell, value): (&String, &String)| match cell.strip_prefix("<not ") {
+        Some(other) => other.strip_suffix('>') != Some(value),
+        None => cell == "<any>" || cell == value,
+    };
+    let row_fits = |(a, b): (&Vec<String>, &Vec<String>)| a.len() == b.len() && a.iter().zip(b).all(fits);
+    wanted.len() == got.len() && wanted.iter().zip(&got).all(row_fits)
 }
 
 pub fn files_under(path: &str, ending: &str) -> Vec<PathBuf> {

@@ -30,6 +30,8 @@ fn every_command_has_examples_that_run() {
     let truth: String = (1..=200).map(|client| format!("C{client:04},{client}\n")).collect();
     sandbox.write("truth.csv", format!("client_id,entity\n{truth}"));
     sandbox.write("conf/payroll.yml", "recipes: {payroll: {input: demo_clients, phases: {tidy: [normalize]}}}");
+    sandbox
+        .write("conf/duplicates.yml", "recipes: {duplicates: {input: demo_clients, steps: [dedupe: {id: client_id}]}}");
     sandbox.write("projects/pensions/empty.yml", "");
     for preparation in [
         "show clients.csv -o clients.xlsx",

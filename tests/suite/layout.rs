@@ -98,7 +98,7 @@ fn the_image_is_built_from_the_same_files_as_the_package() {
 #[test]
 fn the_workbench_has_french_for_every_level_of_agreement() {
     let french = found(r"(?m)^  '?([^':]+)'?:", &read("frontend/src/i18n/evidence.ts"));
-    let levels = matchbook::link::compare::Level::ALL.iter().map(|level| level.words());
+    let levels = matchbook::link::level::Level::ALL.iter().map(|level| level.words());
     let missing: Vec<_> = levels.filter(|words| !french.iter().any(|known| known == words)).collect();
     assert!(missing.is_empty(), "frontend/src/i18n/evidence.ts lacks {missing:?}");
 }

@@ -178,6 +178,18 @@ fn cells_keep_their_type_through_parquet_and_arrow() {
     }
 }
 
+#[test]
+fn the_cells_of_a_hit_keep_their_type() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["name", "pension"]).unwrap().write(1, 0, "Ana Roy").unwrap().write(1, 1, 512.71).unwrap();
+    let sandbox = Sandbox::with(&[("clients.csv", "name\nAna Roy\n")]);
+    sandbox.write("in.xlsx", workbook.save_to_buffer().unwrap());
+    sandbox.succeeds(&["link", "clients.csv", "in.xlsx", "--exact", "name", "-o", "out.xlsx"]);
+    let mut written: calamine::Xlsx<_> = calamine::open_workbook(sandbox.path("out.xlsx")).unwrap();
+    assert_eq!(written.worksheet_range_at(0).unwrap().unwrap()[1][2], Data::Float(512.71));
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 

@@ -882,6 +882,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/recipes/{recipe}/explain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Why a recipe did or did not match two rows, and its weakest links. Writes nothing. */
+        post: operations["explain_match"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/recipes/{recipe}/log": {
         parameters: {
             query?: never;
@@ -1450,6 +1467,55 @@ export interface components {
          * @enum {string}
          */
         EntryLevel: "note" | "warning";
+        /** @description With its 95% interval. */
+        Estimate: {
+            /** Format: double */
+            high: number;
+            /** Format: double */
+            low: number;
+            /** Format: double */
+            value: number;
+        };
+        ExplainRequest: {
+            /** @description Two rows by their ids, or their numbers if they have none. With several sources, an id may be `SOURCE:ID`. */
+            pair?: string[] | null;
+            /** @description The number of the step, where a recipe matches more than once. By default, its last match. */
+            step?: number | null;
+            /** @description How many of the weakest accepted links to list. */
+            weakest?: number;
+        };
+        ExplainedPair: {
+            /** @description Which rule, threshold or cluster joined the rows or kept them apart. */
+            because: string;
+            evidence: components["schemas"]["FieldEvidence"][];
+            hit_id: string;
+            id: string;
+            matched: boolean;
+            /** @description Where they share a cluster by way of other rows, the links between them. */
+            path: components["schemas"]["NamedLink"][];
+            /**
+             * Format: double
+             * @description In bits, before any evidence and after it.
+             */
+            prior: number;
+            /**
+             * Format: double
+             * @description By the evidence alone, with no rival.
+             */
+            probability: number;
+            /** @description The likeliest other pairs of either row. */
+            rivals: components["schemas"]["NamedLink"][];
+            /** @description For each field, its label and the two values. */
+            values: string[][];
+            /** @description Whether the run compared them. */
+            was_candidate: boolean;
+            /** Format: double */
+            weight: number;
+        };
+        Explanation: {
+            pair?: components["schemas"]["ExplainedPair"] | null;
+            weakest: components["schemas"]["NamedLink"][];
+        };
         /** @description The body of every reply that is not a success. */
         Failure: {
             diagnostics: components["schemas"]["Problem"][];
@@ -1485,7 +1551,7 @@ export interface components {
          * @description What a column holds. It decides how values are cleaned and compared.
          * @enum {string}
          */
-        FieldRole: "given_name" | "surname" | "full_name" | "sex" | "birth_date" | "date" | "address" | "postcode" | "place" | "email" | "phone" | "identifier" | "code" | "amount" | "number" | "category" | "organisation" | "text" | "references" | "name";
+        FieldRole: "given_name" | "surname" | "full_name" | "sex" | "birth_date" | "age" | "date" | "address" | "premises" | "street" | "postcode" | "place" | "country" | "coordinates" | "email" | "phone" | "identifier" | "code" | "amount" | "number" | "category" | "organisation" | "text" | "references" | "name" | "whole_row";
         /** @description A headline number. */
         Figure: {
             /** @description What it counts. */
@@ -1526,13 +1592,14 @@ export interface components {
         IgnoredColumn: {
             column: string;
             reason: string;
-            /** @description `left` or `right`. */
+            /** @description `left`, `right`, or the name of one of several sources. */
             side: string;
         };
         Inference: {
             fields: components["schemas"]["MatchField"][];
             id: components["schemas"]["IdColumns"];
             ignored: components["schemas"]["IgnoredColumn"][];
+            subject: components["schemas"]["MatchSubject"];
         };
         IssuedToken: {
             /** Format: int64 */
@@ -1573,16 +1640,36 @@ export interface components {
             values: string[];
             vote: components["schemas"]["Vote"];
         };
-        /**
-         * @description How two values are compared.
-         * @enum {string}
-         */
-        MatchComparison: "exact" | "words" | "code" | "date" | "amount" | "number" | "text" | "references";
+        MatchAudit: {
+            answers: number;
+            false_pairs: components["schemas"]["Estimate"];
+            missed_pairs: components["schemas"]["Estimate"];
+            precision: components["schemas"]["Estimate"];
+            /** @description Among the pairs that were compared. A match that was never a candidate is not seen. */
+            recall: components["schemas"]["Estimate"];
+        };
+        MatchDoubt: {
+            /** @description The label of the field that is in doubt. */
+            field: string;
+            /** @description What was seen, in a sentence. */
+            words: string;
+        };
+        /** @description Some columns of each source, and how they are compared. */
         MatchField: {
-            compare?: components["schemas"]["MatchComparison"] | null;
+            /** @description Each column, and each item of a list in a cell, is a value of its own. Any of them may agree. */
+            any?: boolean;
+            /** @description Replaces the role's own comparison. */
+            compare?: string | null;
             label: string;
-            /** @description Several columns are joined with spaces; those of a date are its year, month and day. */
+            /** @description Several columns are joined; those of a date are its year, month and day. */
             left: string[];
+            /**
+             * Format: int32
+             * @description For an age that comes with no date, the year in which it was noted.
+             */
+            noted_in?: number | null;
+            /** @description The columns of the third and later sources. */
+            others?: string[][];
             right: string[];
             role: components["schemas"]["FieldRole"];
         };
@@ -1597,6 +1684,16 @@ export interface components {
             /** Format: double */
             weight: number;
         };
+        /** @description What the answers have done so far. The numbers of pairs are estimated from a sample. */
+        MatchLearning: {
+            answers: number;
+            /** @description Pairs that nobody answered for, and that the answers brought in or ruled out. */
+            gained: number;
+            is_still_paying: boolean;
+            lost: number;
+            /** @description The pairs that the last ten answers moved either way. */
+            moved_by_last_round: number;
+        };
         MatchReply: {
             /** @description One for each record. */
             results: components["schemas"]["MatchResult"][];
@@ -1605,6 +1702,8 @@ export interface components {
             /** @description The most hits for each record: 5 by default. */
             limit?: number | null;
             model: string;
+            /** @description How many of the best hits to pass over, for a later page. */
+            offset?: number;
             /** @description Its keys are the model's left columns, or else its right ones. */
             record?: {
                 [key: string]: components["schemas"]["Value"];
@@ -1614,36 +1713,60 @@ export interface components {
             }[];
         };
         MatchResult: {
-            /** @description The best first. */
+            /** @description The best first, however low their probability. */
             hits: components["schemas"]["MatchHit"][];
+            /** @description How many there are on all pages. */
+            total: number;
         };
         /** @enum {string} */
         MatchStatus: "sure" | "doubtful" | "none";
+        /**
+         * @description What kind of thing a row is. It decides which pairs can look like matches without being any.
+         * @enum {string}
+         */
+        MatchSubject: "person" | "event" | "address" | "organisation" | "value" | "thing";
         MatchSummary: {
+            audit?: components["schemas"]["MatchAudit"] | null;
             clusters?: number | null;
             doubtful: number;
+            /** @description Where the checks on training disagree with it. */
+            doubts: components["schemas"]["MatchDoubt"][];
             /**
              * Format: double
-             * @description Of the accepted matches, how many the probabilities say are wrong.
+             * @description How many of the accepted matches are wrong, by the audit or else by the probabilities. Null if those are in doubt.
              */
-            expected_false: number;
+            expected_false?: number | null;
             /**
              * Format: double
-             * @description Of the doubtful ones that were rejected, how many they say are right.
+             * @description How many of the rejected candidates are right, likewise.
              */
-            expected_missed: number;
+            expected_missed?: number | null;
             fields: components["schemas"]["MatchField"][];
             /** @description How many pairs have a probability in each twentieth. */
             histogram: number[];
             ignored: components["schemas"]["IgnoredColumn"][];
+            learning?: components["schemas"]["MatchLearning"] | null;
             none: number;
             rows: number;
+            /** @description The ids of the pairs whose answers all the rest contradict. */
+            second_look: string[][];
+            subject: components["schemas"]["MatchSubject"];
             sure: number;
         };
         Membership: {
             /** @description Refuses if the user is a member already. */
             new?: boolean | null;
             role?: components["schemas"]["Role"] | null;
+        };
+        NamedLink: {
+            /** @description The rows in its cluster, if it holds one together. */
+            cluster_size?: number | null;
+            hit_id: string;
+            id: string;
+            matched: boolean;
+            /** Format: double */
+            probability: number;
+            reason: string;
         };
         NewName: {
             name: string;
@@ -4372,6 +4495,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Records"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    explain_match: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExplainRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Explanation"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */

@@ -2,6 +2,7 @@
 import { computed } from 'vue'
 
 import { formatNumber, formatPercent } from '@/i18n'
+import AppNotice from '@/ui/AppNotice.vue'
 import type { Bar } from '@/ui/charts/bar'
 import ShareBar from '@/ui/charts/ShareBar.vue'
 import FigureList from '@/ui/FigureList.vue'
@@ -23,15 +24,22 @@ const figures = computed(() =>
     note: t.ofRows(formatPercent(part.value / (summary.rows || 1))),
   })),
 )
+const estimate = computed(() => {
+  const { expected_false: wrong, expected_missed: missed } = summary
+  return typeof wrong === 'number' && typeof missed === 'number'
+    ? t.estimate(Math.round(wrong), Math.round(missed))
+    : ''
+})
 </script>
 
 <template>
   <div class="card stack">
+    <AppNotice v-for="{ field, words } in summary.doubts" :key="words" tone="warning">{{ t.doubt(field) }}</AppNotice>
     <FigureList :figures />
     <ShareBar :parts />
     <div class="row wrap">
       <p class="grow muted small">
-        {{ t.estimate(Math.round(summary.expected_false), Math.round(summary.expected_missed)) }}
+        {{ estimate }}
         <template v-if="summary.doubtful">
           <br />
           {{ t.reviewText }}

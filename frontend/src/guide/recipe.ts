@@ -65,6 +65,9 @@ export function writeRecipe({ name, folder, left, right, fields, matches }: Choi
     left: columnsOf(field.left, ours.copies),
     right: right && columnsOf(field.right, theirs.copies),
     role: field.role,
+    compare: field.compare ?? undefined,
+    any: field.any,
+    noted_in: field.noted_in ?? undefined,
   }))
   const shared = { on, review, save_model: name }
 

@@ -18,6 +18,8 @@ import { findDataset, writerOf } from '@/workspace/overview'
 import HitCard from './HitCard.vue'
 import { t } from './messages'
 
+const PAGE = 5
+
 const models = useResource(async (signal) =>
   (await call(api.GET('/models', { signal }))).filter(({ dataset }) => dataset),
 )
@@ -25,6 +27,9 @@ const chosen = ref(0)
 const model = computed(() => models.data?.[chosen.value])
 const inputs = ref<{ column: string; label: string; value: string }[]>([])
 const hits = shallowRef<Schemas['MatchHit'][]>()
+const total = ref(0)
+/** Later pages are about this record, whatever has been typed since. */
+let asked: Record<string, string> = {}
 
 /** Users know a reference by the file that it came from, rather than by its cleaned copy. */
 const origin = (dataset: string): string => findDataset(writerOf(dataset)?.reads[0] ?? dataset)?.table ?? dataset
@@ -40,18 +45,23 @@ watch(model, (now) => {
 })
 
 const {
-  run: find,
+  run: load,
   busy,
   error,
 } = useAction(async () => {
-  hits.value = undefined
   const params = { path: { dataset: model.value?.dataset ?? '' } }
-  const record = Object.fromEntries(inputs.value.map(({ column, value }) => [column, value]))
-  const { results } = await call(
-    api.POST('/datasets/{dataset}/match', { params, body: { model: model.value?.name ?? '', record, limit: 5 } }),
-  )
-  hits.value = results[0]?.hits
+  const earlier = hits.value ?? []
+  const body = { model: model.value?.name ?? '', record: asked, limit: PAGE, offset: earlier.length }
+  const [result] = (await call(api.POST('/datasets/{dataset}/match', { params, body }))).results
+  hits.value = [...earlier, ...(result?.hits ?? [])]
+  total.value = result?.total ?? 0
 })
+
+async function find(): Promise<void> {
+  hits.value = undefined
+  asked = Object.fromEntries(inputs.value.map(({ column, value }) => [column, value]))
+  await load()
+}
 </script>
 
 <template>
@@ -75,9 +85,15 @@ const {
         </form>
         <section :aria-label="t.results" aria-live="polite">
           <ErrorState v-if="error" :error />
-          <ol v-else-if="hits?.length" class="stack">
-            <HitCard v-for="(hit, index) in hits" :key="index" :hit />
-          </ol>
+          <div v-else-if="hits?.length" class="stack">
+            <ol class="stack">
+              <HitCard v-for="(hit, index) in hits" :key="index" :hit />
+            </ol>
+            <div v-if="hits.length < total" class="row">
+              <span class="grow muted small">{{ t.shown(hits.length, total) }}</span>
+              <AppButton :busy @click="load">{{ t.more }}</AppButton>
+            </div>
+          </div>
           <EmptyState v-else-if="hits" class="card" :icon="SearchX" :title="t.nobody" :text="t.nobodyText" />
           <EmptyState v-else-if="!busy" class="card" :icon="UserSearch" :title="t.prompt" :text="t.promptText" />
         </section>

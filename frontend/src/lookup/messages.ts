@@ -1,4 +1,4 @@
-import { defineMessages } from '@/i18n'
+import { defineMessages, formatNumber } from '@/i18n'
 
 export const t = defineMessages(
   {
@@ -12,6 +12,8 @@ export const t = defineMessages(
     nobody: 'Nobody resembles this',
     nobodyText: 'Check the spelling, or fill in more fields.',
     results: 'Results',
+    shown: (count: number, total: number) => `The best ${formatNumber(count)} of ${formatNumber(total)}`,
+    more: 'Show more',
     statuses: { sure: 'Sure', doubtful: 'Doubtful', none: 'Unlikely' },
     evidence: 'Evidence for and against',
   },
@@ -27,6 +29,8 @@ export const t = defineMessages(
     nobody: 'Personne n’y ressemble',
     nobodyText: 'Vérifiez l’orthographe, ou remplissez d’autres champs.',
     results: 'Résultats',
+    shown: (count, total) => `Les ${formatNumber(count)} meilleurs sur ${formatNumber(total)}`,
+    more: 'En voir plus',
     statuses: { sure: 'Sûr', doubtful: 'Douteux', none: 'Improbable' },
     evidence: 'Indices pour et contre',
   },

@@ -3,18 +3,23 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::facet::Facet;
 use super::keys::Key;
 use super::{Pair, Scope};
 use crate::error::Result;
 use crate::journal::Journal;
+use crate::link::compare::Facet;
 use crate::link::encode::Records;
-use crate::link::hash::Filter;
+use crate::link::hash::{self, Filter};
 
 /// A record is paired with this many of its block at most.
 const WIDEST: usize = 50;
+/// So few that their ids stay in the cache from one part of a key to the next.
+const RECORDS_AT_ONCE: usize = 1024;
+/// Each takes four bytes for a record.
+const KEYS_AT_ONCE: usize = 3;
 
 /// The facets that some keys need, worked out once for each distinct value.
 pub struct Hasher<'a> {
@@ -37,15 +42,28 @@ impl<'a> Hasher<'a> {
 
     /// Each record's hash, or zero if it lacks a part of the key. It depends on the values alone, so it can be stored.
     pub fn hashes(&self, key: &Key) -> Vec<u32> {
-        let mut hashes = vec![1_u32; self.records.all().len()];
-        // A few records at a time, so that their ids stay in the cache from one part to the next.
-        for (hashes, first) in hashes.chunks_mut(1024).zip((0..).step_by(1024)) {
-            for part in key {
-                let (facets, ids) =
-                    (&self.facets[part], self.records.column(part.0, first..first + hashes.len() as u32));
-                for (hash, facet) in hashes.iter_mut().zip(ids.map(|id| facets[id as usize])) {
-                    let mixed = (*hash ^ facet).wrapping_mul(0x9e37_79b1).rotate_left(15).max(1);
-                    *hash = mixed * u32::from((*hash != 0) & (facet != 0));
+        self.hashes_of_all(std::slice::from_ref(key)).remove(0)
+    }
+
+    /// The same for several keys in one pass, which looks up only once the facets that they share.
+    fn hashes_of_all(&self, keys: &[Key]) -> Vec<Vec<u32>> {
+        let all = self.records.all();
+        let mut hashes = vec![vec![1_u32; all.len()]; keys.len()];
+        let parts: IndexSet<&(usize, Facet)> = keys.iter().flatten().collect();
+        let mut facets = Vec::with_capacity(RECORDS_AT_ONCE);
+        for first in all.clone().step_by(RECORDS_AT_ONCE) {
+            let records = first..all.end.min(first + RECORDS_AT_ONCE as u32);
+            for &part in &parts {
+                let of_values = &self.facets[part];
+                let salt = salt(part);
+                facets.clear();
+                facets.extend(self.records.column(part.0, records.clone()).map(|id| of_values[id as usize]));
+                for (_, hashes) in keys.iter().zip(&mut hashes).filter(|(key, _)| key.contains(part)) {
+                    for (hash, &facet) in hashes[first as usize..].iter_mut().zip(&facets) {
+                        // A sum, so that the order of the parts does not matter. It is odd until one is lacking.
+                        let mixed = (facet ^ salt).wrapping_mul(0x9e37_79b1).rotate_left(15) << 1;
+                        *hash = hash.wrapping_add(mixed) * u32::from((*hash != 0) & (facet != 0));
+                    }
                 }
             }
         }
@@ -53,10 +71,22 @@ impl<'a> Hasher<'a> {
     }
 }
 
+/// Keeps a name in one field from passing for the same name in another.
+fn salt(&(field, facet): &(usize, Facet)) -> u32 {
+    hash::combine(hash::mix(field as u64), facet as u64) as u32
+}
+
 /// For each key, the pairs that agree on it.
 pub fn by_keys(records: &Records, scope: &Scope, keys: &[Key], journal: &Journal) -> Result<Vec<Vec<Pair>>> {
     let hasher = Hasher::new(records, keys);
-    keys.iter().par_bridge().map(|key| journal.check().map(|()| blocks(scope, &hasher.hashes(key)))).collect()
+    let mut keys = keys.to_vec();
+    keys.sort_by_key(|key| key.iter().map(|&(field, facet)| (field, facet as u8)).collect::<Vec<_>>());
+    let of_some = |keys: &[Key]| {
+        journal.check()?;
+        Ok(hasher.hashes_of_all(keys).iter().map(|hashes| blocks(scope, hashes)).collect())
+    };
+    let found: Vec<Vec<_>> = keys.chunks(KEYS_AT_ONCE).par_bridge().map(of_some).collect::<Result<_>>()?;
+    Ok(found.into_iter().flatten().collect())
 }
 
 /// The pairs of records with the same hash, other than zero.

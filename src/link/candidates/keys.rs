@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::facet::Facet;
 use super::{Pair, Scope};
-use crate::link::compare::Level;
+use crate::link::compare::Facet;
 use crate::link::encode::Records;
 use crate::link::hash::{self, Filter};
-use crate::link::score::Scorer;
+use crate::link::level::Level;
+use crate::link::model::Scorer;
 
 /// Records that agree on all these facets, each of one field, are candidates.
 pub type Key = Vec<(usize, Facet)>;
@@ -74,12 +74,12 @@ fn examples(records: &Records, scorer: &Scorer, matches: &[Pair]) -> Vec<Vec<Opt
             |field| Some(hash::draw(1, example * fields + field, &draws) as usize).filter(|&at| at < matches.len());
         let sources: Vec<Option<usize>> = (0..fields).map(source).collect();
         let ratio = |(field, source): (usize, &Option<usize>)| {
-            source.map_or(0.2, |at| scorer.field(field, &outcomes[at]).matches)
+            source.map_or(0.2, |at| scorer.weigh(field, &outcomes[at]).ratio.into())
         };
         let agrees = |(field, source): (usize, &Option<usize>)| {
             source.is_some_and(|at| outcomes[at][field].level != Level::Missing)
         };
-        let odds = scorer.prior.matches * sources.iter().enumerate().map(ratio).product::<f64>();
+        let odds = scorer.prior() * sources.iter().enumerate().map(ratio).product::<f64>();
         (odds > 1.0 && sources.iter().enumerate().any(agrees)).then_some(sources)
     });
     real.chain(mixed).take(EXAMPLES).collect()
@@ -89,13 +89,13 @@ fn parts(records: &Records, scope: &Scope, matches: &[Pair], examples: &[Vec<Opt
     let size = (scope.targets.len().isqrt() * 3).clamp(1000, 20_000);
     let samples = [(2, &scope.probes), (3, &scope.targets)]
         .map(|(seed, range)| (0..size).map(|at| hash::draw(seed, at, range)).collect::<Vec<_>>());
-    let facets = records
-        .fields
-        .iter()
-        .enumerate()
-        .flat_map(|(at, field)| Facet::all_of(field).iter().map(move |facet| (at, *facet)));
+    let facets = records.fields.iter().enumerate().flat_map(|(at, field)| {
+        let of_lists = records.dictionaries[at].has_lists().then_some(Facet::LastItem);
+        field.comparison().facets(field.role).iter().copied().chain(of_lists).map(move |facet| (at, facet))
+    });
     let part = |(field, facet): (usize, Facet)| {
-        let of = |record: u32| facet.of(records.get(record).item(field), records.fields[field].comparison());
+        let comparison = records.fields[field].comparison();
+        let of = |record: u32| facet.of(records.get(record).item(field), comparison);
         let agreeing: Vec<bool> = matches.iter().map(|&(a, b)| of(a) != 0 && of(a) == of(b)).collect();
         let bit = |word: u64, sources: &Vec<Option<usize>>| {
             word << 1 | u64::from(sources[field].is_some_and(|at| agreeing[at]))

@@ -5,7 +5,6 @@
 //! the blocking keys that serve for the rest.
 
 pub mod blocking;
-mod facet;
 mod keys;
 pub mod search;
 
@@ -16,11 +15,18 @@ use rayon::prelude::*;
 use self::blocking::by_keys;
 pub use self::keys::Key;
 use self::search::{Effort, Index};
-use super::Comparison;
 use super::encode::Records;
-use super::score::Scorer;
+use super::model::Scorer;
 use crate::error::Result;
 use crate::journal::Journal;
+
+/// Pairs with these odds are examples of what keys must find.
+const EXAMPLE_ODDS: f64 = 0.3;
+/// If keys miss a greater share of the examples, a quick search is added.
+const MOST_MISSED: f64 = 0.01;
+const QUICK_SEARCH: Effort = Effort { visits: 600, results: 4 };
+/// A table is searched in full if that visits no more records than this.
+const MOST_VISITS: usize = 160_000_000;
 
 /// A probe and a target. Within one table, the later record comes first.
 pub type Pair = (u32, u32);
@@ -56,7 +62,7 @@ impl Scope {
 
     /// Whether searching for every probe is quick enough.
     pub fn is_small(&self) -> bool {
-        self.probes.len() * self.effort().visits.min(self.targets.len()) <= 160_000_000
+        self.probes.len() * self.effort().visits.min(self.targets.len()) <= MOST_VISITS
     }
 
     /// The same, as if no record had been settled before.
@@ -65,7 +71,7 @@ impl Scope {
     }
 
     /// The pairs of all the lists, once each and in order.
-    fn merge(&self, lists: Vec<Vec<Pair>>) -> Vec<Pair> {
+    pub fn merge(&self, lists: Vec<Vec<Pair>>) -> Vec<Pair> {
         let pairs = || lists.iter().flatten().map(|&pair| self.orient(pair));
         // A counting sort by the probe's high bits leaves runs that are short enough to sort in the cache.
         let run_of = |(probe, _): Pair| probe as usize >> 9;
@@ -111,12 +117,13 @@ pub struct Candidates {
 }
 
 impl Candidates {
-    /// Unless the tables are small, a `sample` must have been searched.
+    /// Unless the tables are small, a `sample` must have been searched. `known` are matches that people gave.
     pub fn find(
         records: &Records,
         scope: &Scope,
         scorer: &Scorer,
         sample: Option<Sample>,
+        known: &[Pair],
         journal: &Journal,
     ) -> Result<Candidates> {
         let searched = match sample {
@@ -124,32 +131,33 @@ impl Candidates {
             _ => Sample::search(records, scope, usize::MAX, scope.effort()),
         };
         if searched.probes.len() < scope.probes.len() {
-            return Candidates::by_example(records, scope, scorer, &searched.pairs, journal);
+            return Candidates::by_example(records, scope, scorer, &searched.pairs, known, journal);
         }
         if scope.targets.len() <= 4 * scope.effort().visits {
             return Ok(Candidates { pairs: searched.pairs, keys: Vec::new() });
         }
         // A search passes over common values, so it misses the pairs that agree on nothing else.
         let some: Vec<Pair> = searched.pairs.iter().copied().step_by(searched.pairs.len() / 100_000 + 1).collect();
-        let Candidates { pairs, keys } = Candidates::by_example(records, scope, scorer, &some, journal)?;
+        let Candidates { pairs, keys } = Candidates::by_example(records, scope, scorer, &some, known, journal)?;
         Ok(Candidates { pairs: scope.merge(vec![pairs, searched.pairs]), keys })
     }
 
-    /// By the keys that find the matches of `sample`.
+    /// By the keys that find the matches of `sample`, and the `known` ones.
     pub fn by_example(
         records: &Records,
         scope: &Scope,
         scorer: &Scorer,
         sample: &[Pair],
+        known: &[Pair],
         journal: &Journal,
     ) -> Result<Candidates> {
-        let matches: Vec<Pair> = scorer.likelier_than(0.3, records, sample).into_iter().map(|(pair, _)| pair).collect();
-        let (mut keys, missed) = keys::choose(records, &scope.whole(), scorer, &matches);
+        let matches: Vec<Pair> = scorer.likelier_than(EXAMPLE_ODDS, records, sample, |pair, _, _| pair);
+        let (mut keys, missed) = keys::choose(records, &scope.whole(), scorer, &[known, &matches].concat());
         let mut found = by_keys(records, scope, &keys, journal)?;
         // No key holds the rare words of a long text.
-        let misses_words = missed > 0.01 && records.fields.iter().any(|field| field.comparison() == Comparison::Text);
+        let misses_words = missed > MOST_MISSED && records.fields.iter().any(|it| it.comparison().weighs_triples());
         if misses_words && !scope.is_small() {
-            found.push(Sample::search(records, scope, usize::MAX, Effort { visits: 600, results: 4 }).pairs);
+            found.push(Sample::search(records, scope, usize::MAX, QUICK_SEARCH).pairs);
         }
         if misses_words || scope.whole().is_small() {
             keys.clear();

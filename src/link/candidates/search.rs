@@ -5,12 +5,18 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Pair;
-use super::facet::terms;
-use crate::link::encode::{Holders, Item, MISSING, Record, Records};
+use crate::link::Role;
+use crate::link::compare::{Comparison, Facet, Record};
+use crate::link::dictionary::{Dictionary, Item, MISSING};
+use crate::link::encode::{Holders, Records};
 use crate::link::hash::Filter;
-use crate::link::{Comparison, Role};
+
+/// A thorough search visits one target in this many, and this many at least.
+const TARGETS_PER_VISIT: usize = 400;
+const FEWEST_VISITS: usize = 2500;
 
 struct FieldIndex {
+    comparison: Comparison,
     holders: Holders,
     /// A term in the high half and a value that has it in the low half, sorted.
     terms: Vec<u64>,
@@ -58,8 +64,19 @@ pub struct Effort {
 
 impl Effort {
     pub fn thorough(targets: usize, results: usize) -> Effort {
-        Effort { visits: (targets / 200).max(2500), results }
+        Effort { visits: (targets / TARGETS_PER_VISIT).max(FEWEST_VISITS), results }
     }
+}
+
+/// Where some values are lists, each item is a term, so that it meets the same value outside a list.
+fn search_terms(item: Item, searched: &Dictionary, comparison: Comparison, role: Role, out: &mut Vec<u32>) {
+    out.clear();
+    for item in item.alternatives() {
+        out.extend(searched.has_lists().then(|| Facet::Whole.of(item, comparison)));
+        comparison.push_search_terms(item, role, out);
+    }
+    out.sort_unstable();
+    out.dedup();
 }
 
 fn slot(term: u32, slots: usize) -> usize {
@@ -69,17 +86,20 @@ fn slot(term: u32, slots: usize) -> usize {
 impl FieldIndex {
     fn new(records: &Records, field: usize, targets: Range<u32>, probes: Option<&[u32]>) -> FieldIndex {
         let (holders, dictionary) = (Holders::new(records, field, targets), &records.dictionaries[field]);
-        let (mut found, mut entries) = (Vec::new(), Vec::new());
+        let comparison = records.fields[field].comparison();
+        let role = records.fields[field].role;
+        let mut found = Vec::new();
+        let mut entries = Vec::new();
         let wanted = probes.map(|probes| {
             let mut wanted = Filter::with_room_for(16 * probes.len());
             for &probe in probes {
-                terms(records.get(probe).item(field), &records.fields[field], &mut found);
+                search_terms(records.get(probe).item(field), dictionary, comparison, role, &mut found);
                 found.iter().for_each(|&term| _ = wanted.insert_if(term, true));
             }
             wanted
         });
         for item in dictionary.items().filter(|item| !holders.of(item.id).is_empty()) {
-            terms(item, &records.fields[field], &mut found);
+            search_terms(item, dictionary, comparison, role, &mut found);
             found.retain(|&term| wanted.as_ref().is_none_or(|wanted| wanted.contains(term)));
             entries.extend(found.iter().map(|&term| u64::from(term) << 32 | u64::from(item.id)));
         }
@@ -92,7 +112,7 @@ impl FieldIndex {
         let slots = directory.len() - 1;
         entries.iter().for_each(|entry| directory[slot((entry >> 32) as u32, slots) + 1] += 1);
         (1..=slots).for_each(|at| directory[at] += directory[at - 1]);
-        FieldIndex { holders, terms: entries, before, directory }
+        FieldIndex { comparison, holders, terms: entries, before, directory }
     }
 
     fn entries_of(&self, term: u32) -> Range<usize> {
@@ -157,11 +177,11 @@ impl Index {
                 scratch.lists.push(List { field, values, size, points: ((bits(size) * share * trust) as u8).max(1) });
             }
         };
-        terms(item, &records.fields[field], &mut scratch.terms);
+        search_terms(item, &records.dictionaries[field], index.comparison, role, &mut scratch.terms);
         if let Some(id) = records.dictionaries[field].find(item.entry().hash) {
             add(Values::One(id), index.holders.of(id).len(), 1.0);
         }
-        let is_long = records.fields[field].comparison() == Comparison::Text || role == Role::FullName;
+        let is_long = index.comparison.weighs_triples() || role == Role::FullName;
         let share = (if is_long { 2.0 } else { 1.0 } / (scratch.terms.len() as f32).sqrt()).min(0.8);
         for &term in &scratch.terms {
             let Range { start, end } = index.entries_of(term);
@@ -175,11 +195,17 @@ impl Index {
         touched.resize(effort.visits + 1, 0);
         let (mut left, mut count, mut visited) = (effort.visits, 0, 0);
         for list in lists.iter() {
-            let Some(rest) = left.checked_sub(list.size) else { break };
-            (left, visited) = (rest, visited + 1);
+            // Where even the shortest list is too long, some of it is better than nothing.
+            if list.size > left && visited > 0 {
+                break;
+            }
+            visited += 1;
             let index = &self.fields[list.field];
             let mut give = |id: u32| {
-                for &record in index.holders.of(id) {
+                let holders = index.holders.of(id);
+                let holders = &holders[..holders.len().min(left)];
+                left -= holders.len();
+                for &record in holders {
                     let held = &mut points[record as usize];
                     touched[count] = record;
                     count += usize::from(*held == 0);

@@ -1,107 +1,184 @@
-//! Comparing two records gives a level of agreement for each field.
+//! Comparators: each says at which level two values of a field agree.
+//!
+//! To add one, implement [`Comparator`] in a file of this folder and name it in [`BUILT_IN`], or [`register`] it from
+//! another program, as `examples/own_comparator.rs` does.
 
-mod level;
-pub mod nicknames;
-mod places;
-pub mod quantity;
+pub mod address;
+pub mod age;
+mod align;
+mod amount;
+mod code;
+pub mod date;
+mod distance;
+mod exact;
+mod facet;
+pub mod letters;
+pub mod number;
+mod pair;
+mod premises;
+mod references;
+mod renamed;
+pub mod sound;
+mod spelling;
 pub mod text;
-pub mod words;
+mod words;
 
-pub use level::{Belief, LEVELS, Level, Stance, beliefs};
+use std::borrow::Cow;
+use std::sync::RwLock;
 
-use super::encode::{MISSING, Record};
-use super::{Comparison, Field, Role};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Outcome {
-    pub level: Level,
-    /// How common the values are; for an overlap, how far it falls short of the top of its level.
-    pub detail: f32,
+pub use self::facet::Facet;
+pub use self::pair::{Comparer, Record};
+use super::clean::{self, Reading, Spelling};
+use super::dictionary::{Entry, Item};
+use super::level::Outcome;
+use super::{Role, hash, priors};
+
+pub const BUILT_IN: &[&dyn Comparator] = &[
+    &exact::Exact,
+    &words::Words,
+    &code::Code,
+    &date::Date,
+    &amount::Amount,
+    &number::Number,
+    &text::Text,
+    &references::References,
+    &address::Address,
+    &premises::Premises,
+    &age::Age,
+    &distance::Distance,
+    &sound::Sound,
+    &spelling::Spellings,
+];
+
+static REGISTERED: RwLock<Vec<&'static dyn Comparator>> = RwLock::new(Vec::new());
+
+/// Lets recipes and models name a comparator of your own in `compare`.
+pub fn register(comparator: &'static dyn Comparator) {
+    REGISTERED.write().unwrap_or_else(std::sync::PoisonError::into_inner).push(comparator);
 }
 
+fn all() -> Vec<&'static dyn Comparator> {
+    [BUILT_IN, &REGISTERED.read().unwrap_or_else(std::sync::PoisonError::into_inner)].concat()
+}
+
+pub trait Comparator: Sync {
+    /// As it is written in recipes and models.
+    fn name(&self) -> &'static str;
+
+    /// Its levels and what is believed of them, as a table that `priors/levels/README.md` explains.
+    fn beliefs(&self) -> &'static str;
+
+    /// The level of two values that are not equal. It is the same both ways round.
+    fn compare(&self, a: Item, b: Item, role: Role) -> Outcome;
+
+    /// The level of two values that are.
+    fn compare_equal(&self, item: Item) -> Outcome {
+        Outcome { level: super::level::Level::Equal, detail: item.entry().chance }
+    }
+
+    /// How a sample of one source's cells settles what can be read in two ways.
+    fn spelling(&self, _cells: &[Cow<str>]) -> Spelling {
+        Spelling::default()
+    }
+
+    /// Writes the form that is compared to the empty `out`, or nothing for a blank. `folded` is working memory.
+    fn clean(&self, cell: &str, reading: Reading, folded: &mut String, out: &mut String) {
+        clean::text(cell, reading, folded, out);
+    }
+
+    /// The hash by which cleaned values are equal, and the digest that [`Comparator::compare`] reads.
+    fn entry(&self, cleaned: &str, _role: Role) -> Entry {
+        Entry::new(hash::of_letters(cleaned), letters::pairs(cleaned))
+    }
+
+    /// The parts of a value that blocking keys may use.
+    fn facets(&self, _role: Role) -> &'static [Facet] {
+        &[Facet::Whole]
+    }
+
+    /// One of those parts, other than the whole value.
+    fn facet(&self, facet: Facet, item: Item) -> Option<u64> {
+        Some(facet.of_text(item.text(), 5))
+    }
+
+    /// Adds what a search finds a value by, besides its facets.
+    fn terms(&self, _item: Item, _role: Role, _out: &mut Vec<u32>) {}
+
+    /// Whether it compares long texts, by the triples of letters that they share.
+    fn weighs_triples(&self) -> bool {
+        false
+    }
+}
+
+/// A comparator, as recipes and models name it.
 #[derive(Clone, Copy)]
-struct Method {
-    role: Role,
-    comparison: Comparison,
-    /// The field in which this one's value may have been typed by mistake.
-    neighbour: Option<usize>,
-    is_ignored: bool,
-}
+pub struct Comparison(pub &'static dyn Comparator);
 
-#[derive(Clone)]
-pub struct Comparer(Vec<Method>);
-
-impl Comparer {
-    pub fn new(fields: &[Field]) -> Comparer {
-        let method = |(at, field): (usize, &Field)| {
-            let wanted = match field.role {
-                Role::GivenName => Some(Role::Surname),
-                Role::Surname => Some(Role::GivenName),
-                Role::Address | Role::Name => Some(field.role),
-                _ => None,
-            };
-            let others = (0..fields.len()).filter(|&other| other != at && Some(fields[other].role) == wanted);
-            Method {
-                role: field.role,
-                comparison: field.comparison(),
-                is_ignored: false,
-                neighbour: others.max_by_key(|&other| {
-                    let filled_first = fields.len() - other;
-                    if wanted == Some(field.role) { fields.len() - other.abs_diff(at) } else { filled_first }
-                }),
-            }
-        };
-        Comparer(fields.iter().enumerate().map(method).collect())
+impl Comparison {
+    pub fn named(name: &str) -> Option<Comparison> {
+        BUILT_IN
+            .iter()
+            .copied()
+            .find(|it| it.name() == name)
+            .or_else(|| all().into_iter().find(|it| it.name() == name))
+            .map(Comparison)
     }
 
-    /// Makes a field read as missing.
-    pub fn ignore(&mut self, field: usize) {
-        self.0[field].is_ignored = true;
+    /// The one that a role takes by default.
+    pub fn of(role: Role) -> Comparison {
+        Comparison::named(&priors::of(role).comparison).unwrap_or(Comparison(&exact::Exact))
     }
 
-    #[inline]
-    pub fn compare(&self, a: Record, b: Record, outcomes: &mut [Outcome]) {
-        for (field, (method, outcome)) in self.0.iter().zip(outcomes).enumerate() {
-            *outcome = method.compare(a, b, field);
-        }
+    pub fn levels(self, role: Role) -> Vec<priors::LevelBelief> {
+        priors::levels(self.beliefs(), role)
     }
 }
 
-impl Method {
-    #[inline]
-    fn compare(self, a: Record, b: Record, field: usize) -> Outcome {
-        if a.ids[field] == MISSING || b.ids[field] == MISSING || self.is_ignored {
-            return Outcome::default();
-        }
-        let (x, y) = (a.item(field), b.item(field));
-        let (equal, detail) = (x.entry().hash == y.entry().hash, x.entry().chance.max(y.entry().chance));
-        let level = match self.comparison {
-            Comparison::Date => quantity::dates(x.entry().digest, y.entry().digest, self.role),
-            Comparison::References => return text::references(x, y),
-            _ if equal => Level::Equal,
-            Comparison::Exact => Level::Different,
-            Comparison::Amount => quantity::amounts(x, y),
-            Comparison::Number => quantity::numbers(x, y),
-            Comparison::Code | Comparison::Words if self.role.may_be_a_place() && places::are_one_place(x, y) => {
-                Level::Renamed
-            }
-            Comparison::Code => words::codes(x, y, self.role),
-            Comparison::Text => return text::texts(x, y, detail),
-            Comparison::Words => match words::names(x, y, self.role) {
-                level if level.stance() == Stance::Differs => self.misplaced(a, b, field).unwrap_or(level),
-                level => level,
-            },
-        };
-        Outcome { level, detail }
+impl std::ops::Deref for Comparison {
+    type Target = dyn Comparator;
+
+    fn deref(&self) -> &Self::Target {
+        self.0
+    }
+}
+
+impl PartialEq for Comparison {
+    fn eq(&self, other: &Comparison) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl std::fmt::Debug for Comparison {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+impl Serialize for Comparison {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Comparison {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Comparison, D::Error> {
+        let name = String::deserialize(input)?;
+        Comparison::named(&name).ok_or_else(|| {
+            let known: Vec<_> = all().iter().map(|comparator| comparator.name()).collect();
+            serde::de::Error::custom(format!("there is no comparison `{name}`: choose among {}", known.join(", ")))
+        })
+    }
+}
+
+impl schemars::JsonSchema for Comparison {
+    fn schema_name() -> Cow<'static, str> {
+        "Comparison".into()
     }
 
-    fn misplaced(self, a: Record, b: Record, field: usize) -> Option<Level> {
-        let other = self.neighbour?;
-        let found = |a: Record, b: Record| b.ids[other] != MISSING && words::nearly_equal(a.item(field), b.item(other));
-        match (found(a, b), found(b, a)) {
-            (true, true) => Some(Level::Swapped),
-            (false, false) => None,
-            _ => Some(Level::Crossed),
-        }
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        let names: Vec<_> = all().iter().map(|comparator| comparator.name()).collect();
+        schemars::json_schema!({"description": "How two values are compared.", "type": "string", "enum": names})
     }
 }

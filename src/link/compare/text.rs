@@ -1,14 +1,32 @@
-//! Comparing titles, descriptions and the names of firms.
+//! `text`: titles, descriptions, streets and whole rows, by the triples of letters that they share, the rare ones
+//! counting most. That is the cosine of their TF-IDF vectors.
 
 use std::cell::RefCell;
 
-use super::words::one_edit;
-use super::{Level, Outcome};
-use crate::link::encode::Item;
-use crate::link::encode::clean::words;
+use super::facet::term;
+use super::letters::{one_edit, same_digits};
+use super::{Comparator, Facet};
+use crate::link::clean::{self, NEXT_COLUMN, Reading, address, fold, is_placeholder, words};
+use crate::link::dictionary::{Dictionary, Item};
+use crate::link::level::{Level, Outcome};
+use crate::link::{Role, hash};
 
 const SYMBOLS: &[u8; 37] = b"_0123456789abcdefghijklmnopqrstuvwxyz";
 pub const TRIPLES: usize = SYMBOLS.len().pow(3);
+/// Stands between the columns of a cleaned whole row.
+const NEXT_PART: &str = " | ";
+/// A part of a row that is longer than this counts for no more, so that a description does not drown a title.
+const FULL_WEIGHT_LETTERS: f32 = 40.0;
+const SHORTEST_WITH_A_SLIP: usize = 5;
+/// A search finds a word by this many first letters too.
+const STEM: usize = 5;
+
+/// One source often says more of a thing than another, so likeness leans towards how much of the shorter text is in the
+/// longer. An address often lacks its town altogether.
+const LEANING: f32 = 0.75;
+const LEANING_OF_STREETS: f32 = 0.8;
+
+pub struct Text;
 
 /// Numbers each run of three letters, the two ends counting as letters. Spaces are skipped, since
 /// `DVP FX820` and `DVPFX820` are one word.
@@ -21,7 +39,8 @@ pub fn triples(text: &str) -> impl Iterator<Item = usize> {
     });
     let slide = |(first, second): &mut (usize, usize), third| {
         let triple = (*first * SYMBOLS.len() + *second) * SYMBOLS.len() + third;
-        (*first, *second) = (*second, third);
+        *first = if third == 0 { 0 } else { *second };
+        *second = third;
         Some(triple)
     };
     symbols.scan((0, 0), slide).skip(1)
@@ -31,58 +50,127 @@ pub fn spell_triple(triple: usize) -> String {
     [2, 1, 0].map(|place| char::from(SYMBOLS[triple / SYMBOLS.len().pow(place) % SYMBOLS.len()])).iter().collect()
 }
 
-/// The cosine of the two sets of triples, each weighted by its rarity.
-fn overlap(a: &str, b: &str, weights: &[f32]) -> f32 {
-    thread_local!(static SEEN: RefCell<Vec<u8>> = RefCell::new(vec![0; TRIPLES]));
-    SEEN.with_borrow_mut(|seen| {
-        let (mut of_a, mut of_b, mut of_both) = (0.0, 0.0, 0.0);
-        for triple in triples(a) {
-            of_a += weights[triple] * f32::from(std::mem::replace(&mut seen[triple], 1) == 0);
-        }
-        for triple in triples(b) {
-            of_b += weights[triple] * f32::from(seen[triple] < 2);
-            of_both += weights[triple] * f32::from(seen[triple] == 1);
-            seen[triple] = 2;
-        }
-        triples(a).chain(triples(b)).for_each(|triple| seen[triple] = 0);
-        of_both / (of_a * of_b).sqrt().max(f32::MIN_POSITIVE)
-    })
+/// The triples of one text, each with the weight of the part that it is in.
+#[derive(Default)]
+struct Vector {
+    /// In 255ths, so that the table stays in the processor's cache.
+    weights: Vec<u8>,
+    held: Vec<u16>,
+    /// The hash of the text.
+    of: Option<u64>,
 }
 
-pub fn texts(a: Item, b: Item, chance: f32) -> Outcome {
-    use Level::*;
-    const TENTHS: [Level; 10] =
-        [Different, Overlap10, Overlap20, Overlap30, Overlap40, Overlap50, Overlap60, Overlap70, Overlap80, Overlap90];
-    let (x, y) = (a.text(), b.text());
-    let digits = |text| str::bytes(text).filter(u8::is_ascii_digit);
-    let abbreviates = |short: &str, long| {
-        (3..=6).contains(&short.len()) && words(long).filter_map(|word| word.bytes().next()).eq(short.bytes())
-    };
-    if x.len() >= 5 && one_edit(x, y) && digits(x).eq(digits(y)) {
-        Outcome { level: Typo, detail: chance }
-    } else if abbreviates(x, y) || abbreviates(y, x) {
-        Outcome { level: Initial, detail: chance }
-    } else {
-        let tenths = (10.0 * overlap(x, y, &b.dictionary.triples)).min(9.999);
-        Outcome { level: TENTHS[tenths as usize], detail: 1.0 - tenths.fract() }
+impl Vector {
+    fn load(&mut self, text: &str) {
+        self.weights.resize(TRIPLES, 0);
+        self.held.drain(..).for_each(|triple| self.weights[usize::from(triple)] = 0);
+        for part in text.split('|') {
+            let weight = (255.0 * (FULL_WEIGHT_LETTERS / part.len() as f32).min(1.0).sqrt()) as u8;
+            for triple in triples(part) {
+                let held = &mut self.weights[triple];
+                if *held == 0 {
+                    self.held.push(triple as u16);
+                }
+                *held = weight.max(*held);
+            }
+        }
+    }
+
+    /// Its product with itself, and with another.
+    fn products(&self, other: &Vector, rarity: &[f32]) -> [f64; 2] {
+        self.held.iter().map(|&triple| usize::from(triple)).fold([0.0; 2], |[own, shared], at| {
+            let weighted = f64::from(self.weights[at]) * f64::from(rarity[at]);
+            [own + weighted * f64::from(self.weights[at]), shared + weighted * f64::from(other.weights[at])]
+        })
     }
 }
 
-/// Judges by the best pair of references. Short ones, such as `1080p`, are more often features than names.
-pub fn references(a: Item, b: Item) -> Outcome {
-    let judge = |x: &str, y: &str| {
-        let (short, long) = if x.len() <= y.len() { (x, y) } else { (y, x) };
-        let start = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
-        let is_measure = short.len() <= 5 && short.starts_with(|letter: char| letter.is_ascii_digit());
-        match () {
-            _ if x == y && is_measure => Level::SharedWord,
-            _ if x == y => Level::Equal,
-            _ if is_measure => Level::Different,
-            _ if long.contains(short) => Level::Contained,
-            _ if start >= 5 && start + 2 >= short.len() || one_edit(x, y) => Level::Close,
-            _ => Level::Different,
+/// One row is compared with many in turn, so its last few texts are kept.
+#[derive(Default)]
+struct Vectors {
+    recent: [Vector; 8],
+    oldest: usize,
+    other: Vector,
+}
+
+/// With a `leaning` of one half it is the cosine. At 1 it is how much of the shorter text is in the longer.
+fn likeness(a: &str, b: &str, rarity: &[f32], leaning: f32) -> f32 {
+    thread_local!(static VECTORS: RefCell<Vectors> = RefCell::default());
+    VECTORS.with_borrow_mut(|Vectors { recent, oldest, other }| {
+        let hash = Some(hash::of_text(a));
+        let at = recent.iter().position(|vector| vector.of == hash).unwrap_or_else(|| {
+            *oldest = (*oldest + 1) % recent.len();
+            recent[*oldest].load(a);
+            recent[*oldest].of = hash;
+            *oldest
+        });
+        other.load(b);
+        let [ours, _] = recent[at].products(&recent[at], rarity).map(|product| product as f32);
+        let [theirs, shared] = other.products(&recent[at], rarity).map(|product| product as f32);
+        shared / (ours.min(theirs).powf(leaning) * ours.max(theirs).powf(1.0 - leaning)).max(f32::MIN_POSITIVE)
+    })
+}
+
+fn is_acronym(short: &str, long: &str) -> bool {
+    // `of` and `de` may have a letter in it, or not.
+    let initials =
+        |shortest| words(long).filter(move |word| word.len() >= shortest).filter_map(|word| word.bytes().next());
+    (2..=7).contains(&short.len()) && (initials(1).eq(short.bytes()) || initials(3).eq(short.bytes()))
+}
+
+impl Comparator for Text {
+    fn name(&self) -> &'static str {
+        "text"
+    }
+
+    fn beliefs(&self) -> &'static str {
+        include_str!("../priors/levels/text.csv")
+    }
+
+    fn weighs_triples(&self) -> bool {
+        true
+    }
+
+    fn clean(&self, cell: &str, reading: Reading, folded: &mut String, out: &mut String) {
+        match reading.role {
+            Role::Street => {
+                address::fold_line(cell, folded);
+                address::parse(if is_placeholder(folded, reading.role) { "" } else { folded }).push_street(out);
+            }
+            Role::WholeRow => {
+                for column in cell.split(NEXT_COLUMN) {
+                    fold(&clean::plain_title(column), folded);
+                    if !is_placeholder(folded, reading.role) && out.len() + folded.len() < Dictionary::LONGEST {
+                        out.extend([if out.is_empty() { "" } else { NEXT_PART }, folded]);
+                    }
+                }
+            }
+            _ => clean::text(cell, reading, folded, out),
         }
-    };
-    let levels = words(a.text()).flat_map(|x| words(b.text()).map(move |y| judge(x, y)));
-    Outcome { level: levels.min().unwrap_or_default(), detail: a.entry().chance.max(b.entry().chance) }
+    }
+
+    fn compare(&self, a: Item, b: Item, role: Role) -> Outcome {
+        let [x, y] = [a.text(), b.text()];
+        let level = if x.len().min(y.len()) >= SHORTEST_WITH_A_SLIP && x != y && one_edit(x, y) && same_digits(x, y) {
+            Level::Typo
+        } else if role == Role::Organisation && (is_acronym(x, y) || is_acronym(y, x)) {
+            Level::Initial
+        } else {
+            let leaning = if role == Role::Street { LEANING_OF_STREETS } else { LEANING };
+            return Outcome::overlap(likeness(x, y, &b.dictionary.pieces.triples, leaning));
+        };
+        Outcome { level, detail: a.chance_with(b) }
+    }
+
+    fn facets(&self, _: Role) -> &'static [Facet] {
+        &[Facet::Whole, Facet::Head, Facet::Tail, Facet::FirstWord, Facet::LongestWord]
+    }
+
+    fn terms(&self, item: Item, role: Role, out: &mut Vec<u32>) {
+        let words = words(item.text()).filter(|&word| word != NEXT_PART.trim());
+        out.extend(words.clone().flat_map(|word| [term(word), term(word.get(..STEM).unwrap_or(word))]));
+        if role == Role::Organisation {
+            out.push(term(&words.filter(|word| word.len() > 2).filter_map(|word| word.get(..1)).collect::<String>()));
+        }
+    }
 }

@@ -1,151 +1,223 @@
-//! Comparing names, places, addresses and codes that are not equal.
+//! `words`: names and places, by typos, sounds, nicknames, initials and shared words.
 
 use smallvec::SmallVec;
 
-use super::{Level, nicknames};
-use crate::link::Role;
-use crate::link::encode::Item;
-use crate::link::encode::clean::{has_digit, words};
-use crate::link::encode::vocabulary::{is_generation, is_ordinal, is_particle, street_kind};
+use super::align::Alignment;
+use super::facet::term;
+use super::letters::{self, SharedPairs, are_both_usual, by_length, consonants, one_edit, one_edit_of};
+use super::{Comparator, Facet, renamed, sound};
+use crate::link::clean::script::Script;
+use crate::link::clean::{NATIVE, words};
+use crate::link::dictionary::{Entry, Item};
+use crate::link::level::{Level, Outcome};
+use crate::link::priors::nicknames;
+use crate::link::priors::words::{GENERATIONS, USUAL_GIVEN_NAMES};
+use crate::link::{Role, hash};
 use crate::text::similarity::{jaro_winkler, levenshtein};
 
-type Words<'a> = SmallVec<[&'a str; 8]>;
+/// Winkler's usual bounds for names that are close, and for names that are alike at all.
+const CLOSE: f64 = 0.89;
+const FAR: f64 = 0.78;
+/// Values are close with one edit in this many letters, and faintly alike with two in this many.
+const LETTERS_PER_EDIT: usize = 6;
+/// The shortest value in which two edits leave it close.
+const SHORTEST_WITH_TWO_EDITS: usize = 7;
+/// The shortest start, and the shortest end, that may stand for a whole value.
+const SHORTEST_START: usize = 3;
+const SHORTEST_END: usize = 5;
+/// A longer value has a longer head and tail.
+const LONGEST_SHORT_NAME: usize = 10;
+/// For each holder of a word, about this many hold one that is alike.
+const ALIKE_WORDS: f64 = 3.0;
+/// The chance that two names have one initial.
+const SAME_INITIAL: f64 = 0.08;
 
-/// How many pairs of letters the two values share, and how many the shorter has.
-#[inline]
-fn shared_pairs(a: Item, b: Item) -> (u32, u32) {
-    let (a, b) = (a.entry().digest, b.entry().digest);
-    ((a & b).count_ones(), a.count_ones().min(b.count_ones()))
-}
+pub struct Words;
 
-/// One letter added, dropped or changed, or two neighbours swapped, at most.
-pub fn one_edit(a: &str, b: &str) -> bool {
-    let (short, long) = if a.len() <= b.len() { (a.as_bytes(), b.as_bytes()) } else { (b.as_bytes(), a.as_bytes()) };
-    let start = short.iter().zip(long).take_while(|(a, b)| a == b).count();
-    match (&short[start..], &long[start..]) {
-        ([], rest) => rest.len() <= 1,
-        (short, [_, rest @ ..]) if short == rest => true,
-        ([_, a @ ..], [_, b @ ..]) if a == b => true,
-        ([a, b, left @ ..], [c, d, right @ ..]) => a == d && b == c && left == right,
-        _ => false,
+impl Comparator for Words {
+    fn name(&self) -> &'static str {
+        "words"
     }
-}
 
-#[inline]
-pub fn nearly_equal(a: Item, b: Item) -> bool {
-    let differing = (a.entry().digest ^ b.entry().digest).count_ones();
-    a.entry().hash == b.entry().hash || differing <= 5 && a.text().len() > 4 && one_edit(a.text(), b.text())
-}
+    fn beliefs(&self) -> &'static str {
+        include_str!("../priors/levels/words.csv")
+    }
 
-/// The consonants of a word as they sound across European languages, one to a byte. The encoders of
-/// `text::phonetic` allocate, and each knows one language.
-pub fn sound(text: &str) -> u64 {
-    let (bytes, mut code, mut last) = (text.as_bytes(), 0_u64, 0);
-    for (at, &letter) in bytes.iter().enumerate() {
-        let class = match (letter, bytes.get(at + 1)) {
-            (b'a' | b'e' | b'i' | b'o' | b'u' | b'y', _) => b'a',
-            (b'h' | b' ', _) => continue,
-            (b'p', Some(b'h')) | (b'v' | b'w', _) => b'f',
-            (b'c', Some(b'e' | b'i' | b'y' | b'h')) | (b'z' | b'x', _) => b's',
-            (b'c' | b'q', _) => b'k',
-            (b'd', Some(b't') | None) => b't',
-            _ => letter,
+    fn entry(&self, cleaned: &str, role: Role) -> Entry {
+        // A full name is the same in any order.
+        let hash = match role == Role::FullName && !cleaned.contains(NATIVE) {
+            true => hash::mix(words(cleaned).map(hash::of_text).fold(0, u64::wrapping_add)),
+            false => hash::of_letters(cleaned.split_once(NATIVE).map_or(cleaned, |(_, native)| native)),
         };
-        if class != last && (class != b'a' || code == 0) {
-            code = code.rotate_left(8) ^ u64::from(class);
-        }
-        last = class;
+        Entry::new(hash, letters::pairs(cleaned))
     }
-    code
+
+    #[inline]
+    fn compare(&self, a: Item, b: Item, role: Role) -> Outcome {
+        if !a.native().is_empty() || !b.native().is_empty() {
+            return in_other_scripts(a, b, role);
+        }
+        match renamed::are_one_place(a, b, role) {
+            true => Outcome { level: Level::Renamed, detail: a.chance_with(b) },
+            false => in_latin_letters(a, b, role),
+        }
+    }
+
+    fn facets(&self, role: Role) -> &'static [Facet] {
+        use Facet::*;
+        match role {
+            Role::GivenName => &[Whole, Initial, Head, Tail, Sound],
+            Role::FullName => &[Whole, Rare, Initial, Head, Tail, FirstWord, LastWord],
+            _ => &[Whole, Rare, Head, Tail, Sound],
+        }
+    }
+
+    fn facet(&self, facet: Facet, item: Item) -> Option<u64> {
+        Some(match item.text().len() {
+            _ if item.dictionary.role == Role::FullName => facet.of_name(item.text()),
+            ..=LONGEST_SHORT_NAME => facet.of_text(item.text(), SHORTEST_START),
+            _ => facet.of_text(item.text(), SHORTEST_END),
+        })
+    }
+
+    fn terms(&self, item: Item, role: Role, out: &mut Vec<u32>) {
+        let words = words(item.text());
+        if role != Role::FullName {
+            return out.extend(words.filter(|word| word.len() > 2).map(term));
+        }
+        for word in words {
+            out.extend([term(word), hash::mix(consonants(word)) as u32]);
+            out.extend([Facet::Head, Facet::Tail].map(|end| hash::combine(end.of_text(word, 3), end as u64) as u32));
+        }
+    }
 }
 
-pub fn codes(a: Item, b: Item, role: Role) -> Level {
-    let (shared, fewest) = shared_pairs(a, b);
-    if shared == 0 && fewest > 3 {
-        return Level::Different;
+/// Within one script, values are compared in that script. Across two, they are compared by sound.
+fn in_other_scripts(a: Item, b: Item, role: Role) -> Outcome {
+    let script = Script::of(a.native());
+    if script != Script::of(b.native()) {
+        return sound::across_scripts(a, b);
     }
-    let (x, y) = (a.text(), b.text());
-    let (short, long) = if x.len() <= y.len() { (x, y) } else { (y, x) };
-    let start = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
-    let slips = if role == Role::Email { 2 + short.len() / 10 } else { 2 };
-    if long.len() >= 3 && one_edit(x, y) {
-        Level::Typo
-    } else if short.len() >= 3 && (start == short.len() || short.len() >= 5 && long.contains(short)) {
-        Level::Contained
-    } else if short.len() >= 6 && shared + 3 * slips as u32 >= fewest && levenshtein(x, y) <= slips {
-        Level::Close
-    } else if start >= 2 && 5 * start >= 2 * short.len() {
-        Level::SameStart
-    } else {
-        Level::Different
+    let [ours, theirs] = [a, b].map(|item| item.native().chars().collect::<SmallVec<[char; 16]>>());
+    let shared = ours.iter().filter(|letter| theirs.contains(letter)).count();
+    let level = match script {
+        Script::Han if a.text() == b.text() => Level::Homophone,
+        Script::Han if shared == ours.len() && ours.len() == theirs.len() => Level::Reordered,
+        Script::Han if shared > 0 => Level::SharedWord,
+        Script::Han => Level::Different,
+        _ if a.text() == b.text() => Level::Sound,
+        // One letter of another alphabet may be several Latin ones. A Hangul block is a whole syllable.
+        _ if script != Script::Hangul && !one_edit(a.text(), b.text()) && one_edit_of(&ours, &theirs) => Level::Typo,
+        _ => return in_latin_letters(a, b, role),
+    };
+    let by_words = || chance_of_paired_words(&Alignment::of(a.text(), b.text(), role), a);
+    Outcome {
+        level,
+        detail: if level == Level::SharedWord && role == Role::FullName { by_words() } else { a.chance_with(b) },
     }
 }
 
 #[inline]
-pub fn names(a: Item, b: Item, role: Role) -> Level {
-    let (shared, fewest) = shared_pairs(a, b);
-    // Nicknames need have nothing in common, and one slip can change three pairs of letters.
-    let is_one_word = |item: Item| !item.text().as_bytes().contains(&b' ');
-    match role {
-        _ if shared + 3 >= fewest || 2 * shared >= fewest => names_in_full(a, b, role),
-        Role::GivenName if is_one_word(a) && is_one_word(b) => match nicknames::are_one_name(a.text(), b.text()) {
-            true => Level::Nickname,
-            false => Level::Different,
-        },
-        Role::GivenName | Role::FullName => names_in_full(a, b, role),
+fn in_latin_letters(a: Item, b: Item, role: Role) -> Outcome {
+    let is_one_word = |item: Item| !item.text().contains(' ');
+    // Nicknames need have no letter in common.
+    let level = match role {
+        _ if SharedPairs::of(a, b).may_be_near() => return in_full(a, b, role),
+        Role::GivenName if is_one_word(a) && is_one_word(b) && nicknames::are_one_name(a.text(), b.text()) => {
+            Level::Nickname
+        }
+        Role::GivenName if is_one_word(a) && is_one_word(b) => Level::Different,
+        Role::GivenName | Role::FullName => return in_full(a, b, role),
         _ => Level::Different,
-    }
+    };
+    Outcome { level, detail: a.chance_with(b) }
 }
 
-fn names_in_full(a: Item, b: Item, role: Role) -> Level {
-    // Any fixed order makes the result the same both ways round.
-    let (a, b) = if (a.text().len(), a.entry().hash) <= (b.text().len(), b.entry().hash) { (a, b) } else { (b, a) };
-    let (short, long) = (a.text(), b.text());
+fn in_full(a: Item, b: Item, role: Role) -> Outcome {
+    let [a, b] = by_length(a, b);
+    let has_several_words = a.text().contains(' ') || b.text().contains(' ');
+    let alignment = has_several_words.then(|| Alignment::of(a.text(), b.text(), role));
+    let level = level(a, b, role, alignment.as_ref());
+    let detail = match alignment.filter(|_| role == Role::FullName && level != Level::Different) {
+        Some(alignment) if alignment.paired() > 0 => chance_of_paired_words(&alignment, a).max(a.chance_with(b)),
+        _ => a.chance_with(b),
+    };
+    Outcome { level, detail }
+}
+
+/// The chance that a stranger's name has those words, wherever they stand.
+fn chance_of_paired_words(alignment: &Alignment, item: Item) -> f32 {
+    let dictionary = item.dictionary;
+    let commoner = |[a, b]: &[&str; 2]| dictionary.word_chance(a).max(dictionary.word_chance(b));
+    let equal = alignment.equal.iter().map(commoner);
+    let alike = alignment.alike.iter().map(|pair| (ALIKE_WORDS * commoner(pair)).min(1.0));
+    let chance = dictionary.words_chance(equal.chain(alike).chain(alignment.initials.iter().map(|_| SAME_INITIAL)));
+    // Each further word of one name is one more way for the other's to be found in it.
+    let spare = alignment.left_over[0].len().abs_diff(alignment.left_over[1].len());
+    (chance * (1 + alignment.paired() * spare) as f64).min(1.0) as f32
+}
+
+/// `a` is the shorter.
+fn level(a: Item, b: Item, role: Role, alignment: Option<&Alignment>) -> Level {
+    let [short, long] = [a.text(), b.text()];
     if short.len() == 1 && role.names_a_person() {
         return if words(long).any(|word| word.starts_with(short)) { Level::Initial } else { Level::Different };
     }
-    if long.len() >= 3 && one_edit(short, long) {
-        let (rarer, commoner) = (a.entry().count.min(b.entry().count), a.entry().count.max(b.entry().count));
-        let digits = |text| str::bytes(text).filter(u8::is_ascii_digit);
+    let by_words = alignment.map_or(Level::Different, |alignment| by_words(alignment, role));
+    if matches!(by_words, Level::Generation | Level::OtherGeneration | Level::Gendered) {
+        return by_words;
+    }
+    if long.len() >= SHORTEST_START && one_edit(short, long) {
         return match role {
             Role::GivenName if is_gendered(short, long) => Level::Gendered,
-            Role::FullName if words(short).zip(words(long)).take(1).any(|(a, b)| is_gendered(a, b)) => Level::Gendered,
-            Role::Address if !digits(short).eq(digits(long)) => Level::OtherNumber,
-            _ if rarer >= 8 && rarer * 25 >= commoner => Level::Variant,
+            _ if differ_by_umlauts(short, long) => Level::Respelt,
+            _ if are_both_usual(a, b) => Level::Variant,
             _ => Level::Typo,
         };
     }
-    let several = short.contains(' ') || long.contains(' ');
-    let by_words = if several { align(words(short).collect(), words(long).collect(), role) } else { Level::Different };
-    if !matches!(by_words, Level::Different | Level::SharedWord) {
-        return by_words;
-    }
-    if role == Role::GivenName && nicknames::are_one_name(short, long) {
-        return Level::Nickname;
-    }
-    if short.len() >= 3 && long.starts_with(short) || short.len() >= 5 && long.ends_with(short) {
-        return Level::Contained;
-    }
-    let (shared, fewest) = shared_pairs(a, b);
-    if 4 * shared < fewest {
-        return by_words;
-    }
-    // A long common start would make `jean pierre` close to `jean paul`.
-    let (edits, score) = (levenshtein(short, long), if several { 0.0 } else { jaro_winkler(short, long) });
-    if edits <= 2 && short.len() >= 4 && !several && sound(short) == sound(long) {
-        Level::Sound
-    } else if score >= 0.89 || edits <= 2 && long.len() >= 7 || 6 * edits <= long.len() && by_words == Level::Different
-    {
-        Level::Close
-    } else if by_words == Level::Different && (score >= 0.78 || 5 * edits <= 2 * long.len()) {
-        Level::Far
-    } else {
-        by_words
+    let is_cut_short = short.len() >= SHORTEST_START && long.starts_with(short)
+        || short.len() >= SHORTEST_END && long.ends_with(short);
+    let pairs = SharedPairs::of(a, b);
+    let is_faint = by_words.differs() || by_words == Level::Partial;
+    match by_words {
+        _ if is_faint && differ_by_umlauts(short, long) => Level::Respelt,
+        _ if is_faint && role == Role::GivenName && nicknames::are_one_name(short, long) => Level::Nickname,
+        _ if is_faint && is_cut_short && (role != Role::FullName || short.contains(' ')) => Level::Contained,
+        _ if 4 * pairs.shared < pairs.fewest => by_words,
+        Level::Different => by_letters(short, long, alignment.is_none()).unwrap_or(by_words),
+        _ if is_faint && long.len() >= SHORTEST_WITH_TWO_EDITS && levenshtein(short, long) <= 2 => Level::Close,
+        _ => by_words,
     }
 }
 
+/// Jaro and Winkler's measure suits only single words: a long common start would make `jean pierre` close to `jean
+/// paul`.
+pub fn by_letters(a: &str, b: &str, are_single_words: bool) -> Option<Level> {
+    let edits = levenshtein(a, b);
+    let score = if are_single_words { jaro_winkler(a, b) } else { 0.0 };
+    let length = a.len().max(b.len());
+    if are_single_words && edits <= 2 && a.len().min(b.len()) > SHORTEST_START && consonants(a) == consonants(b) {
+        Some(Level::Sound)
+    } else if score >= CLOSE || edits <= 2 && length >= SHORTEST_WITH_TWO_EDITS || LETTERS_PER_EDIT * edits <= length {
+        Some(Level::Close)
+    } else {
+        (score >= FAR || (LETTERS_PER_EDIT - 1) * edits <= 2 * length).then_some(Level::Far)
+    }
+}
+
+/// Mueller and Muller. Before a final `l` the two vowels are both sounded, as in Michael, Noel and Manuel.
+fn differ_by_umlauts(short: &str, long: &str) -> bool {
+    let bytes = long.as_bytes();
+    let is_umlaut = |at: usize| {
+        let ends_the_word = matches!(bytes[at + 1..], [] | [b'l'] | [b'l', b'a'] | [b' ', ..] | [b'l', b' ', ..]);
+        bytes[at] == b'e' && at > 0 && b"aou".contains(&bytes[at - 1]) && !ends_the_word
+    };
+    short.len() < long.len() && (0..bytes.len()).filter(|&at| !is_umlaut(at)).map(|at| bytes[at]).eq(short.bytes())
+}
+
 /// Paul and Paula, Mario and Maria, Michel and Michele.
-fn is_gendered(short: &str, long: &str) -> bool {
+fn is_gendered(a: &str, b: &str) -> bool {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     match (short.strip_suffix(['a', 'o']), long.strip_suffix(['a', 'o']), long.strip_prefix(short)) {
         (Some(a), Some(b), _) => a == b && short != long,
         (None, _, Some("a")) => short.len() >= 4,
@@ -154,62 +226,41 @@ fn is_gendered(short: &str, long: &str) -> bool {
     }
 }
 
-/// Pairs off the words of two values, and judges by what is left.
-fn align<'a>(mut a: Words<'a>, mut b: Words<'a>, role: Role) -> Level {
-    let mut pair_off = |alike: &dyn Fn(&str, &str) -> bool| {
-        let mut paired = Words::new();
-        a.retain(|word| {
-            let partner = b.iter().position(|other| alike(word, other)).map(|at| b.remove(at));
-            paired.extend(partner.map(|partner| if partner.len() < word.len() { partner } else { *word }));
-            partner.is_none()
-        });
-        paired
-    };
-    let shortened = |a: &str, b: &str, least| a.len().min(b.len()) >= least && (a.starts_with(b) || b.starts_with(a));
-    let equal = pair_off(&|a, b| a == b);
-    let alike = pair_off(&|a, b| {
-        let nickname = || matches!(role, Role::GivenName | Role::FullName) && nicknames::are_one_name(a, b);
-        !has_digit(a) && (a.len().max(b.len()) >= 4 && one_edit(a, b) || shortened(a, b, 3) || nickname())
-    });
-    let initials = pair_off(&|a, b| !has_digit(a) && shortened(a, b, 1) && a.len().min(b.len()) <= 2).len();
-    let tells = |word: &&&str| {
-        (word.len() >= 3 || role == Role::GivenName && word.len() == 2)
-            && (!has_digit(word) || role == Role::Address && is_ordinal(word))
-            && street_kind(word).is_none()
-            && !is_particle(word)
-    };
-    let telling = equal.iter().chain(&alike).filter(tells).count();
-    let (left_over, all) = (a.iter().chain(&b), equal.len() + alike.len() + initials);
-    if role == Role::Address {
-        // The kind of street is often left out or misspelt.
-        let [a_named, b_named] = [&a, &b].map(|words| words.iter().any(|word| tells(&word)));
-        let [a_numbered, b_numbered] =
-            [&a, &b].map(|words| words.iter().any(|word| has_digit(word) && !is_ordinal(word)));
-        return match (telling > 0, a_named && b_named, a_numbered && b_numbered) {
-            (false, ..) => Level::Different,
-            (_, true, _) => Level::SharedWord,
-            (_, _, true) => Level::OtherNumber,
-            _ if a.is_empty() == b.is_empty() || !(a_numbered || b_numbered) => Level::Aligned,
-            _ => Level::Contained,
-        };
-    }
-    match (a.is_empty(), b.is_empty()) {
-        _ if role.names_a_person()
-            && telling > 0
-            && a.len() + b.len() > 0
-            && left_over.clone().all(|word| is_generation(word)) =>
-        {
-            Level::Generation
+/// Judges by the words that were paired off, and by what is left.
+fn by_words(alignment: &Alignment, role: Role) -> Level {
+    let Alignment { equal, alike, initials, left_over: [ours, theirs], .. } = alignment;
+    let telling = alignment.telling();
+    let is_generation = |word: &&str| GENERATIONS.has(word);
+    if role.names_a_person() && telling > 0 && ours.iter().chain(theirs).all(is_generation) {
+        match (ours.is_empty(), theirs.is_empty()) {
+            _ if initials.iter().chain(alike).any(|pair| pair.iter().all(is_generation)) => {
+                return Level::OtherGeneration;
+            }
+            (false, false) => return Level::OtherGeneration,
+            (true, true) => {}
+            _ => return Level::Generation,
         }
-        (true, true) if equal.len() == all => Level::Reordered,
-        (true, true) if initials == 0 => Level::Aligned,
+    }
+    let is_given_name = |word: &&str| nicknames::is_listed(word) || USUAL_GIVEN_NAMES.contains(*word);
+    let has_other_gender = || alike.iter().any(|pair| is_gendered(pair[0], pair[1]) && pair.iter().all(is_given_name));
+    // Many surnames are given names too, and then what is left over tells which they are.
+    let shares_only_given_names = || {
+        let has_a_surname_left = |left_over: &[&str]| !left_over.iter().all(is_given_name);
+        let are_given_names = equal.iter().chain(alike).all(|pair| pair.iter().any(is_given_name));
+        are_given_names && has_a_surname_left(ours) && has_a_surname_left(theirs)
+    };
+    match (ours.is_empty(), theirs.is_empty()) {
+        (true, true) if role == Role::FullName && has_other_gender() => Level::Gendered,
+        (true, true) if equal.len() == alignment.paired() => Level::Reordered,
+        (true, true) if initials.is_empty() => Level::Aligned,
         (true, true) => Level::Initial,
+        (false, false) if telling > 0 && role == Role::FullName && shares_only_given_names() => Level::OtherSurname,
         (false, false) if telling > 0 => Level::SharedWord,
         (false, false) => Level::Different,
-        _ if role == Role::FullName && telling < 2 && all >= 2 => Level::Initial,
-        _ if role == Role::FullName && telling == 1 => Level::SharedWord,
+        _ if role == Role::FullName && telling < 2 && alignment.paired() >= 2 => Level::Initial,
+        _ if role == Role::FullName && telling == 1 => Level::Partial,
         _ if telling > 0 => Level::Contained,
-        _ if all >= 2 => Level::Initial,
+        _ if alignment.paired() >= 2 => Level::Initial,
         _ => Level::Different,
     }
 }

@@ -1,25 +1,24 @@
 //! Rows as records: a dictionary id for each field, with identical rows stored once.
 
-pub mod clean;
-mod dictionary;
 mod frequencies;
-pub mod quantity;
-pub mod vocabulary;
+mod values;
 
-use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use self::clean::Cleaner;
-pub use self::dictionary::{Dictionary, Entry, Item, MISSING};
 pub use self::frequencies::{Census, Frequencies};
-pub use self::quantity::Spelling;
+pub use self::values::{columns_of, joined, spellings};
+use super::clean::Spelling;
+use super::compare::Record;
+use super::dictionary::{Dictionary, MISSING};
 use super::hash::{self, Filter};
-use super::{Comparison, Field, Rows, Side};
+use super::{Field, Rows};
 use crate::error::Result;
-use crate::table::{Batch, Column};
+use crate::table::Column;
+
+/// Fewer rows than this are not worth sharing between cores.
+const FEW_ROWS: usize = 256;
 
 #[derive(Clone)]
 pub struct Records {
@@ -30,19 +29,6 @@ pub struct Records {
     len: u32,
     /// How many records the values were counted among.
     pub population: usize,
-}
-
-#[derive(Clone, Copy)]
-pub struct Record<'a> {
-    pub dictionaries: &'a [Dictionary],
-    pub ids: &'a [u32],
-}
-
-impl<'a> Record<'a> {
-    #[inline]
-    pub fn item(self, field: usize) -> Item<'a> {
-        self.dictionaries[field].item(self.ids[field])
-    }
 }
 
 /// Which record each row of a table became.
@@ -59,7 +45,11 @@ pub struct Encoded {
 impl Encoded {
     /// How many other rows are identical to that one.
     pub fn copies(&self, row: u32) -> usize {
-        let record = self.record_of[row as usize];
+        self.repeats_of(self.record_of[row as usize])
+    }
+
+    /// How many rows a record has after its first.
+    pub fn repeats_of(&self, record: u32) -> usize {
         self.repeats.partition_point(|&other| other <= record) - self.repeats.partition_point(|&other| other < record)
     }
 
@@ -72,83 +62,16 @@ impl Encoded {
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub rows: &'a Rows,
-    pub side: Side,
-    pub spellings: &'a [Spelling],
+    /// Its number among the sources of the fields. Tables that were stacked take the next numbers.
+    pub number: usize,
+    /// By field, and then by source.
+    pub spellings: &'a [Vec<Spelling>],
     pub tags: &'a [u64],
-}
-
-/// The cell of a field: its columns, joined.
-#[inline]
-pub fn joined<'a>(columns: &[&'a Column], row: usize, comparison: Comparison) -> Cow<'a, str> {
-    match columns {
-        [Column::Text(text)] => text.get(row).unwrap_or_default().into(),
-        _ => joined_anew(columns, row, comparison),
-    }
-}
-
-fn joined_anew<'a>(columns: &[&'a Column], row: usize, comparison: Comparison) -> Cow<'a, str> {
-    match columns {
-        [column] => column.text(row),
-        _ if comparison == Comparison::Date => {
-            let parts = columns.iter().map(|column| column.text(row));
-            let parts = parts.map(|part| format!("{:0>2}", part.trim().trim_end_matches(".0")));
-            parts.collect::<Vec<_>>().join("-").into()
-        }
-        _ => columns.iter().map(|column| column.text(row)).collect::<Vec<_>>().join(" ").into(),
-    }
-}
-
-pub fn columns_of<'a>(batch: &'a Batch, names: &[String]) -> Result<Vec<&'a Column>> {
-    names.iter().map(|name| batch.column(name)).collect()
-}
-
-/// How each field is spelt in one table.
-pub fn spellings(fields: &[Field], rows: &Rows, side: Side) -> Result<Vec<Spelling>> {
-    let sample = rows.sample(1000);
-    let of = |field: &Field| {
-        let columns = columns_of(&sample, field.columns(side))?;
-        Ok(Spelling::of(field.comparison(), (0..sample.len()).map(|row| joined(&columns, row, field.comparison()))))
-    };
-    fields.iter().map(of).collect()
-}
-
-/// Cleans and interns a field's cells. A small cache spares the cleaning of those that come back.
-fn encode_field(field: &Field, spelling: Spelling, source: Source, dictionary: &mut Dictionary) -> Result<Vec<u32>> {
-    let comparison = field.comparison();
-    let mut cleaner = Cleaner::new(field.role, comparison, spelling);
-    let mut cache = vec![(0_u64, MISSING); source.rows.len().next_power_of_two().min(1 << 16)];
-    let (mut ids, last_slot) = (Vec::with_capacity(source.rows.len()), cache.len() - 1);
-    let (mut hashes, mut fresh, mut texts) = (Vec::new(), Vec::new(), String::new());
-    let quick = foldhash::quality::FixedState::default();
-    for batch in source.rows.batches() {
-        // In separate loops, so that the memory accesses of each overlap.
-        let (columns, first) = (columns_of(batch, field.columns(source.side))?, ids.len());
-        hashes.clear();
-        hashes.extend((0..batch.len()).map(|row| quick.hash_one(joined(&columns, row, comparison).as_bytes())));
-        ids.extend(hashes.iter().map(|&hash| {
-            let (cached, id) = cache[hash as usize & last_slot];
-            if cached == hash { id } else { u32::MAX }
-        }));
-        texts.clear();
-        for row in (0..batch.len()).filter(|row| ids[first + row] == u32::MAX) {
-            let (start, text) = (texts.len(), cleaner.clean(&joined(&columns, row, comparison)));
-            texts.push_str(text);
-            fresh.push((row, start..texts.len(), Entry::of(text, field.role, comparison)));
-        }
-        for (row, text, entry) in fresh.drain(..) {
-            let id = if text.is_empty() { MISSING } else { dictionary.add(&texts[text], entry) };
-            (ids[first + row], cache[hashes[row] as usize & last_slot]) = (id, (hashes[row], id));
-        }
-        if first == 0 && (batch.len() / 2..=batch.len() + 1).contains(&dictionary.size()) {
-            dictionary.reserve(source.rows.len() / batch.len());
-        }
-    }
-    Ok(ids)
 }
 
 impl Records {
     pub fn new(fields: &[Field]) -> Records {
-        let dictionaries = fields.iter().map(|field| Dictionary::new(field.role, field.comparison())).collect();
+        let dictionaries = fields.iter().map(|field| Dictionary::new(field.role)).collect();
         Records { fields: fields.to_vec(), dictionaries, ids: Vec::new(), len: 0, population: 0 }
     }
 
@@ -180,14 +103,14 @@ impl Records {
         // The longest cells first, so that no core is left alone at the end.
         let sample = source.rows.sample(if source.rows.len() > 10_000 { 64 } else { 0 });
         work.sort_by_cached_key(|(_, ((field, _), _))| {
-            let columns = field.columns(source.side).iter().filter_map(|name| sample.get(name));
+            let columns = field.columns(source.number).iter().filter_map(|name| sample.get(name));
             std::cmp::Reverse(columns.flat_map(Column::cells).map(|cell| cell.to_text().len()).sum::<usize>())
         });
-        let encode = |(at, ((field, spelling), dictionary)): (usize, ((&Field, &Spelling), &mut Dictionary))| {
-            Ok((at, encode_field(field, *spelling, source, dictionary)?))
+        let encode = |(at, ((field, spelling), dictionary)): (usize, ((&Field, &Vec<Spelling>), &mut Dictionary))| {
+            Ok((at, values::encode(field, spelling, source, dictionary)?))
         };
         let mut columns: Vec<(usize, Vec<u32>)> = match source.rows.len() {
-            ..256 => work.into_iter().map(encode).collect::<Result<_>>()?,
+            ..FEW_ROWS => work.into_iter().map(encode).collect::<Result<_>>()?,
             _ => work.into_iter().par_bridge().map(encode).collect::<Result<_>>()?,
         };
         columns.sort_unstable_by_key(|(at, _)| *at);
@@ -242,34 +165,6 @@ impl Records {
         for (field, dictionary) in large {
             let items = records.clone().map(|record| dictionary.item(self.ids(record)[field]));
             std::hint::black_box(items.fold(0, |sum, item| sum ^ item.entry().hash));
-        }
-    }
-
-    /// Works out how common each value is.
-    pub fn count(&mut self) {
-        let mut dictionaries = std::mem::take(&mut self.dictionaries);
-        dictionaries.par_iter_mut().enumerate().for_each(|(at, dictionary)| {
-            let mut counts = vec![0_u32; dictionary.size()];
-            self.column(at, self.all()).for_each(|id| counts[id as usize] += 1);
-            dictionary.set_counts((self.len - counts[0]) as usize, counts);
-            if self.fields[at].comparison() == Comparison::Text {
-                dictionary.triples = frequencies::weigh_triples(dictionary);
-            }
-        });
-        (self.dictionaries, self.population) = (dictionaries, self.len as usize);
-    }
-
-    /// Takes the counts from `register`, as if each value here were one more record of it, unless it was counted
-    /// more often here.
-    pub fn count_within(&mut self, register: &Records) {
-        self.population = register.population;
-        for (dictionary, known) in self.dictionaries.iter_mut().zip(&register.dictionaries) {
-            let there =
-                |entry: &Entry| known.find(entry.hash).map_or(known.unlisted, |id| known.item(id).entry().count);
-            let count = |entry: &Entry| entry.count.max(1 + there(entry));
-            let counts: Vec<u32> = dictionary.entries.iter().map(count).collect();
-            dictionary.set_counts(known.filled, counts);
-            dictionary.triples = known.triples.clone();
         }
     }
 }

@@ -5,12 +5,12 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::options::Options;
-use crate::config::{Node, Spanned};
+use super::sources::recipe_dataset;
 use crate::error::Result;
 use crate::journal::Journal;
 use crate::link::Rows;
 use crate::link::candidates::{Pair, Scope};
-use crate::link::decide::bonds::Bonds;
+use crate::link::resolve::constraints::Constraints;
 use crate::link::rules::Ruling;
 use crate::state::Home;
 use crate::state::decisions::{HIT, Ledger};
@@ -136,10 +136,8 @@ pub fn all_rulings(
 
 /// The datasets whose decisions bind a step: the recipe's output, and the step's review dataset.
 pub fn decided_in(options: &Options, context: &StepContext) -> Vec<String> {
-    let recipe = context.catalog().config.declared("recipe", &Spanned::from(context.run.recipe.as_str())).ok();
     let output =
-        recipe.and_then(|recipe| recipe.value.get("output")).map(|output| output.get("dataset").unwrap_or(output));
-    let output = output.and_then(|name| context.catalog().dataset(&Node::read(name).ok()?).ok());
+        recipe_dataset("output", context).and_then(|name| context.catalog().dataset(&name.as_str().into()).ok());
     output.iter().chain(&options.review).map(|dataset| dataset.key.clone()).collect()
 }
 
@@ -147,7 +145,7 @@ pub fn decided_in(options: &Options, context: &StepContext) -> Vec<String> {
 pub struct Verdicts {
     pub decisions: Decisions,
     /// It numbers the right records first, and then the left ones.
-    pub bonds: Bonds,
+    pub constraints: Constraints,
     partners: HashMap<u32, Vec<u32>>,
 }
 
@@ -155,16 +153,28 @@ impl Verdicts {
     pub fn new(decisions: Decisions) -> Verdicts {
         let [lefts, rights] = decisions.sides.each_ref().map(Seen::count);
         let pairs: Vec<_> = decisions.pairs.iter().map(|&((a, b), same)| ((rights + a, b), same)).collect();
-        let (bonds, mut partners) = (Bonds::new(&pairs), HashMap::<u32, Vec<u32>>::default());
-        for (a, b) in bonds.joined(&Scope { probes: rights..rights + lefts, targets: 0..rights, is_one_table: false }) {
+        let (constraints, mut partners) = (Constraints::new(&pairs), HashMap::<u32, Vec<u32>>::default());
+        for (a, b) in
+            constraints.joined(&Scope { probes: rights..rights + lefts, targets: 0..rights, is_one_table: false })
+        {
             partners.entry(a - rights).or_default().push(b);
         }
-        Verdicts { decisions, bonds, partners }
+        Verdicts { decisions, constraints, partners }
     }
 
     /// Whether two records are the same, if that is settled.
-    pub fn between(&self, left: u32, right: u32) -> Option<bool> {
-        self.bonds.verdict((self.decisions.sides[1].count() + left, right))
+    fn between(&self, left: u32, right: u32) -> Option<bool> {
+        self.constraints.verdict((self.decisions.sides[1].count() + left, right))
+    }
+
+    /// For each pair of a row of `probes` and one of `candidates`, what the decisions settle.
+    pub fn rulings(&self, [probes, candidates]: [&Batch; 2], pairs: &[Pair]) -> Vec<Ruling> {
+        let [lefts, rights] = [(0, probes), (1, candidates)].map(|(side, rows)| self.decisions.sides[side].find(rows));
+        let ruling = |&(a, b): &Pair| {
+            let same = self.between(lefts[a as usize]?, rights[b as usize]?)?;
+            Some(Ruling { left: vec![a], right: vec![b], same })
+        };
+        pairs.iter().filter_map(ruling).collect()
     }
 
     /// The right records that are the same as a left one.

@@ -3,28 +3,46 @@
 use std::sync::Arc;
 
 use super::entities::{Entities, Lasting};
-use super::matching::{Tables, rewritten, shown};
-use super::options::{Options, matching_step};
+use super::matching::Matching;
+use super::names::RowNames;
+use super::near_misses::{self, NearMisses};
+use super::options::{Options, matching_step, refuse_clash};
+use super::results::CANDIDATE;
 use super::review::{self, Reviewed};
-use super::summary::MatchSummary;
-use crate::config::Spanned;
+use super::sources::{SOURCE, Sources};
+use super::tables::{Tables, rewritten, shown};
+use crate::config::{OneOrMany, Spanned};
 use crate::connector::decided::CLUSTER;
 use crate::error::{Error, Result};
-use crate::link::decide::Matches;
-use crate::link::groups::{Groups, group};
+use crate::link::Model;
 use crate::link::hash::{self, Filter};
-use crate::link::{Rows, decide::clusters::Merge};
+use crate::link::resolve::Matches;
+use crate::link::resolve::clusters::Merge;
+use crate::link::resolve::groups::Groups;
 use crate::step::{Example, Planned, Planning, Step, StepContext};
-use crate::table::{Column, Stream, Value};
+use crate::table::{Batch, Column, Name, Schema, Stream, Value};
 
-const RESULTS: [&str; 4] = [CLUSTER, "cluster_size", "match_probability", "match_status"];
+pub const CLUSTER_SIZE: &str = "cluster_size";
+const RESULTS: [&str; 4] = [CLUSTER, CLUSTER_SIZE, "match_probability", "match_status"];
 
 matching_step! {
     /// Finds the rows that are the same person or thing, with no rules and no labels.
     ///
     /// Adds `cluster_id`, `cluster_size`, `match_probability` and `match_status` (`sure`, `doubtful` or `none`).
-    /// A new cluster takes the id of its first row, or else that row's number.
+    /// A new cluster takes the id of its first row, or else that row's number. A row that was nearly put with another
+    /// has it in `candidate_id`, `candidate_probability` and `candidate_reason`.
     pub struct Dedupe {
+        /// More datasets, each with its own columns. Their rows follow the input's, and `match_source` tells them
+        /// apart.
+        #[serde(default)]
+        #[schemars(!default)]
+        datasets: OneOrMany<Spanned<String>>,
+        /// What `match_source` calls the input and then each of `datasets`. By default, their own names.
+        source_names: Option<Spanned<Vec<String>>>,
+        /// The sources that are free of duplicates, so that a cluster holds one of their rows at most.
+        #[serde(default)]
+        #[schemars(!default)]
+        distinct: OneOrMany<Spanned<String>>,
         /// A name under which the clusters are kept, so that their ids last from run to run. It needs `id`.
         entities: Option<Spanned<String>>,
         /// A dataset that gets the merges and splits since the last run. It needs `entities`.
@@ -45,10 +63,18 @@ impl Step for Dedupe {
     }];
 
     fn plan(self, planning: &mut Planning) -> Result<Planned> {
-        let schema = planning.schema;
-        let options = self.shared().resolve(planning, schema, Matches::Many)?;
+        let sources = Sources::plan(&self.datasets.0, self.source_names.as_ref(), &self.distinct.0, planning)?;
+        let all = sources.schema();
+        let options = self.shared().resolve(planning, [&all; 2], &sources.schemas(), Matches::Many)?;
+        // The result of an earlier run is there to be replaced.
+        if !RESULTS.iter().all(|name| all.contains(&options.prefixed(name))) {
+            refuse_clash(Dedupe::NAME, &all, added(&options, sources.are_several()))?;
+        }
         let changes = self.changes.as_ref().map(|name| planning.writes(name)).transpose()?;
-        let lasting = match (self.entities, options.id.left.clone()) {
+        let lasting = match (self.entities, options.request.id.left.clone()) {
+            (Some(name), _) if sources.are_several() => {
+                return Err(Error::new("`entities` needs one table, whose ids name its rows").at(&name.span));
+            }
             (Some(name), Some(id)) => Some(Lasting { name: name.value, id, changes, incremental: self.incremental }),
             (Some(name), None) => {
                 return Err(Error::new("`entities` needs `id`, to know each row again").at(&name.span));
@@ -58,9 +84,13 @@ impl Step for Dedupe {
             }
             (None, _) => None,
         };
-        Ok(Planned::new(schema.with(RESULTS), move |rows, context| run(rows, &options, lasting, &context))
-            .needs_all_rows())
+        let schema = all.with(added(&options, sources.are_several()));
+        Ok(Planned::new(schema, move |rows, context| run(rows, &sources, options, lasting, &context)).needs_all_rows())
     }
+}
+
+fn added(options: &Options, has_sources: bool) -> impl Iterator<Item = Name> {
+    has_sources.then_some(SOURCE).into_iter().chain(RESULTS).chain(CANDIDATE).map(|name| options.prefixed(name))
 }
 
 /// Each row's cluster id, which is that of the cluster's first row.
@@ -70,6 +100,7 @@ pub type Names = Arc<dyn Fn(&[u32]) -> Column + Send + Sync>;
 pub struct Clustering {
     pub groups: Groups,
     pub names: Names,
+    pub near_misses: NearMisses,
     /// At each cluster's first row, its size.
     pub sizes: Vec<u32>,
     pub clusters: usize,
@@ -78,10 +109,17 @@ pub struct Clustering {
 }
 
 impl Clustering {
-    pub fn new(groups: Groups, names: Names) -> Clustering {
+    pub fn new(groups: Groups, near_misses: NearMisses, names: Names) -> Clustering {
         let mut sizes = vec![0; groups.first_of.len()];
         groups.first_of.iter().for_each(|&first| sizes[first as usize] += 1);
-        Clustering { clusters: sizes.iter().filter(|size| **size > 0).count(), groups, names, sizes, places: None }
+        Clustering {
+            clusters: sizes.iter().filter(|size| **size > 0).count(),
+            groups,
+            names,
+            near_misses,
+            sizes,
+            places: None,
+        }
     }
 
     fn place(&self, row: usize) -> usize {
@@ -90,72 +128,106 @@ impl Clustering {
 }
 
 /// Ids name clusters only if no two clusters would share one.
-fn names_from(rows: &Arc<Rows>, id: Option<String>, groups: &Groups, context: &StepContext) -> Names {
+fn cluster_names(names: &RowNames, groups: &Groups, context: &StepContext) -> Names {
     let is_sound = |id: &String| {
-        let is_first = |row: u32| groups.first_of[row as usize] == row;
-        let mut hashes =
-            rows.scan(id, |row, id| is_first(row).then(|| if id.is_empty() { 0 } else { hash::of_text(id) }));
+        let hash = |row: u32, id: &str| {
+            if id.is_empty() { 0 } else { hash::combine(hash::of_text(id), names.rows.source_of(row) as u64) }
+        };
+        let mut hashes = names.rows.scan(id, |row, id| (groups.first_of[row as usize] == row).then(|| hash(row, id)));
         let twice = Filter::of_repeats(hashes.iter().map(|&hash| hash as u32));
         hashes.retain(|&hash| hash == 0 || twice.contains(hash as u32));
         hashes.sort_unstable();
-        let sound = hashes.first() != Some(&0) && hashes.windows(2).all(|two| two[0] != two[1]);
+        let is_everywhere = names.rows.sources().iter().all(|source| source.schema().contains(id));
+        let sound = is_everywhere && hashes.first() != Some(&0) && hashes.windows(2).all(|two| two[0] != two[1]);
         if !sound {
             context.journal().warn(format!("`{id}` has blank or repeated values, so clusters are named by row number"));
         }
         sound
     };
-    match (id.filter(is_sound), rows.clone()) {
-        (Some(id), rows) => Arc::new(move |firsts| rows.column(&id, firsts)),
-        (None, _) => Arc::new(|firsts| firsts.iter().map(|&first| Value::from(first as usize + 1)).collect()),
-    }
+    let names = RowNames { id: names.id.clone().filter(is_sound), rows: names.rows.clone() };
+    Arc::new(move |firsts| names.names(firsts))
 }
 
-fn run(rows: Stream, options: &Options, lasting: Option<Lasting>, context: &StepContext) -> Result<Stream> {
-    let input = Arc::new(Rows::read(rows)?);
-    let mut entities = lasting.map(|lasting| Entities::open(lasting, &input, options, context)).transpose()?;
+fn run(
+    rows: Stream,
+    sources: &Sources,
+    mut options: Options,
+    lasting: Option<Lasting>,
+    context: &StepContext,
+) -> Result<Stream> {
+    let (input, distinct_sources) = sources.read(rows, context)?;
+    options.rules.distinct_sources = distinct_sources;
+    let input = Arc::new(input);
+    let mut entities = lasting.map(|lasting| Entities::open(lasting, &input, &options, context)).transpose()?;
     let all = entities.as_ref().map_or(&input, |entities| &entities.rows).clone();
     let tables = Tables { left: all.clone(), right: all.clone() };
-    let (basis, inference) = tables.basis(options, entities.as_ref().and_then(|entities| entities.model.clone()))?;
-    let earlier = entities.as_mut().map(|entities| entities.earlier(&basis)).unwrap_or_default();
-    let (scored, groups) = match inference.fields.is_empty() || all.is_empty() {
-        true => (None, Groups::apart(all.len())),
-        false => tables
-            .score(basis, &earlier, options, context, group)
-            .map(|(scored, groups)| (Some(Arc::new(scored)), groups))?,
-    };
-    let model = scored.as_ref().map(|scored| &scored.model);
-    options.save_model.iter().zip(model).try_for_each(|(file, model)| file.save(model, context))?;
+    let mut matching = Matching::new(&tables, entities.as_ref().and_then(|it| it.model.clone()), &options, context)?;
+    let earlier = entities.as_mut().map(|entities| entities.earlier(&matching.inference.fields)).unwrap_or_default();
+    let (scored, resolution) = matching.resolve(&earlier)?.unzip();
+    let Matching { names: [names, _], mut summary, .. } = matching;
+    let groups = resolution.and_then(|resolution| resolution.groups).unwrap_or_else(|| Groups::apart(all.len()));
+    if let (Some(file), Some(scored)) = (&options.save_model, &scored) {
+        file.save(&Model { rules: options.rules.saved(), ..scored.model().clone() }, context)?;
+    }
+    for source in groups.distinct_sources.iter().filter(|source| !options.rules.distinct_sources.contains(source)) {
+        let name = all.source_names().nth(*source).unwrap_or_default();
+        context.journal().note(format!("`{name}` shows no duplicates, so a cluster holds one of its rows at most"));
+    }
+    let near_misses = scored.as_ref().map(|scored| near_misses::find(&groups, scored, &names)).unwrap_or_default();
     let clustering = match entities {
-        Some(entities) => entities.update(groups, scored.as_deref(), context)?,
+        Some(entities) => entities.update(groups, near_misses, scored.as_deref(), context)?,
         None => {
-            let names = names_from(&all, inference.id.left.clone(), &groups, context);
-            Arc::new(Clustering::new(groups, names))
+            let names = cluster_names(&names, &groups, context);
+            Arc::new(Clustering::new(groups, near_misses, names))
         }
     };
 
-    let (settings, mut summary, groups) = (options.settings, MatchSummary::new(&inference), &clustering.groups);
+    let groups = &clustering.groups;
     summary.clusters = Some(clustering.clusters);
-    (0..input.len()).for_each(|row| summary.count_row(groups.status(clustering.place(row), &settings)));
+    (0..input.len()).for_each(|row| summary.count_row(groups.status(clustering.place(row), &options.rules.settings)));
     groups.merges.iter().for_each(|merge| summary.count_pair(merge.probability, merge.accepted));
-    summary.publish(model, context)?;
+    summary.publish(scored.as_ref().map(|scored| &*scored.scorer), context)?;
     let reviewed = |merge: &Merge| {
         let name = || (clustering.names)(&[groups.first_of[merge.pair.0 as usize]]).value(0);
-        Reviewed { pair: merge.pair, probability: Some(merge.probability), cluster: merge.accepted.then(name).into() }
+        Reviewed {
+            pair: merge.pair,
+            probability: Some(merge.probability),
+            may_be_sure: merge.accepted && merge.reservation.is_none(),
+            cluster: merge.accepted.then(name).into(),
+        }
     };
-    review::write(&tables, scored.as_ref(), groups.merges.iter().map(reviewed), options, context)?;
+    review::write(&tables, scored.as_ref(), groups.merges.iter().map(reviewed), &options, context)?;
 
-    Ok(rewritten(&input, input.schema().with(RESULTS), move |first, batch| {
-        let Clustering { groups, names, sizes, .. } = &*clustering;
-        let rows = (first..first + batch.len()).map(|row| clustering.place(row));
+    let schema = input.schema().with(added(&options, names.has_sources()));
+    let members = Members { schema: schema.clone(), clustering, names, options };
+    Ok(rewritten(&input, schema, move |first, batch| members.write(batch, first)))
+}
+
+/// What the added columns are made from.
+struct Members {
+    clustering: Arc<Clustering>,
+    names: RowNames,
+    options: Options,
+    schema: Schema,
+}
+
+impl Members {
+    fn write(&self, batch: Batch, first: usize) -> Batch {
+        let Clustering { groups, names, sizes, near_misses, .. } = &*self.clustering;
+        let rows = (first..first + batch.len()).map(|row| self.clustering.place(row));
         let firsts: Vec<u32> = rows.clone().map(|row| groups.first_of[row]).collect();
         let probability =
             |row: usize| if groups.probability[row] > 0.0 { shown(groups.probability[row]) } else { Value::Null };
+        let near_miss = |row: usize| groups.contested[row].then(|| near_misses.get(&(row as u32))).flatten();
+        let source =
+            self.names.has_sources().then(|| Column::repeat(&self.names.source(first as u32).into(), batch.len()));
         let results = [
             names(&firsts),
             firsts.iter().map(|&first| Value::from(sizes[first as usize] as usize)).collect(),
             rows.clone().map(probability).collect(),
-            rows.map(|row| groups.status(row, &settings).name()).collect(),
+            rows.clone().map(|row| groups.status(row, &self.options.rules.settings).name()).collect(),
         ];
-        batch.with_columns(RESULTS.map(Into::into).into_iter().zip(results))
-    }))
+        let columns = source.into_iter().chain(results).chain(near_misses::columns(rows.map(near_miss)));
+        batch.with_columns(added(&self.options, self.names.has_sources()).zip(columns)).select(&self.schema)
+    }
 }

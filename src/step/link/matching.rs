@@ -1,147 +1,229 @@
-//! What `link` and `dedupe` do alike: choose the fields, gather the rules, and score the pairs.
+//! What `link` and `dedupe` do alike: choose the fields, gather the rules and the answers, and resolve the pairs.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::answers::labels::Labels;
+use super::answers::{audit, questions};
 use super::decisions::all_rulings;
+use super::inspect::Inspected;
+use super::names::RowNames;
 use super::options::Options;
+use super::summary::MatchSummary;
+use super::tables::{Tables, fit_columns};
 use crate::error::{Error, Result};
+use crate::link::answers::Learner;
 use crate::link::candidates::Pair;
-use crate::link::infer::infer;
 use crate::link::job::{Basis, Earlier, Job, Scored};
-use crate::link::rules::Rules;
-use crate::link::{Inference, Model, Rows, Side};
-use crate::state::decisions::HIT;
+use crate::link::propose::{NO_AGREEMENT, NOT_PAIRED, propose};
+use crate::link::resolve::{Resolution, resolve};
+use crate::link::rules::Ruling;
+use crate::link::{Inference, Model};
 use crate::step::StepContext;
-use crate::table::{Batch, Schema, Stream, Task, Value};
+use crate::table::Stream;
 use crate::text::normalize::ungarbled;
 
-/// The two tables of a step. Within one table, they are the same.
-#[derive(Clone)]
-pub struct Tables {
-    pub left: Arc<Rows>,
-    pub right: Arc<Rows>,
+/// How many answers for a second look a warning names.
+const MOST_NAMED: usize = 10;
+
+/// One run of a step.
+pub struct Matching<'a> {
+    pub tables: &'a Tables,
+    pub options: &'a Options,
+    pub context: &'a StepContext,
+    pub inference: Inference,
+    pub names: [RowNames; 2],
+    pub summary: MatchSummary,
+    basis: Option<Basis>,
 }
 
-pub fn with_hits(left: Batch, hits: &Batch) -> Batch {
-    left.with_columns(hits.columns().map(|(name, column)| (format!("{HIT}{name}").into(), column.clone())))
+/// The answers that a step was given.
+struct Answers {
+    /// Those that train the model, the oldest first.
+    rulings: Vec<Ruling>,
+    in_questions: Labels,
+    /// They measure the model, and so may not train it.
+    in_audit: Labels,
+    unsure: Vec<Pair>,
 }
 
-/// Rounded down, so that a row shown at 0.99 is sure.
-pub fn shown(probability: f32) -> Value {
-    Value::Float((f64::from(probability) * 1e4 + 1e-3).floor() / 1e4)
-}
-
-/// Makes the model's columns those of the tables, which may spell them in another case.
-pub fn fit_columns(model: &mut Model, schemas: [&Schema; 2]) -> Result<()> {
-    let sides = model
-        .fields
-        .iter_mut()
-        .flat_map(|field| [&mut field.field.left, &mut field.field.right].into_iter().zip(schemas));
-    let names = sides.flat_map(|(names, schema)| names.iter_mut().map(move |name| (name, schema)));
-    let fitted = Error::all(names.map(|(name, schema)| schema.resolve(name).map(|found| *name = found.to_string())));
-    fitted.map(drop).map_err(|error| error.context("the model needs a column"))
-}
-
-impl Tables {
-    pub fn is_one(&self) -> bool {
-        Arc::ptr_eq(&self.left, &self.right)
-    }
-
-    pub fn pairs(&self, pairs: &[Pair]) -> Batch {
-        let (left, right): (Vec<u32>, Vec<u32>) = pairs.iter().copied().unzip();
-        with_hits(self.left.take(&left), &self.right.take(&right))
-    }
-
-    /// The fields, from a model or else inferred. There are none if a table is empty or blank.
-    pub fn basis(&self, options: &Options, stored: Option<Model>) -> Result<(Basis, Inference)> {
-        if let Some(mut model) =
-            stored.map(Ok).or_else(|| options.model.as_ref().map(|file| file.load())).transpose()?
-        {
-            fit_columns(&mut model, [self.left.schema(), self.right.schema()])?;
-            let inference = Inference { fields: model.plain_fields(), id: options.id.clone(), ignored: Vec::new() };
-            return Ok((Basis::Reuse(model), inference));
-        }
-        let inference = match self.left.is_empty() || self.right.is_empty() {
-            true => Inference { id: options.id.clone(), ..Inference::default() },
-            false => infer(&self.left, Some(&*self.right).filter(|_| !self.is_one()), &options.id, &options.hints)?,
+impl<'a> Matching<'a> {
+    /// Takes the fields from a model, or else infers them. There are none if a table is empty or blank.
+    pub fn new(
+        tables: &'a Tables,
+        stored: Option<Model>,
+        options: &'a Options,
+        context: &'a StepContext,
+    ) -> Result<Self> {
+        let id = options.request.id.clone();
+        let model = stored.map(Ok).or_else(|| options.model.as_ref().map(|file| file.load())).transpose()?;
+        let (basis, inference) = match model {
+            Some(mut model) => {
+                let sources = if tables.left.source_names().len() > 1 {
+                    tables.left.sources()
+                } else {
+                    vec![(*tables.left).clone(), (*tables.right).clone()]
+                };
+                fit_columns(&mut model, &sources.iter().map(|rows| rows.schema()).collect::<Vec<_>>())?;
+                let inference =
+                    Inference { subject: model.subject, fields: model.plain_fields(), id, ..Inference::default() };
+                (Basis::Reuse(model.into()), inference)
+            }
+            None => {
+                let inference = match tables.left.is_empty() || tables.right.is_empty() {
+                    true => Inference { id, ..Inference::default() },
+                    false => {
+                        propose(&tables.left, Some(&*tables.right).filter(|_| !tables.is_one()), &options.request)?
+                    }
+                };
+                refuse_unpaired(&inference)?;
+                (Basis::Train(inference.spec(), inference.plain_matches.clone()), inference)
+            }
         };
-        let is_unpaired =
-            |side| inference.ignored.iter().any(|column| column.side == side && column.reason == "not paired");
-        if inference.fields.is_empty() && is_unpaired("left") && is_unpaired("right") {
-            let hint = "say which go together: `on: [{left: A, right: B}]`, or `--on A=B`";
-            return Err(Error::new("the two tables seem to have no column in common").hint(hint));
-        }
-        Ok((Basis::Learn(inference.fields.clone()), inference))
+        let names = [(&tables.left, &inference.id.left), (&tables.right, &inference.id.right)];
+        let has_work = !inference.fields.is_empty() && !tables.left.is_empty() && !tables.right.is_empty();
+        Ok(Matching {
+            names: names.map(|(rows, id)| RowNames { rows: rows.clone(), id: id.clone() }),
+            summary: MatchSummary::new(&inference),
+            basis: has_work.then_some(basis),
+            tables,
+            options,
+            context,
+            inference,
+        })
     }
 
-    fn warn_of_garbling(&self, context: &StepContext) {
-        for sample in [&self.left, &self.right][usize::from(self.is_one())..].iter().map(|rows| rows.sample(1000)) {
+    /// None if there is nothing to compare.
+    pub fn resolve(&mut self, earlier: &Earlier) -> Result<Option<(Arc<Scored>, Resolution)>> {
+        let Some(basis) = self.basis.take() else { return Ok(None) };
+        self.warn_of_garbling();
+        let answers = self.answers()?;
+        let is_trained = matches!(basis, Basis::Train(..));
+        let (mut scored, mut resolution) = self.run(basis, earlier, answers.rulings.clone(), true)?;
+        self.warn_of(&scored);
+        self.summary.doubts.clone_from(&scored.doubts);
+        self.summary.audit = audit::measure(&answers.in_audit, &scored, &resolution)?;
+        self.learn(&scored, &answers, is_trained)?;
+        if let Some(dataset) = self.options.audit.as_ref().filter(|_| answers.in_audit.lines.is_empty()) {
+            let sheet = audit::draw(&scored, &resolution, &self.names, self.options);
+            self.context.write(dataset, Stream::from_table(sheet))?;
+        }
+        // Once it has been measured, the result obeys the audit's answers too.
+        if answers.in_audit.rulings().any(|it| resolution.accepts((it.left[0], it.right[0])) != it.same) {
+            let rulings = answers.rulings.into_iter().chain(answers.in_audit.rulings()).collect();
+            (scored, resolution) = self.run(Basis::Reuse(scored.model().clone().into()), earlier, rulings, false)?;
+        }
+        Ok(Some((Arc::new(scored), resolution)))
+    }
+
+    fn run(
+        &self,
+        basis: Basis,
+        earlier: &Earlier,
+        rulings: Vec<Ruling>,
+        may_be_inspected: bool,
+    ) -> Result<(Scored, Resolution)> {
+        let Matching { tables, options, context, .. } = self;
+        tables.with_rules(&options.rules, rulings, None, |rules| {
+            let right = Some(&*tables.right).filter(|_| !tables.is_one());
+            let settings = options.rules.settings;
+            let job = Job { left: &tables.left, right, earlier, settings, rules, journal: context.journal() };
+            let scored = job.score(basis)?;
+            let resolution = resolve(&job, &scored)?;
+            if let Some(inspector) = context.run.inspector.as_ref().filter(|_| may_be_inspected) {
+                inspector(&Inspected { job: &job, scored: &scored, resolution: &resolution, names: &self.names });
+            }
+            Ok((scored, resolution))
+        })
+    }
+
+    fn answers(&self) -> Result<Answers> {
+        let Matching { tables, options, context, names, .. } = self;
+        let mut labels =
+            options.labels.as_ref().map_or(Ok(Labels::none()), |dataset| Labels::read(dataset, names, context))?;
+        let mut in_audit = Labels::read_if_any(options.audit.as_ref(), names, context)?;
+        if audit::is_one(&labels) && options.audit.is_none() {
+            in_audit = std::mem::replace(&mut labels, Labels::none());
+        }
+        let in_questions = Labels::read_if_any(options.questions.as_ref(), names, context)?;
+        let decided = all_rulings(&tables.left, &tables.right, options, context, context.journal())?;
+        // A file of questions has its newest answers first.
+        let mut of_questions: Vec<Ruling> = in_questions.rulings().collect();
+        of_questions.reverse();
+        let unsure = labels.found.iter().chain(&in_questions.found).filter(|label| label.same.is_none());
+        Ok(Answers {
+            unsure: unsure.map(|label| (label.rows[0][0], label.rows[1][0])).collect(),
+            rulings: labels.rulings().chain(of_questions).chain(decided).collect(),
+            in_questions,
+            in_audit,
+        })
+    }
+
+    /// Says what the answers did, and writes the next questions.
+    fn learn(&mut self, scored: &Scored, answers: &Answers, is_trained: bool) -> Result<()> {
+        let has_learned = is_trained && !answers.rulings.is_empty();
+        if !has_learned && self.options.questions.is_none() {
+            return Ok(());
+        }
+        let learner = Learner::new(scored, &self.options.rules.settings);
+        self.summary.learning = has_learned.then(|| learner.progress());
+        let implausible: Vec<Pair> = learner.implausible().into_iter().map(|pair| scored.rows_of(pair)).collect();
+        self.summary.second_look =
+            implausible.iter().map(|&(a, b)| [self.names[0].name(a), self.names[1].name(b)]).collect();
+        if !implausible.is_empty() {
+            let places: Vec<String> = implausible.iter().take(MOST_NAMED).map(|&rows| self.places(rows)).collect();
+            let count = implausible.len();
+            self.context.journal().note(format!(
+                "answers that all the rest contradict, and that deserve a second look: {count}. {}",
+                places.join("; ")
+            ));
+        }
+        let Some(dataset) = &self.options.questions else { return Ok(()) };
+        let unsure: HashSet<Pair> = answers.unsure.iter().map(|&rows| scored.records_of(rows)).collect();
+        self.context.write(
+            dataset,
+            Stream::from_table(questions::next(&learner, scored, &self.names, &answers.in_questions, &unsure)),
+        )
+    }
+
+    fn places(&self, (a, b): Pair) -> String {
+        format!("{} and {}", self.tables.left.take(&[a]).place(0), self.tables.right.take(&[b]).place(0))
+    }
+
+    fn warn_of(&self, scored: &Scored) {
+        let journal = self.context.journal();
+        for &pair in &scored.constraints.contradicted {
+            journal.warn(format!(
+                "the decision on {} contradicts later ones, and is set aside",
+                self.places(scored.rows_of(pair))
+            ));
+        }
+        for doubt in &scored.doubts {
+            let advice =
+                "Check what that field holds, or answer some questions (`--questions`). No match is sure by its weight";
+            journal.warn(format!("this result is not to be trusted: {}. {advice}", doubt.words));
+        }
+    }
+
+    fn warn_of_garbling(&self) {
+        let tables = [&self.tables.left, &self.tables.right];
+        for sample in tables[usize::from(self.tables.is_one())..].iter().map(|rows| rows.sample(1000)) {
             let is_garbled = |row: &usize| sample.columns().any(|(_, column)| ungarbled(&column.text(*row)).is_some());
             if let Some(row) = (0..sample.len()).find(is_garbled) {
                 let what =
                     "has UTF-8 that was read as Windows-1252. It is compared as it was meant, and written as it is";
-                context.journal().warn(format!("{} {what}", sample.place(row)));
+                self.context.journal().warn(format!("{} {what}", sample.place(row)));
             }
         }
     }
-
-    /// Scores the pairs, then lets `decide` use them while the job's rules are at hand.
-    pub fn score<T>(
-        &self,
-        basis: Basis,
-        earlier: &Earlier,
-        options: &Options,
-        context: &StepContext,
-        decide: impl FnOnce(&Job, &Scored) -> Result<T>,
-    ) -> Result<(Scored, T)> {
-        let veto = |pairs: &[Pair]| vetoed(&self.pairs(pairs), options);
-        let used = || options.vetoes.iter().flat_map(|veto| veto.columns());
-        let veto_columns = [(Side::Left, &self.left), (Side::Right, &self.right)].map(|(side, rows)| {
-            let names =
-                used().filter_map(|name| if side == Side::Left { Some(&**name) } else { name.strip_prefix(HIT) });
-            names.filter(|name| rows.schema().contains(name)).map(str::to_owned).collect()
-        });
-        let rules = Rules {
-            rulings: all_rulings(&self.left, &self.right, options, context, context.journal())?,
-            exact: options.exact.clone(),
-            block: options.block.clone(),
-            veto: if options.vetoes.is_empty() { None } else { Some(&veto) },
-            veto_columns,
-        };
-        let right = Some(&*self.right).filter(|_| !self.is_one());
-        let job =
-            Job { left: &self.left, right, earlier, settings: options.settings, rules, journal: context.journal() };
-        self.warn_of_garbling(context);
-        let scored = job.score(basis)?;
-        for &pair in &scored.bonds.contradicted {
-            let (a, b) = scored.rows_of(pair);
-            let (a, b) = (self.left.take(&[a]).place(0), self.right.take(&[b]).place(0));
-            context.journal().warn(format!("the decision on {a} and {b} contradicts later ones, and is set aside"));
-        }
-        let decided = decide(&job, &scored)?;
-        Ok((scored, decided))
-    }
 }
 
-/// For each pair, whether any veto holds. A veto that cannot be worked out stops the run.
-pub fn vetoed(pairs: &Batch, options: &Options) -> Result<Vec<bool>> {
-    let mut vetoed = vec![false; pairs.len()];
-    for veto in &options.vetoes {
-        let (holds, failures) = veto.test(pairs)?;
-        if let Some(failure) = failures.into_iter().next() {
-            return Err(failure.error.context(format!("the veto failed on {}", pairs.place(failure.row))));
-        }
-        vetoed.iter_mut().zip(holds).for_each(|(vetoed, holds)| *vetoed |= holds);
+fn refuse_unpaired(inference: &Inference) -> Result<()> {
+    let unpaired = inference.ignored.iter().filter(|column| [NOT_PAIRED, NO_AGREEMENT].contains(&column.reason));
+    let sides: HashSet<&str> = unpaired.map(|column| column.side.as_str()).collect();
+    if inference.fields.is_empty() && sides.len() > 1 {
+        let hint = "say which go together: `on: [{left: A, right: B}]`, or `--on A=B`";
+        return Err(Error::new("the two tables seem to have no column in common").hint(hint));
     }
-    Ok(vetoed)
-}
-
-/// The input again, batch by batch, each made anew from its first row's number and itself.
-pub fn rewritten(rows: &Rows, schema: Schema, work: impl Fn(usize, Batch) -> Batch + Send + Sync + 'static) -> Stream {
-    let work = Arc::new(work);
-    let task = |(first, batch): (usize, &Batch)| {
-        let (work, batch) = (work.clone(), batch.clone());
-        Ok(Box::new(move || Ok(work(first, batch))) as Task)
-    };
-    Stream::new(schema, rows.numbered().map(task).collect::<Vec<_>>().into_iter())
+    Ok(())
 }

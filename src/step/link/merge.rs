@@ -1,25 +1,37 @@
 //! The `merge` step.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
+use super::dedupe::CLUSTER_SIZE;
+use super::results::{CANDIDATE, MATCH};
+use super::sources::SOURCE;
 use crate::config::{Pairs, Spanned, from_node};
 use crate::connector::decided::CLUSTER;
 use crate::error::{Error, Result};
+use crate::link::Role;
+use crate::link::clean::{fold, is_placeholder};
 use crate::step::recency::recencies;
 use crate::step::{Example, Planned, Planning, Step};
-use crate::table::{Batch, Column, Name, Stream};
+use crate::table::{Batch, Column, Name, Stream, Value};
+
+const MEMBERS: &str = "cluster_members";
+const SOURCES: &str = "cluster_sources";
 
 /// Makes one golden record of each cluster, choosing each column's value by a rule.
 ///
-/// Blank cells never win, and ties go to the earlier row. Clusters come in the order of their first rows.
+/// Blanks and placeholders such as N/A never win, and ties go to the earlier row. Clusters come in the order of their
+/// first rows. After `dedupe`, each lists its `cluster_members` and `cluster_sources`, and has no `match_` or
+/// `candidate_` column.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Merge {
     /// The column that names the clusters: `cluster_id` by default. A row in which it is blank stays alone.
     by: Option<Spanned<String>>,
+    /// The column whose values are listed in `cluster_members`. After `dedupe` it is `id`, if there is one.
+    id: Option<Spanned<String>>,
     /// For each column: `commonest`, `longest`, `first`, `{newest: COLUMN}` or `{trusted: {column, order}}`.
     #[serde(default)]
     #[schemars(!default)]
@@ -94,6 +106,35 @@ impl Rule {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    Blank,
+    Placeholder,
+    Value,
+}
+
+impl Worth {
+    fn of(cell: &str) -> Worth {
+        let mut folded = String::new();
+        fold(cell, &mut folded);
+        match is_placeholder(&folded, Role::Text) {
+            _ if cell.trim().is_empty() => Worth::Blank,
+            true => Worth::Placeholder,
+            false => Worth::Value,
+        }
+    }
+}
+
+/// For each cluster, its rows' distinct values in one column, each after its source if `sources` are given.
+fn listed(column: &Column, sources: Option<&Column>, clusters: &[Vec<u32>]) -> Column {
+    let name = |&row: &u32| match sources {
+        Some(sources) => format!("{}:{}", sources.text(row as usize), column.text(row as usize)),
+        None => column.text(row as usize).into_owned(),
+    };
+    let list = |rows: &Vec<u32>| Vec::from_iter(rows.iter().map(name).collect::<IndexSet<_>>()).join("; ");
+    clusters.iter().map(|rows| Value::from(list(rows))).collect()
+}
+
 impl Choice {
     fn choose(&self, table: &Batch, column: &Column, clusters: &[Vec<u32>]) -> Result<Column> {
         let (mut trust, mut age) = (Vec::new(), Vec::new());
@@ -106,7 +147,11 @@ impl Choice {
             age = newest.as_ref().map(|name| recencies(table, name, clusters)).transpose()?.unwrap_or_default();
         }
         let winner = |rows: &Vec<u32>| {
-            let filled = rows.iter().map(|&row| row as usize).filter(|&row| !column.text(row).trim().is_empty());
+            let rows_of = |worth: Worth| {
+                rows.iter().map(|&row| row as usize).filter(move |&row| Worth::of(&column.text(row)) == worth)
+            };
+            let best = rows.iter().map(|&row| Worth::of(&column.text(row as usize))).max().filter(|_| rows.len() > 1);
+            let Some(filled) = best.map(rows_of) else { return rows[0] };
             let mut counts = foldhash::HashMap::<_, usize>::default();
             if matches!(self, Choice::Plain(Plain::Commonest)) && rows.len() > 2 {
                 filled.clone().for_each(|row| *counts.entry(column.cell(row)).or_default() += 1);
@@ -140,7 +185,15 @@ impl Step for Merge {
             self.rules.0.into_iter().map(|(name, rule)| Ok((planning.column(&name)?, rule.resolve(planning)?))),
         )?;
         let default = self.default.unwrap_or(Rule::Plain(Plain::Commonest)).resolve(planning)?;
-        let planned = Planned::new(planning.schema.clone(), move |rows, context| {
+        let follows_dedupe = planning.schema.contains(CLUSTER_SIZE);
+        let usual_id = planning.schema.find("id").filter(|_| follows_dedupe).cloned();
+        let id = self.id.map(|id| planning.column(&id)).transpose()?.or(usual_id);
+        let has_sources = planning.schema.contains(SOURCE);
+        let mut schema =
+            planning.schema.with(id.as_ref().map(|_| MEMBERS).into_iter().chain(has_sources.then_some(SOURCES)));
+        let is_bookkeeping = |name: &str| MATCH.iter().chain(&CANDIDATE).chain([&SOURCE]).any(|own| *own == name);
+        schema.retain(|name| !(follows_dedupe && is_bookkeeping(name)) || *name == by);
+        let planned = Planned::new(schema.clone(), move |rows, context| {
             let (table, mut clusters) =
                 (rows.collect()?, IndexMap::<_, Vec<u32>, foldhash::fast::RandomState>::default());
             for (row, cell) in (0..).zip(table.column(&by)?.cells()) {
@@ -152,9 +205,20 @@ impl Step for Merge {
                 let choice = rules.iter().rfind(|(ruled, _)| ruled == name).map_or(&default, |(_, choice)| choice);
                 Ok((name.clone(), choice.choose(&table, column, &clusters)?))
             };
-            let columns: Vec<Result<_>> = table.columns().collect::<Vec<_>>().into_par_iter().map(choose).collect();
+            let columns: Vec<Result<_>> = table
+                .columns()
+                .filter(|(name, _)| schema.contains(name))
+                .collect::<Vec<_>>()
+                .into_par_iter()
+                .map(choose)
+                .collect();
             let firsts = table.without_columns().take(&clusters.iter().map(|rows| rows[0]).collect::<Vec<_>>());
-            Ok(Stream::from_table(firsts.with_columns(columns.into_iter().collect::<Result<Vec<_>>>()?)))
+            let sources = table.get(SOURCE);
+            let members = id.and_then(|id| table.get(&id)).map(|ids| (MEMBERS.into(), listed(ids, sources, &clusters)));
+            let lists =
+                members.into_iter().chain(sources.map(|sources| (SOURCES.into(), listed(sources, None, &clusters))));
+            let golden = firsts.with_columns(columns.into_iter().collect::<Result<Vec<_>>>()?).with_columns(lists);
+            Ok(Stream::from_table(golden.select(&schema)))
         });
         Ok(planned.needs_all_rows())
     }

@@ -6,12 +6,14 @@ use utoipa::ToSchema;
 
 use crate::error::{Context, Result};
 use crate::format::report::{Report, ReportCell, Tone};
-use crate::link::compare::Level;
-use crate::link::decide::Status;
-use crate::link::infer::IgnoredColumn;
-use crate::link::model::FieldModel;
-use crate::link::score::Scorer;
-use crate::link::{Field, Inference, Model, written};
+use crate::link::answers::Progress;
+use crate::link::audit::{Estimate, Measured};
+use crate::link::checks::Doubt;
+use crate::link::level::Level;
+use crate::link::model::{FieldModel, Prevalence, Scorer};
+use crate::link::propose::{IgnoredColumn, NO_AGREEMENT};
+use crate::link::resolve::Status;
+use crate::link::{Field, Inference, Subject, written};
 use crate::step::StepContext;
 
 const BINS: usize = 20;
@@ -22,22 +24,35 @@ pub struct MatchSummary {
     pub sure: usize,
     pub doubtful: usize,
     pub none: usize,
-    /// Of the accepted matches, how many the probabilities say are wrong.
-    pub expected_false: f64,
-    /// Of the doubtful ones that were rejected, how many they say are right.
-    pub expected_missed: f64,
+    /// How many of the accepted matches are wrong, by the audit or else by the probabilities. Null if those are in
+    /// doubt.
+    pub expected_false: Option<f64>,
+    /// How many of the rejected candidates are right, likewise.
+    pub expected_missed: Option<f64>,
+    /// Where the checks on training disagree with it.
+    pub doubts: Vec<Doubt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Measured>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learning: Option<Progress>,
+    /// The ids of the pairs whose answers all the rest contradict.
+    pub second_look: Vec<[String; 2]>,
+    pub subject: Subject,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clusters: Option<usize>,
     pub fields: Vec<Field>,
     pub ignored: Vec<IgnoredColumn>,
     /// How many pairs have a probability in each twentieth.
     pub histogram: Vec<usize>,
+    /// The sums behind the two expected figures, in whole ten-thousandths, which add up exactly in any order.
+    #[serde(skip)]
+    errors: [f64; 2],
 }
 
 impl MatchSummary {
     pub fn new(inference: &Inference) -> MatchSummary {
-        let Inference { fields, ignored, .. } = inference.clone();
-        MatchSummary { fields, ignored, histogram: vec![0; BINS], ..MatchSummary::default() }
+        let Inference { subject, fields, ignored, .. } = inference.clone();
+        MatchSummary { subject, fields, ignored, histogram: vec![0; BINS], ..MatchSummary::default() }
     }
 
     pub fn count_row(&mut self, status: Status) {
@@ -46,70 +61,99 @@ impl MatchSummary {
     }
 
     pub fn count_pair(&mut self, probability: f32, accepted: bool) {
-        // Whole ten-thousandths add up exactly, in any order.
-        let expected = (f64::from(if accepted { 1.0 - probability } else { probability }) * 1e4).round();
-        *if accepted { &mut self.expected_false } else { &mut self.expected_missed } += expected;
+        let error = f64::from(if accepted { 1.0 - probability } else { probability });
+        self.errors[usize::from(!accepted)] += (error * 1e4).round();
         self.histogram[((probability * BINS as f32) as usize).min(BINS - 1)] += 1;
     }
 
-    pub fn publish(mut self, model: Option<&Model>, context: &StepContext) -> Result<()> {
-        [&mut self.expected_false, &mut self.expected_missed]
-            .into_iter()
-            .for_each(|sum| *sum = (*sum / 1e3).round() / 10.0);
-        let mut report = Report::new(if self.clusters.is_some() { "Duplicates" } else { "Matches" });
-        let counts = [("Rows", self.rows), ("Sure", self.sure), ("Doubtful", self.doubtful), ("No match", self.none)];
-        report.figures(counts.into_iter().chain(self.clusters.map(|clusters| ("Clusters", clusters))));
-        report.figures([
-            ("Estimated false matches", self.expected_false),
-            ("Estimated missed matches", self.expected_missed),
-        ]);
-        if let Some(model) = model {
-            describe(model, &mut report);
-        }
-        for field in model.iter().flat_map(|model| &model.fields).filter(|field| field.ignored) {
+    pub fn publish(mut self, scorer: Option<&Scorer>, context: &StepContext) -> Result<()> {
+        let by_audit = self.audit.as_ref().map(|audit| [audit.false_pairs.value, audit.missed_pairs.value]);
+        let expected = by_audit.or(self.doubts.is_empty().then(|| self.errors.map(|sum| sum / 1e4)));
+        [self.expected_false, self.expected_missed] =
+            [0, 1].map(|at| expected.map(|both| (10.0 * both[at]).round() / 10.0));
+        for field in scorer.iter().flat_map(|scorer| &scorer.model.fields).filter(|field| field.ignored) {
             self.fields.retain(|other| *other != field.field);
-            let reason = "matches do not agree on it";
-            self.ignored.extend(field.field.left.iter().map(|name| IgnoredColumn {
-                side: "left",
-                column: name.clone(),
-                reason,
-            }));
+            let ignored =
+                |name: &String| IgnoredColumn { side: "left".to_owned(), column: name.clone(), reason: NO_AGREEMENT };
+            self.ignored.extend(field.field.left.iter().map(ignored));
         }
-        let mut left_out = IndexMap::<_, Vec<&str>>::new();
-        self.ignored.iter().for_each(|it| left_out.entry((it.side, it.reason)).or_default().push(&it.column));
-        for ((side, reason), columns) in left_out {
-            let side = if self.clusters.is_some() { String::new() } else { format!(" on the {side}") };
-            report.paragraph(format!("Not compared{side}: {} ({reason}).", columns.join(", ")));
-        }
-        let bins = self
-            .histogram
-            .iter()
-            .enumerate()
-            .map(|(bin, &pairs)| (format!("{:.2}", bin as f64 / BINS as f64), pairs as f64));
-        report.histogram("Pairs by probability", bins);
+        let mut report = Report::new(if self.clusters.is_some() { "Duplicates" } else { "Matches" });
+        self.describe_result(&mut report);
+        scorer.into_iter().for_each(|scorer| describe_model(scorer, &mut report));
+        self.describe_left_out(&mut report);
+        let bin = |(bin, &pairs): (usize, &usize)| (format!("{:.2}", bin as f64 / BINS as f64), pairs as f64);
+        report.histogram("Pairs by probability", self.histogram.iter().enumerate().map(bin));
         context.report(report, serde_json::to_value(&self).context("the report")?);
         Ok(())
     }
+
+    fn describe_result(&self, report: &mut Report) {
+        let counts = [("Rows", self.rows), ("Sure", self.sure), ("Doubtful", self.doubtful), ("No match", self.none)];
+        report.figures(counts.into_iter().chain(self.clusters.map(|clusters| ("Clusters", clusters))));
+        let expected =
+            [("Estimated false matches", self.expected_false), ("Estimated missed matches", self.expected_missed)];
+        report.figures(
+            expected.map(|(what, count)| (what, count.map_or("unknown".to_owned(), |count| count.to_string()))),
+        );
+        for doubt in &self.doubts {
+            report.paragraph(format!("This result is not to be trusted: {}.", doubt.words));
+        }
+        if let Some(Measured { answers, precision, recall, .. }) = &self.audit {
+            let shown =
+                |it: &Estimate| format!("{:.1}% ({:.1}% to {:.1}%)", 100.0 * it.value, 100.0 * it.low, 100.0 * it.high);
+            report.figures([("Precision", shown(precision)), ("Recall", shown(recall))]).paragraph(format!(
+                "Measured on {answers} audited pairs, with 95% intervals. Recall counts only the pairs that were compared: \
+                 it cannot see a match that has too little in common to be a candidate."
+            ));
+        }
+        if let Some(progress) = &self.learning {
+            report.paragraph(progress.words());
+        }
+    }
+
+    fn describe_left_out(&self, report: &mut Report) {
+        let mut left_out = IndexMap::<_, Vec<&str>>::new();
+        self.ignored.iter().for_each(|it| left_out.entry((it.side.as_str(), it.reason)).or_default().push(&it.column));
+        for ((side, reason), columns) in left_out {
+            let side = match (side, self.clusters) {
+                ("left", Some(_)) => String::new(),
+                (_, Some(_)) => format!(" in {side}"),
+                (_, None) => format!(" on the {side}"),
+            };
+            report.paragraph(format!("Not compared{side}: {} ({reason}).", columns.join(", ")));
+        }
+    }
 }
 
-fn describe(model: &Model, report: &mut Report) {
-    let scorer = Scorer::new(model, 0);
+fn describe_model(scorer: &Scorer, report: &mut Report) {
+    /// A level that fewer matches reach is not charted.
+    const RARE: f64 = 0.002;
+    let model = &scorer.model;
+    let groups = model.look_alikes.iter().filter(|class| matches!(class.prevalence, Prevalence::Odds(_)));
+    let groups: Vec<&str> = groups.map(|class| class.name.as_str()).collect();
+    let told_from =
+        if groups.is_empty() { String::new() } else { format!(" Matches are told from: {}.", groups.join("; ")) };
+    report.paragraph(format!("Subject: {}.{told_from}", written(model.subject)));
     let compared = || model.fields.iter().enumerate().filter(|(_, field)| !field.ignored);
     let row = |(at, field): (usize, &FieldModel)| {
+        let others = field.field.sources().skip(1).filter(|columns| !columns.is_empty());
+        let others: Vec<String> =
+            others.map(|columns| columns.join(if field.field.any { " or " } else { " + " })).collect();
+        let best = field.levels.keys().take(2).map(|&level| scorer.usual_weight(at, level)).fold(f64::MIN, f64::max);
         vec![
             ReportCell::from(field.field.label.as_str()),
-            field.field.right.join(" + ").into(),
+            others.join("; ").into(),
             written(field.field.role).into(),
-            Tone::Good.cell(format!("{:+.1}", scorer.usual_weight(model, at, Level::Equal))),
-            Tone::Bad.cell(format!("{:+.1}", scorer.usual_weight(model, at, Level::Different))),
+            Tone::Good.cell(format!("{best:+.1}")),
+            Tone::Bad.cell(format!("{:+.1}", scorer.usual_weight(at, Level::Different))),
             field.dependence.as_ref().map_or("", |dependence| &dependence.on).into(),
         ]
     };
     report
         .table(&["field", "compared with", "role", "bits if equal", "if different", "depends on"], compared().map(row));
     for (at, field) in compared() {
-        let usual = field.levels.iter().filter(|(level, rates)| rates.matches >= 0.002 || **level == Level::Different);
-        let bars = usual.map(|(&level, _)| (level.words(), scorer.usual_weight(model, at, level)));
+        let usual = field.levels.iter().filter(|(level, rates)| rates.m >= RARE || **level == Level::Different);
+        let bars = usual.map(|(&level, _)| (level.words(), scorer.usual_weight(at, level)));
         report.bars(format!("{}: weight in bits", field.field.label), bars);
     }
 }

@@ -80,3 +80,12 @@ fn merge_chooses_each_column_by_its_rule() {
     let expected = "id,cluster_id,name,town,phone,source\na,1,Ana Roy,Nice,22,web\nd,,Luc,Pau,,web\ne,,Tom,Gap,,web\n";
     assert_eq!(sandbox.read("upload/out.csv"), expected);
 }
+
+#[test]
+fn a_veto_reads_dates_in_any_spelling_and_no_blank_holds_it() {
+    let left = "id,name,born,seen\na,Ana Roy,1950-03-02,17/05/2020\nb,Luc Fay,1962-11-20,28/01/2001\nc,Tom Rey,1971-04-09,17/05/2020\n";
+    let right =
+        "id,name,born,died\nx,Ana Roy,1950-03-02,20100530\ny,Luc Fay,1962-11-20,20150505\nz,Tom Rey,1971-04-09,\n";
+    let sandbox = Sandbox::with(&[("upload/left.csv", left), ("upload/right.csv", right)]);
+    assert_eq!(outcome(&sandbox, &format!("link: {{dataset: right, {ON}, veto: hit_died < seen}}")), "a= b=y c=z");
+}

@@ -1,10 +1,14 @@
 //! Matching, through the commands, recipes and routes, on invented people whose truth is known.
 
+mod answers;
 mod control;
 mod engine;
 mod entities;
+mod explaining;
 mod quality;
 mod serving;
+mod sources;
+mod trust;
 
 use std::collections::BTreeMap;
 
@@ -14,6 +18,7 @@ use matchbook::workspace::Workspace;
 
 use crate::support::Sandbox;
 
+const LINK: [&str; 7] = ["link", "upload/left.csv", "upload/right.csv", "--id", "id", "-o", "out.csv"];
 const HEADER: &str = "id,first_name,last_name,birth_date,town\n";
 
 fn name(seed: u64, index: usize, among: u32) -> String {

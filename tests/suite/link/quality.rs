@@ -3,8 +3,6 @@
 use super::*;
 use crate::support::finish;
 
-const LINK: [&str; 7] = ["link", "upload/left.csv", "upload/right.csv", "--id", "id", "-o", "out.csv"];
-
 #[test]
 fn links_are_found_and_are_the_same_on_any_number_of_threads() {
     let sandbox = two_files();
@@ -57,7 +55,7 @@ fn a_saved_model_gives_the_same_bytes_and_a_report_is_written() {
     assert!(sandbox.read("r.html").contains("Estimated false matches"));
     let evidence: serde_json::Value = serde_json::from_str(&rows(&sandbox, "pairs.csv")[0]["match_evidence"]).unwrap();
     assert_eq!(evidence[1]["right"][0], "hit_last_name");
-    sandbox.write("m.json", sandbox.read("m.json").replacen("\"version\": 1", "\"version\": 99", 1));
+    sandbox.write("m.json", sandbox.read("m.json").replacen("\"version\": 2", "\"version\": 99", 1));
     sandbox.exits(2, &[&LINK[..], &["--model", "m.json"]].concat(), &["format 99", "upgrade"]);
 }
 
@@ -155,10 +153,10 @@ fn no_near_agreement_outweighs_equality() {
     let sandbox = two_files();
     sandbox.succeeds(&[&LINK[..], &["--save-model", "m.json"]].concat());
     let model = matchbook::link::Model::from_json(sandbox.read("m.json").as_bytes()).unwrap();
-    let scorer = matchbook::link::score::Scorer::new(&model, 0);
+    let scorer = matchbook::link::model::Scorer::new(model.clone().into(), 0);
     for names in [0, 1, 3] {
         let weights: Vec<f64> =
-            model.fields[names].levels.keys().map(|&level| scorer.usual_weight(&model, names, level)).collect();
+            model.fields[names].levels.keys().map(|&level| scorer.usual_weight(names, level)).collect();
         assert!(weights[1..].iter().all(|weight| *weight < weights[0] - 0.99), "{weights:?}");
     }
 }

@@ -88,3 +88,49 @@ fn the_route_follows_decisions_as_they_are_made() {
     decide(&sandbox, &[("L450", "R450", false), ("L700", "R1", true)]);
     assert_eq!(best(), ["", "R451", "R1"]);
 }
+
+#[test]
+fn the_route_obeys_the_rules_of_the_recipe_and_gives_few_fields_in_pages() {
+    let sandbox = two_files();
+    outcome(&sandbox, "link: {dataset: right, id: id, save_model: people, veto: hit_id == 'R451', exact: id}");
+    let served = Served::start(&sandbox);
+    let admin = served.admin();
+    let find = |record: serde_json::Value, offset: usize| {
+        let request = json!({"model": "people", "record": record, "limit": 2, "offset": offset});
+        admin.post("/datasets/right/match", request).ok()["results"][0].clone()
+    };
+    let (left, right) = (rows(&sandbox, "upload/left.csv"), rows(&sandbox, "upload/right.csv"));
+    assert_ne!(find(json!(left[1]), 0)["hits"][0]["record"]["id"], "R451");
+    let by_rule = find(json!({"id": "R7", "last_name": "Nobody"}), 0);
+    assert_eq!([&by_rule["hits"][0]["record"]["id"], &by_rule["hits"][0]["status"]], ["R7", "sure"]);
+
+    let given = json!({"first_name": right[0]["first_name"]});
+    let total = find(given.clone(), 0)["total"].as_u64().unwrap() as usize;
+    let pages =
+        (0..total).step_by(2).flat_map(|offset| find(given.clone(), offset)["hits"].as_array().unwrap().clone());
+    let found: std::collections::BTreeSet<String> =
+        pages.map(|hit| hit["record"]["id"].as_str().unwrap().to_owned()).collect();
+    let mut namesakes = right.iter().filter(|row| row["first_name"] == right[0]["first_name"] && row["id"] != "R451");
+    assert!(total > 2 && found.len() == total && namesakes.all(|row| found.contains(&row["id"])), "{found:?}");
+}
+
+#[test]
+fn an_index_is_searched_by_dates_however_they_are_mapped_and_spelt() {
+    let born = |at: usize| (1920 + at / 28 % 80, at % 12 + 1, at % 28 + 1);
+    let table = |side: &str, count: usize, date: fn((usize, usize, usize)) -> String| {
+        let line = |at: usize| format!("{side}{at},{},{},{}\n", name(10, at, 4), name(21, at, 5), date(born(at)));
+        format!("id,first_name,last_name,birth_date\n{}", (0..count).map(line).collect::<String>())
+    };
+    let left = table("L", 100, |(year, month, day)| format!("{day:02}/{month:02}/{year}"));
+    let right = table("R", 2000, |(year, month, day)| format!("{year}-{month:02}-{day:02}"));
+    let sandbox = Sandbox::with(&[("upload/left.csv", &left), ("upload/right.csv", &right)]);
+    outcome(&sandbox, "link: {dataset: right, id: id, save_model: people}");
+    for mapping in ["date", "keyword", "text"] {
+        let body = format!("{{mappings: {{properties: {{birth_date: {{type: {mapping}}}}}}}}}");
+        let index = format!("datasets: {{index: {{connector: elasticsearch, table: people, body: {body}}}}}");
+        sandbox.write("conf/index.yml", format!("{index}\nrecipes: {{load: {{input: right, output: index}}}}\n"));
+        sandbox.succeeds(&["run", "load"]);
+        outcome(&sandbox, "link: {dataset: index, model: people, candidates: index}");
+        assert_eq!(score(&sandbox, "upload/out.csv"), (100, 0), "{mapping}");
+    }
+}

@@ -119,6 +119,7 @@ const ROUTES: &[(&str, Needs, &str, u16)] = &[
     ("DELETE /recipes/{recipe}/yaml", Editor, "", 200),
     ("PUT /recipes/{recipe}/test", Editor, "", 200),
     ("POST /recipes/{recipe}/apply", Editor, "FILE", 200),
+    ("POST /recipes/{recipe}/explain", Editor, "{}", 400),
     ("PUT /recipes/{recipe}/run", Editor, "", 200),
     ("PUT /recipes/{recipe}/stop", Editor, "", 200),
     ("PUT /runs/{run}/stop", Editor, "", 200),

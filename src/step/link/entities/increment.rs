@@ -43,7 +43,7 @@ pub fn ruled(stored: &Rows, fresh: &Rows, options: &Options, context: &StepConte
     let rulings = all_rulings(&all, &all, options, context, &Journal::quiet())?;
     let mut rows: Vec<u32> = rulings.into_iter().flat_map(|ruling| [ruling.left, ruling.right]).flatten().collect();
     rows.retain(|&row| (row as usize) < stored.len());
-    for [columns, _] in options.exact.iter().chain(&options.block) {
+    for [columns, _] in options.rules.exact.iter().chain(&options.rules.block) {
         let wanted: HashSet<u64> = hash_columns(fresh, columns)?.into_iter().filter(|&hash| hash != 0).collect();
         let hashes = hash_columns(stored, columns)?;
         rows.extend((0..).zip(hashes).filter(|(_, hash)| wanted.contains(hash)).map(|(row, _)| row));

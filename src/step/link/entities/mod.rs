@@ -12,14 +12,15 @@ use foldhash::HashMap;
 use self::marks::{CLUSTER, CONTESTED, PROBABILITY, SIZE};
 use self::store::Store;
 use super::dedupe::Clustering;
-use super::matching::{fit_columns, rewritten};
+use super::near_misses::NearMisses;
 use super::options::Options;
+use super::tables::{fit_columns, rewritten};
 use crate::connector::Dataset;
 use crate::error::{Error, Result};
-use crate::link::groups::Groups;
-use crate::link::job::{Basis, Earlier, Scored};
+use crate::link::job::{Earlier, Scored};
 use crate::link::lasting::{Change, inherit};
-use crate::link::{Model, Rows};
+use crate::link::resolve::groups::Groups;
+use crate::link::{Field, Model, Rows};
 use crate::step::StepContext;
 use crate::table::{Batch, Column, Schema, Stream};
 
@@ -132,7 +133,7 @@ impl Entities {
             |(first, batch): (usize, &Batch)| batch.clone().filter(|row| is_fresh[first + row]).select(&schema);
         let fresh = Rows::new(schema.clone(), input.numbered().map(fresh_of));
         let olds = || stored_row.iter().zip(&is_fresh).filter(|(_, fresh)| **fresh).map(|(old, _)| *old);
-        fit_columns(&mut model, [&schema; 2])?;
+        fit_columns(&mut model, &[&schema; 2])?;
         let finder = (stored.schema().with(schema.names().cloned()).len() == stored.schema().len())
             .then(|| increment::finder(&self.store, &model, fresh.len()));
         if let Some(finder) = finder.flatten() {
@@ -165,7 +166,7 @@ impl Entities {
         Ok(())
     }
 
-    pub fn earlier(&mut self, basis: &Basis) -> Earlier {
+    pub fn earlier(&mut self, fields: &[Field]) -> Earlier {
         let settled: Vec<u32> = self.before[..self.settled.len()].iter().flatten().copied().collect();
         let rows = (0..).zip(&self.before).filter(|_| self.model.is_none());
         let mut members: Vec<(u32, u32)> = rows.filter_map(|(row, cluster)| Some(((*cluster)?, row))).collect();
@@ -174,19 +175,25 @@ impl Entities {
         let together = near.filter(|(a, b)| a.0 == b.0).map(|(a, b)| (a.1, b.1)).collect();
         // Keys suit a table until it doubles or halves.
         let (Store { header, model, .. }, rows) = (&self.store, self.rows.len());
-        let keys_suit = model.as_ref().is_some_and(|model| model.plain_fields() == basis.fields())
+        let keys_suit = model.as_ref().is_some_and(|model| model.plain_fields() == fields)
             && (self.is_partial || (header.keyed_rows / 2..=2 * header.keyed_rows).contains(&rows));
         let keys = if keys_suit { header.keys.clone() } else { Vec::new() };
         Earlier { settled, together, keys, counts: self.counts.take() }
     }
 
     /// Names the clusters, and stages the new state.
-    pub fn update(mut self, groups: Groups, scored: Option<&Scored>, context: &StepContext) -> Result<Arc<Clustering>> {
+    pub fn update(
+        mut self,
+        groups: Groups,
+        near_misses: NearMisses,
+        scored: Option<&Scored>,
+        context: &StepContext,
+    ) -> Result<Arc<Clustering>> {
         let (heirs, changes) = inherit(&groups.first_of, &self.before, self.known.len());
         let names =
             naming::name_clusters(&self.rows, &self.lasting.id, &groups.first_of, &heirs, &self.known, &self.store);
         self.write_changes(&changes, &names, context)?;
-        let clustering = Arc::new(self.with_stored_results(groups, names));
+        let clustering = Arc::new(self.with_stored_results(groups, near_misses, names));
 
         let mut is_alive = vec![false; self.known.len()];
         heirs.iter().flatten().for_each(|&old| is_alive[old as usize] = true);
@@ -215,13 +222,13 @@ impl Entities {
     }
 
     /// Settled rows keep the probability with which they joined and their doubts, and idle rows everything.
-    fn with_stored_results(&mut self, groups: Groups, names: Column) -> Clustering {
+    fn with_stored_results(&mut self, groups: Groups, near_misses: NearMisses, names: Column) -> Clustering {
         let (stored, worked) = (&self.store.rows, self.rows.len());
         let [idle_names, idle_sizes] = [CLUSTER, SIZE].map(|mark| stored.column(mark, &self.idle));
         let names: Column =
             if self.idle.is_empty() { names } else { names.cells().chain(idle_names.cells()).collect() };
-        let mut clustering = Clustering::new(groups, Arc::new(move |firsts| names.take(firsts)));
-        let Clustering { groups, sizes, clusters, places, .. } = &mut clustering;
+        let mut clustering = Clustering::new(groups, near_misses, Arc::new(move |firsts| names.take(firsts)));
+        let Clustering { groups, near_misses, sizes, clusters, places, .. } = &mut clustering;
         *places = self.places.take();
         *clusters += if self.is_partial { self.store.header.clusters.saturating_sub(self.known.len()) } else { 0 };
         sizes.extend(idle_sizes.cells().map(|size| size.to_text().parse().unwrap_or(1)));
@@ -235,6 +242,9 @@ impl Entities {
                 let is_alone = sizes[groups.first_of[row] as usize] == 1;
                 groups.probability[row] = if is_alone { 0.0 } else { kept.unwrap_or(groups.probability[row]) };
                 groups.contested[row] |= !doubt.is_blank();
+                if let Some(near_miss) = marks::near_miss(doubt) {
+                    near_misses.entry(row as u32).or_insert(near_miss);
+                }
             }
         }
         clustering

@@ -124,7 +124,7 @@ impl Store {
         if let Some(scored) = scored.filter(|_| keys != self.header.keys) {
             self.header.keyed_rows = scored.left.record_of.len();
         }
-        self.header.model = serde_json::to_value(scored.map(|scored| &scored.model)).context("the model")?;
+        self.header.model = serde_json::to_value(scored.map(Scored::model)).context("the model")?;
         (self.header.stamp, self.header.keys) = (format!("{:032x}", rand::random::<u128>()), keys);
         let (mut files, mut outdated) = (vec![self.stage("entities", rows)?], vec![self.path.with_extension("recent")]);
         let path = self.path.with_extension("finder");

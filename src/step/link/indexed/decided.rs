@@ -3,6 +3,7 @@
 use super::search::{Found, Search};
 use crate::error::Result;
 use crate::journal::{EntryLevel, Journal};
+use crate::link::rules::Ruling;
 use crate::search::Searcher;
 use crate::step::link::decisions::{Decisions, Verdicts};
 use crate::table::{Batch, Schema, Value};
@@ -15,13 +16,13 @@ pub struct Decided {
 impl Decided {
     pub fn new(decisions: Decisions, searcher: &dyn Searcher, journal: &Journal) -> Result<Decided> {
         let verdicts = Verdicts::new(decisions);
-        let Verdicts { decisions, bonds, .. } = &verdicts;
+        let Verdicts { decisions, constraints, .. } = &verdicts;
         let warn = |what: &str, count| {
             journal.tally(EntryLevel::Warning, format_args!("decisions of `{}` {what}", decisions.dataset), count)
         };
-        warn("that later ones contradict, and that are set aside", bonds.contradicted.len());
+        warn("that later ones contradict, and that are set aside", constraints.contradicted.len());
         warn("whose columns are not in these tables", decisions.count - decisions.pairs.len());
-        Ok(Decided { search: Search::of_same(searcher, &decisions.sides[1].columns)?, verdicts })
+        Ok(Decided { search: Search::of_same(searcher, [&decisions.sides[1].columns; 2])?, verdicts })
     }
 
     /// Adds to `found` the documents that were decided to be one of the rows, and that the search passed over.
@@ -45,17 +46,12 @@ impl Decided {
         let absent =
             format_args!("decisions of `{}` whose records are not in the index", self.verdicts.decisions.dataset);
         journal.tally(EntryLevel::Warning, absent, wanted.len() - kept.len());
-        found.askers.extend(kept.iter().map(|&at| wanted[more.askers[at as usize] as usize].0));
-        let schema = found.documents.schema().with(more.documents.names().cloned());
-        found.documents = Batch::concat(&schema, &[found.documents.clone(), more.documents.take(&kept)]);
+        let askers = kept.iter().map(|&at| wanted[more.askers[at as usize] as usize].0).collect();
+        found.extend(Found { askers, documents: more.documents.take(&kept) });
         Ok(())
     }
 
-    /// For each document, whether it is the same as the row that it was found for, if that is settled.
-    pub fn on(&self, rows: &Batch, found: &Found) -> Vec<Option<bool>> {
-        let [left, right] = &self.verdicts.decisions.sides;
-        let lefts = left.find(rows);
-        let verdict = |(&row, b): (&u32, Option<u32>)| self.verdicts.between(lefts[row as usize]?, b?);
-        found.askers.iter().zip(right.find(&found.documents)).map(verdict).collect()
+    pub fn rulings(&self, rows: &Batch, found: &Found) -> Vec<Ruling> {
+        self.verdicts.rulings([rows, &found.documents], &found.pairs())
     }
 }

@@ -9,28 +9,30 @@ use std::sync::{Arc, Mutex};
 use self::decided::Decided;
 use self::search::{Found, Search};
 use super::decisions::Decisions;
-use super::linking::{linked, tally};
-use super::matching::{fit_columns, vetoed, with_hits};
+use super::names::RowNames;
 use super::options::{Options, pair_schema};
-use super::review;
+use super::results::{Linked, tally};
+use super::review::{self, Reviewed};
 use super::summary::MatchSummary;
+use super::tables::{Tables, fit_columns};
 use crate::connector::Dataset;
 use crate::error::{Error, Result};
 use crate::journal::lock;
-use crate::link::decide::Matches;
-use crate::link::decide::hits::Hit;
+use crate::link::job::Scored;
 use crate::link::register::Judge;
-use crate::link::score::Outcomes;
-use crate::link::{Inference, explain, hash};
+use crate::link::resolve::hits::Hit;
+use crate::link::resolve::{Ground, Matches};
+use crate::link::{Inference, hash};
 use crate::step::{Planned, StepContext};
-use crate::table::{Batch, Origin, Schema, Stream};
+use crate::table::{Batch, Origin, Schema, Stream, Value};
 
 pub fn plan(dataset: Dataset, right: Schema, schema: Schema, options: Options) -> Result<Planned> {
     let needs_all = [
-        ("exact", !options.exact.is_empty()),
-        ("block", !options.block.is_empty()),
         ("save_model", options.save_model.is_some()),
-        ("matches: one_to_one", options.settings.matches == Matches::OneToOne),
+        ("questions", options.questions.is_some()),
+        ("labels", options.labels.is_some()),
+        ("audit", options.audit.is_some()),
+        ("matches: one_to_one", options.rules.settings.matches == Matches::OneToOne),
     ];
     if let Some((option, _)) = needs_all.iter().find(|(_, given)| *given) {
         return Err(
@@ -43,22 +45,27 @@ pub fn plan(dataset: Dataset, right: Schema, schema: Schema, options: Options) -
         );
     };
     Ok(Planned::new(schema.clone(), move |rows: Stream, context| {
-        let (mut model, searcher, schemas) = (file.load()?, dataset.searcher()?, [rows.schema(), &right]);
-        fit_columns(&mut model, schemas)?;
+        let mut model = file.load()?;
+        let searcher = dataset.searcher()?;
+        let schemas = [rows.schema(), &right];
+        fit_columns(&mut model, &schemas)?;
         let decisions = Decisions::of_step(schemas, &options, &context)?.into_iter();
-        let decided = decisions.map(|it| Decided::new(it, &*searcher, context.journal())).collect::<Result<_>>()?;
-        let inference = Inference { fields: model.plain_fields(), ..Inference::default() };
+        let keys = options.rules.exact.iter().chain(&options.rules.block);
+        let inference = Inference { subject: model.subject, fields: model.plain_fields(), ..Inference::default() };
         let work = Arc::new(Work {
             search: Search::of_likely(&*searcher, &model)?,
+            by_keys: keys.map(|key| Search::of_same(&*searcher, key.each_ref())).collect::<Result<_>>()?,
+            decided: decisions.map(|it| Decided::new(it, &*searcher, context.journal())).collect::<Result<_>>()?,
             judge: Judge::new(model),
             summary: Mutex::new(MatchSummary::new(&inference)),
-            reviewed: Mutex::default(),
+            set_aside: Mutex::default(),
             pair_schema: pair_schema(rows.schema(), &right),
-            decided,
+            id: options.request.id.right.clone().or_else(|| right.find("id").map(ToString::to_string)),
             right,
             options,
         });
-        let (finished, reporter) = (work.clone(), context.clone());
+        let finished = work.clone();
+        let reporter = context.clone();
         context.on_finish(move || finished.finish(&reporter));
         Ok(rows.map(schema, move |batch| work.link(batch, &context)))
     }))
@@ -67,113 +74,89 @@ pub fn plan(dataset: Dataset, right: Schema, schema: Schema, options: Options) -
 struct Work {
     judge: Judge,
     search: Search,
+    /// For each exact rule and each blocking key.
+    by_keys: Vec<Search>,
     decided: Vec<Decided>,
     right: Schema,
+    /// The column that names the documents.
+    id: Option<String>,
     pair_schema: Schema,
     options: Options,
     summary: Mutex<MatchSummary>,
-    reviewed: Mutex<Reviewed>,
+    set_aside: Mutex<SetAside>,
 }
 
 /// Rows of the review dataset, kept by keys that do not depend on timing.
 #[derive(Default)]
-struct Reviewed {
+struct SetAside {
     doubtful: Vec<Batch>,
     /// The sample: the sure pairs whose rows have the lowest hashes.
     sure: BTreeMap<(u64, Origin), Batch>,
 }
 
-/// A candidate that is likely enough to matter, or that has a decision.
-struct Judged {
-    hit: Hit,
-    outcomes: Outcomes,
-    verdict: Option<bool>,
-}
-
 impl Work {
-    fn link(&self, batch: Batch, context: &StepContext) -> Result<Batch> {
-        let mut found = self.search.find(&batch)?;
-        self.decided.iter().try_for_each(|decided| decided.complete(&batch, &mut found, context.journal()))?;
+    /// Each row's documents, once each.
+    fn candidates(&self, batch: &Batch, context: &StepContext) -> Result<Found> {
+        let mut found = self.search.find(batch)?;
+        for search in &self.by_keys {
+            found.extend(search.find(batch)?);
+        }
+        self.decided.iter().try_for_each(|decided| decided.complete(batch, &mut found, context.journal()))?;
         found.documents = found.documents.select(&self.right);
-        let mut judged = self.judge(&batch, &found)?;
+        if !self.by_keys.is_empty() {
+            let mut seen = foldhash::HashSet::default();
+            let cells = |at: usize| found.documents.columns().map(|(_, column)| column.cell(at)).collect::<Vec<_>>();
+            let is_new = |&at: &u32| seen.insert((found.askers[at as usize], cells(at as usize)));
+            let kept: Vec<u32> = (0..found.askers.len() as u32).filter(is_new).collect();
+            found = Found {
+                askers: kept.iter().map(|&at| found.askers[at as usize]).collect(),
+                documents: found.documents.take(&kept),
+            };
+        }
+        Ok(found)
+    }
+
+    fn link(&self, batch: Batch, context: &StepContext) -> Result<Batch> {
+        let found = self.candidates(&batch, context)?;
+        let rulings = self.decided.iter().flat_map(|decided| decided.rulings(&batch, &found)).collect();
+        let tables = Tables { left: Arc::new(batch.clone().into()), right: Arc::new(found.documents.clone().into()) };
+        let (scored, hits) = tables.judge(&self.judge, &found.pairs(), &self.options.rules, rulings)?;
         if self.options.review.is_some() {
-            self.set_aside(&batch, &found.documents, &judged)?;
+            self.set_aside(&tables, &scored, &hits)?;
         }
-        judged.retain(|judged| judged.verdict != Some(false));
-        let (settings, hits) = (self.options.settings, judged.iter().map(|it| it.hit).collect::<Vec<_>>());
-        context.added("further hits", tally(&mut lock(&self.summary), &hits, batch.len(), &settings));
-        let outcomes: foldhash::HashMap<_, _> = judged.iter().map(|it| (it.hit.right, &it.outcomes)).collect();
-        let reason = |hit: &Hit, out: &mut String| explain::reason(&self.judge.model, outcomes[&hit.right], out);
-        Ok(linked(batch, 0, &hits, &settings, |rows| found.documents.take(rows), reason))
+        context
+            .added("further hits", tally(&mut lock(&self.summary), &hits, batch.len(), &self.options.rules.settings));
+        // A document has no row number, so one without an id column has no name.
+        let right = RowNames { rows: tables.right, id: Some(self.id.clone().unwrap_or_default()) };
+        Ok(Linked { hits: &hits, scored: Some(&scored), right: &right, options: &self.options }.write(batch, 0))
     }
 
-    /// By row, the accepted and the best first.
-    fn judge(&self, batch: &Batch, found: &Found) -> Result<Vec<Judged>> {
-        let vetoed = vetoed(&with_hits(batch.take(&found.askers), &found.documents), &self.options)?;
-        let mut verdicts = vec![None; found.askers.len()];
-        for later in self.decided.iter().map(|decided| decided.on(batch, found)) {
-            verdicts.iter_mut().zip(later).for_each(|(verdict, later)| *verdict = later.or(*verdict));
-        }
-        let mut candidates = vec![Vec::new(); batch.len()];
-        (0..).zip(&found.askers).for_each(|(at, &row)| candidates[row as usize].push(at));
-        let (settings, mut all) = (self.options.settings, Vec::new());
-        let is_many = settings.matches == Matches::Many;
-        for (row, candidates) in candidates.into_iter().enumerate() {
-            let (decided, mut open): (Vec<u32>, _) =
-                candidates.iter().partition(|&&at| verdicts[at as usize].is_some());
-            let is_served = !is_many && decided.iter().any(|&at| verdicts[at as usize] == Some(true));
-            open.retain(|&at| !vetoed[at as usize] && !is_served);
-            let (probe, first) = (batch.slice(row..row + 1), all.len());
-            let mut add = |right: u32, probability: f64, outcomes| {
-                let accepted = probability >= settings.threshold;
-                let hit = Hit { left: row as u32, right, probability: probability as f32, accepted };
-                all.push(Judged { hit, outcomes, verdict: verdicts[right as usize] });
-            };
-            for &at in &decided {
-                let outcomes = self.judge.compare(probe.clone(), found.documents.take(&[at]))?;
-                add(at, f64::from(verdicts[at as usize] == Some(true)), outcomes);
-            }
-            let ranked = self.judge.judge(probe, found.documents.take(&open), !is_many)?;
-            for likely in ranked.into_iter().filter(|it| it.probability >= settings.doubtful.min(settings.threshold)) {
-                add(open[likely.row as usize], likely.probability, likely.outcomes);
-            }
-            all[first..].sort_by(|a, b| b.hit.probability.total_cmp(&a.hit.probability));
-            all[first..].iter_mut().skip(1).for_each(|other| other.hit.accepted &= is_many);
-        }
-        Ok(all)
-    }
-
-    fn set_aside(&self, batch: &Batch, documents: &Batch, judged: &[Judged]) -> Result<()> {
-        let (settings, Judge { model, scorer, .. }) = (&self.options.settings, &self.judge);
-        let rows = |judged: &[&Judged]| {
-            let cells = |it: &&Judged| {
-                review::results(
-                    model,
-                    scorer,
-                    &it.outcomes,
-                    it.verdict.is_none().then_some(it.hit.probability),
-                    settings,
-                )
-            };
-            let (left, right): (Vec<u32>, Vec<u32>) = judged.iter().map(|it| (it.hit.left, it.hit.right)).unzip();
-            let pairs = with_hits(batch.take(&left), &documents.take(&right));
-            let pairs = review::with_results(pairs, &judged.iter().map(cells).collect::<Result<Vec<_>>>()?);
+    fn set_aside(&self, tables: &Tables, scored: &Scored, hits: &[Hit]) -> Result<()> {
+        let settings = &self.options.rules.settings;
+        let rows = |pairs: &[Reviewed]| {
+            let cells = |it: &Reviewed| review::results(&scored.scorer, &scored.compare_rows(it.pair), it, settings);
+            let rows = tables.pairs(&pairs.iter().map(|it| it.pair).collect::<Vec<_>>());
+            let rows = review::with_results(rows, &pairs.iter().map(cells).collect::<Result<Vec<_>>>()?);
             // A copy, so that the blocks that were read can go.
-            Ok::<_, Error>(Batch::concat(&pairs.schema(), &[pairs]))
+            Ok::<_, Error>(Batch::concat(&rows.schema(), &[rows]))
         };
-        let (mut sure, doubtful): (Vec<&Judged>, Vec<_>) =
-            judged.iter().partition(|it| it.verdict.is_none() && it.hit.probability >= settings.sure as f32);
+        let decided = scored.constraints.newest_first.iter().rev().map(|&(pair, _)| scored.rows_of(pair));
+        let decided = decided.map(|pair| Reviewed { pair, probability: None, may_be_sure: true, cluster: Value::Null });
+        let undecided = hits.iter().filter(|hit| hit.ground != Ground::Decision).map(Reviewed::of_hit);
+        let (mut sure, doubtful): (Vec<Reviewed>, Vec<_>) =
+            decided.chain(undecided).partition(|it| it.is_sure(settings));
         let doubtful = rows(&doubtful)?;
-        let mut reviewed = lock(&self.reviewed);
-        reviewed.doubtful.push(doubtful);
-        sure.dedup_by_key(|it| it.hit.left);
-        for judged in sure {
-            let origin = batch.origins()[judged.hit.left as usize];
-            let (key, is_full) = ((hash::mix(origin.0), origin), reviewed.sure.len() >= self.options.review_sample);
-            if !is_full || reviewed.sure.last_key_value().is_some_and(|(last, _)| key < *last) {
-                reviewed.sure.insert(key, rows(&[judged])?);
-                if reviewed.sure.len() > self.options.review_sample {
-                    reviewed.sure.pop_last();
+        let mut kept = lock(&self.set_aside);
+        kept.doubtful.push(doubtful);
+        sure.dedup_by_key(|it| it.pair.0);
+        for reviewed in sure {
+            let origin = tables.left.batches()[0].origins()[reviewed.pair.0 as usize];
+            let key = (hash::mix(origin.0), origin);
+            let is_full = kept.sure.len() >= self.options.review_sample;
+            if !is_full || kept.sure.last_key_value().is_some_and(|(last, _)| key < *last) {
+                kept.sure.insert(key, rows(&[reviewed])?);
+                if kept.sure.len() > self.options.review_sample {
+                    kept.sure.pop_last();
                 }
             }
         }
@@ -182,13 +165,13 @@ impl Work {
 
     fn finish(&self, context: &StepContext) -> Result<()> {
         if let Some(dataset) = &self.options.review {
-            let Reviewed { doubtful: mut batches, sure } = std::mem::take(&mut *lock(&self.reviewed));
+            let SetAside { doubtful: mut batches, sure } = std::mem::take(&mut *lock(&self.set_aside));
             batches.extend(sure.into_values());
             let pairs = Batch::concat(&self.pair_schema.with(review::RESULTS).with_open(false), &batches);
             let mut order: Vec<u32> = (0..pairs.len() as u32).collect();
             order.sort_by_key(|&at| pairs.origins()[at as usize]);
             context.write(dataset, Stream::from_table(pairs.take(&order)))?;
         }
-        lock(&self.summary).clone().publish(Some(&self.judge.model), context)
+        lock(&self.summary).clone().publish(Some(&self.judge.scorer), context)
     }
 }

@@ -1,0 +1,30 @@
+//! Runs a recipe's matching on all its rows, with nothing written, in order to ask about the result.
+
+use std::sync::{Arc, Mutex};
+
+use super::sample::{SampleOptions, sample};
+use crate::connector::Catalog;
+use crate::error::{Error, Result};
+use crate::journal::{Journal, lock};
+use crate::step::link::inspect::{Inspected, Inspector};
+
+/// What `look` makes of the recipe's last `link` or `dedupe`, or of the last among its first `steps`.
+pub fn inspect<T: Send + 'static>(
+    catalog: &Catalog,
+    recipe: &str,
+    steps: Option<usize>,
+    journal: &Journal,
+    look: impl Fn(&Inspected) -> Result<T> + Send + Sync + 'static,
+) -> Result<T> {
+    let last_seen = Arc::new(Mutex::new(None));
+    let seen = last_seen.clone();
+    let inspector: Inspector = Arc::new(move |inspected| *lock(&seen) = Some(look(inspected)));
+    let journal = journal.clone();
+    let options = SampleOptions { rows: Some(usize::MAX), steps, input: None, journal, inspector: Some(inspector) };
+    sample(catalog, recipe, &options)?;
+    let nothing = || {
+        let error = Error::new(format!("`{recipe}` compared no rows in memory"));
+        error.hint("it needs a `link` or a `dedupe` on tables that have rows, without `candidates: index`")
+    };
+    lock(&last_seen).take().ok_or_else(nothing)?
+}
