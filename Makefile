@@ -26,9 +26,10 @@ test: frontend/dist/index.html ## Needs only Rust and Node
 test-browser: $(DEBUG_BINARY) $(OIDC_PROVIDER) ## Needs Chromium and Python
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run e2e
 
-test-python: $(DEBUG_BINARY) $(PYTHON)/ruff ## Compares expressions with real Python, and tables with its libraries
+test-python: $(DEBUG_BINARY) $(PYTHON)/ruff ## Compares expressions and tables with Python's, and matches the traps
 	python3 tests/python/compare_expressions.py $(DEBUG_BINARY)
 	$(PYTHON)/python tests/python/exchange_tables.py $(DEBUG_BINARY)
+	$(PYTHON)/python tests/python/withstand_traps.py $(DEBUG_BINARY)
 
 test-services: frontend/dist/index.html ## Installs and starts OpenSearch, Postgres, PgBouncer and SeaweedFS on loopback
 	deploy/test-services.sh cargo test --locked --test services

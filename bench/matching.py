@@ -1,34 +1,42 @@
 """Measure what matching promises besides speed and accuracy, on invented people.
 
-    matching.py BINARY [--rows 1000000] [--seed N] [--only growth,increments,lookups,decisions]
+    matching.py BINARY [--rows 1000000] [--seed N] [--only growth,increments,...]
 
-`growth` needs memory for ten times the rows, `lookups` needs wrk, and `decisions` needs $MATCHBOOK_DATA.
+`growth` needs memory for ten times the rows, `lookups` needs wrk, and `audits` needs $MATCHBOOK_DATA.
+`addresses_beside_a_peer` needs $ADDRESS_PEER_PYTHON, the interpreter that runs peer_addresses.py.
 """
 
 import json
+import os
+import re
 import shutil
+import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
-from score import pairs_within, read
-from side_by_side import DATA, command_line, cost, matching_arguments, script
+from make_addresses import HABITS, addresses
+from make_traps import three_systems, write
+from panel import inputs
+from score import read, score
+from side_by_side import DATA, HERE, command_line, cost, matching_arguments, script
 
 from server import TOKEN, serving
 
-DECISIONS = 200
+ANSWERS = 100
+AUDITS = 200
 
 
 def declare(folder: Path, recipes: dict[str, tuple[str, str]]) -> None:
     """Each recipe is an input and one step. It writes `out.csv`."""
     (folder / "conf").mkdir()
-    names = {path.stem for path in folder.glob("*.csv")} | {"out", "pairs"}
+    names = {path.stem for path in folder.glob("*.csv")} | {"out"}
     lines = ["connectors: {here: {type: filesystem, directory: .}}", "datasets:"]
     for name in names:
-        reviewed = ", validation: {key: [id, hit_id]}" if name == "pairs" else ""
-        lines.append(f"  {name}: {{connector: here, table: {name}.csv, sep: ','{reviewed}}}")
+        lines.append(f"  {name}: {{connector: here, table: {name}.csv, sep: ','}}")
     lines.append("recipes:")
     lines += [f"  {name}: {{input: {rows}, output: out, steps: [{step}]}}" for name, (rows, step) in recipes.items()]
     (folder / "conf" / "jobs.yml").write_text("\n".join(lines))
@@ -99,54 +107,71 @@ def lookups(binary: Path, folder: Path, rows: int, seed: int) -> None:
         subprocess.run(["wrk", "-t1", "-c8", "-d10s", "--latency", "-s", "post.lua", url], cwd=folder, check=True)
 
 
-def undecided_f1(truth: pl.DataFrame, result: pl.DataFrame, decided: pl.DataFrame) -> float:
-    entity = dict(truth.select("id", "entity").iter_rows())
-    if "hit_id" in result.columns:
-        hits = set(result.select("id", "hit_id").drop_nulls().iter_rows())
-        sides = truth.group_by("entity").agg(left=pl.col("id").is_in(result["id"].implode()).sum(), all=pl.len())
-        real = int((sides["left"] * (sides["all"] - sides["left"])).sum())
-        claimed, right = len(hits), sum(entity[a] == entity[b] for a, b in hits)
-        joined = [pair in hits for pair in decided.select("id", "hit_id").iter_rows()]
-        # A row has one hit at most, even if two were decided to be right.
-        served = decided.filter(pl.Series(joined) & pl.col("validation_decision"))["id"]
-        excused = (
-            decided.select(pl.col("validation_decision") & pl.col("id").is_in(served.implode())).to_series().to_list()
+def kinds(binary: Path, folder: Path, rows: int, seed: int) -> None:
+    """Three sources, and addresses, each against as many people in plain tables."""
+    write(folder / "sources", three_systems(rows * 5 // 9, seed), seed)
+    write(folder / "addresses", addresses(HABITS["british"], rows * 5 // 4, seed), seed)
+    for kind, job in [("sources", "dedupe"), ("addresses", "link")]:
+        make_people(job, folder / job, rows, seed)
+        own, people = (
+            cost(folder, binary, job, *inputs(folder / name), "--id", "id", "-o", f"{name}.csv", quiet=True)
+            for name in [kind, job]
         )
-    else:
-        rows, cluster = result.join(truth, on="id"), dict(result.select("id", "cluster_id").iter_rows())
-        real, claimed = pairs_within(truth, "entity"), pairs_within(rows, "cluster_id")
-        right = pairs_within(rows, "cluster_id", "entity")
-        joined = [cluster[a] == cluster[b] for a, b in decided.select("id", "hit_id").iter_rows()]
-        excused = [False] * decided.height
-    same = decided["validation_decision"].to_list()
-    contradicted = sum(a != b and not excuse for a, b, excuse in zip(joined, same, excused, strict=True))
-    print(f"{contradicted} of the answers contradicted", end=", ")
-    right -= sum(a and b for a, b in zip(joined, same, strict=True))
-    return 2 * right / (claimed - sum(joined) + real - sum(same))
+        f1 = score(read(folder / kind / "truth.csv"), read(folder / f"{kind}.csv"))[2]
+        print(f"{kind}: {own.seconds:.2f} s, {own.seconds / people.seconds:.2f} times as long as people; F1 {f1:.3f}")
 
 
-def decisions(binary: Path, scratch: Path, _rows: int, _seed: int) -> None:
-    steps = {
-        "abt_buy": ("left", "link: {dataset: right, id: id, review: pairs}"),
-        "historical_50k": ("records", "dedupe: {id: id, review: pairs}"),
-    }
-    for name, recipe in steps.items():
-        folder = Path(shutil.copytree(DATA / "linkage" / name, scratch / name))
-        declare(folder, {"match": recipe})
-        cost(folder, binary, "run", "match", runs=1)
-        truth, doubt = read(folder / "truth.csv"), (pl.col("match_probability").cast(pl.Float64) - 0.5).abs()
+def addresses_beside_a_peer(binary: Path, folder: Path, rows: int, seed: int) -> None:
+    """The peer is judged at the match weight that suits the truth best."""
+    write(folder, addresses(HABITS["british"], rows // 10, seed), seed)
+    ours = cost(folder, binary, *matching_arguments(folder, folder / "ours.csv"), quiet=True)
+    peer = cost(folder, os.environ["ADDRESS_PEER_PYTHON"], HERE / "peer_addresses.py", folder, "peer.csv", runs=2)
+    truth, theirs = read(folder / "truth.csv"), read(folder / "peer.csv")
+    weight = pl.col("match_weight").cast(pl.Float64).fill_null(float("inf"))
+    peer_f1 = max(score(truth, theirs.filter(weight >= least))[2] for least in range(-20, 40))
+    print(f"addresses: {ours.seconds:.2f} s, F1 {score(truth, read(folder / 'ours.csv'))[2]:.4f}", end="; ")
+    print(f"uk-address-matcher: {peer.seconds:.2f} s, F1 {peer_f1:.4f}")
+
+
+def questions(binary: Path, folder: Path, rows: int, seed: int) -> None:
+    make_people("dedupe", folder, rows, seed)
+    entity = dict(read(folder / "truth.csv").rows())
+    command: list[str | Path] = [binary, *"dedupe records.csv --id id -o out.csv --ask --quiet".split()]
+    waits: list[float] = []
+    with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as asking:
+        assert asking.stdin and asking.stdout
+        for _ in range(ANSWERS):
+            start, shown = time.perf_counter(), b""
+            while not shown.endswith(b"match: "):
+                shown += asking.stdout.read(4096)
+            waits.append(time.perf_counter() - start)
+            one, other = re.findall(r"\bR\d+\b", shown.decode())[:2]
+            asking.stdin.write(b"y\n" if entity[one] == entity[other] else b"n\n")
+        asking.communicate(b"q\n")
+    print(f"the next question: {1000 * statistics.median(waits[1:]):.0f} ms, {1000 * max(waits[1:]):.0f} ms at worst")
+
+
+def audits(binary: Path, folder: Path, _rows: int, _seed: int) -> None:
+    for name in ["abt_buy", "settlements", "rldata10000"]:
+        truth = read(DATA / "linkage" / name / "truth.csv")
         entities = [pl.col(side).replace_strict(truth["id"], truth["entity"]) for side in ["id", "hit_id"]]
-        decided = read(folder / "pairs.csv").sort(doubt, maintain_order=True).head(DECISIONS)
-        decided = decided.select("id", "hit_id", validation_decision=entities[0] == entities[1])
-        print(f"{name}, before: ", end="")
-        print(f"F1 {undecided_f1(truth, read(folder / 'out.csv'), decided):.4f} on the other pairs; after: ", end="")
-        with serving(binary, folder) as (client, _):
-            client.send("POST /datasets/pairs/review/import", files={"file": ("truth.csv", decided.write_csv())})
-            client.run("match")
-        print(f"F1 {undecided_f1(truth, read(folder / 'out.csv'), decided):.4f}")
+        verdict = pl.when(entities[0] == entities[1]).then(pl.lit("same")).otherwise(pl.lit("different"))
+        match = [binary, *matching_arguments(DATA / "linkage" / name, folder / "out.csv")]
+        cost(folder, *match, "--save-model", "model.json", runs=1, quiet=True)
+        precision = score(truth, read(folder / "out.csv"))[0]
+        held = 0
+        for seed in range(AUDITS):
+            audit = ["--model", "model.json", "--audit", "audit.csv", "--audit-seed", seed, "--report", "report.json"]
+            cost(folder, *match, *audit, runs=1, quiet=True)
+            read(folder / "audit.csv").with_columns(review_verdict=verdict).write_csv(folder / "audit.csv")
+            cost(folder, *match, *audit, runs=1, quiet=True)
+            interval = json.loads((folder / "report.json").read_text())["audit"]["precision"]
+            held += interval["low"] - 1e-9 <= precision <= interval["high"] + 1e-9
+            (folder / "audit.csv").unlink()
+        print(f"{name}: {held} of {AUDITS} intervals hold the precision of {precision:.4f}")
 
 
-MEASURES: list[Callable[[Path, Path, int, int], None]] = [growth, increments, lookups, decisions]
+MEASURES: list[Callable[[Path, Path, int, int], None]] = [growth, increments, lookups, kinds, addresses_beside_a_peer, questions, audits]
 
 if __name__ == "__main__":
     parser = command_line(__doc__, rows=1_000_000)
