@@ -1733,7 +1733,8 @@ export interface components {
             doubts: components["schemas"]["MatchDoubt"][];
             /**
              * Format: double
-             * @description How many of the accepted matches are wrong, by the audit or else by the probabilities. Null if those are in doubt.
+             * @description How many of the accepted matches are wrong, by the audit or else by the probabilities. Null if those are in
+             *     doubt.
              */
             expected_false?: number | null;
             /**

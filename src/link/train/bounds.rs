@@ -72,9 +72,8 @@ pub fn keep_in_order(table: &mut Levels) {
 
 /// For a text that many rows share by its nature. Their number lowers the weight of equality, and must lower the rest.
 pub fn keep_below_equality(table: &mut Levels) {
-    let mut above = table[&Level::Equal].m / table[&Level::Equal].u;
+    let equal = table[&Level::Equal];
     for (_, rates) in table.iter_mut().filter(|(level, _)| level.is_overlap()) {
-        rates.u = rates.u.max(CLOSER * rates.m / above).min(1.0);
-        above = rates.m / rates.u;
+        rates.u = rates.u.max(equal.u * (CLOSER * rates.m / equal.m).min(1.0));
     }
 }

@@ -91,22 +91,12 @@ impl Trainer<'_> {
         let fields = 0..model.fields.len();
         for (child, parent) in fields.clone().filter_map(|child| Some((child, self.repeated_by(child)?))) {
             let is_text = self.spec.fields[parent].comparison().weighs_triples();
-            depend(
-                model,
-                child,
-                parent,
-                if is_text { bands_of_headline(self.spec.fields[parent].role) } else { agreeing_or_not() },
-                &[0.0; LEVELS],
-            );
+            let contexts = if is_text { bands_of_headline(self.spec.fields[parent].role) } else { agreeing_or_not() };
+            depend(model, child, parent, contexts, &[0.0; LEVELS]);
         }
         if let (Some(premises), Some(street)) = (self.spec.find(Role::Premises), self.spec.find(Role::Street)) {
-            depend(
-                model,
-                premises,
-                street,
-                bands_of_headline(Role::Street)[..NUMBER_REUSED.len()].to_vec(),
-                &[0.0; LEVELS],
-            );
+            let closest = bands_of_headline(Role::Street)[..NUMBER_REUSED.len()].to_vec();
+            depend(model, premises, street, closest, &[0.0; LEVELS]);
             let contexts = model.fields[premises].tables_mut().skip(1).zip(NUMBER_REUSED);
             contexts.for_each(|(levels, share)| levels[&Level::Equal].u *= share);
         }
