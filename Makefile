@@ -4,10 +4,12 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BINARY := $(TARGET)/$(PROFILE:dev=debug)/matchbook
 DEBUG_BINARY := $(TARGET)/debug/matchbook
 PYTHON := target/python/bin
+EXTENSION := python/matchbook/_native.abi3.so
+MATURIN := target/maturin/bin/maturin
 OIDC_PROVIDER := target/oidc/bin/oidc-provider-mock
 FRONTEND_SOURCES := $(shell find frontend -type f -not -path '*/node_modules/*' -not -path 'frontend/dist/*') README.md $(wildcard docs/*)
 
-.PHONY: run build install test test-browser test-python test-services test-install lint reference stress bench package
+.PHONY: run build install python dist test test-browser test-python test-services test-install lint reference stress bench package
 
 run: build ## Builds, runs the demo and serves the workbench
 	$(BINARY) run demo
@@ -18,6 +20,13 @@ build: frontend/dist/index.html
 
 install: frontend/dist/index.html ## Puts matchbook in ~/.cargo/bin
 	cargo install --locked --path .
+
+python: frontend/dist/index.html ## An unoptimised Python package, to use with PYTHONPATH=python
+	PYO3_BUILD_EXTENSION_MODULE=1 cargo build --locked --package matchbook-python
+	install $(TARGET)/debug/lib_native.so $(EXTENSION)
+
+dist: frontend/dist/index.html $(MATURIN) ## Writes the wheel, the source distribution and the binary's archive to dist/
+	PATH=$(CURDIR)/$(dir $(MATURIN)):$$PATH python/dist.sh
 
 test: frontend/dist/index.html ## Needs only Rust and Node
 	cargo test --locked
@@ -38,18 +47,19 @@ test-install: ## Installs from the package, from git and in a fresh clone, and t
 	tests/install.sh
 
 lint: frontend/dist/index.html $(PYTHON)/ruff
-	cargo fmt --check
-	cargo clippy --locked --all-targets --test services -- --deny warnings
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --test services -- --deny warnings
 	RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --lib
 	cd frontend && npm run lint && npm run typecheck
 	$(PYTHON)/ruff format --check .
 	$(PYTHON)/ruff check .
 	$(PYTHON)/mypy
 
-reference: $(DEBUG_BINARY) ## Rewrites what is generated from the code
+reference: $(DEBUG_BINARY) python $(PYTHON)/ruff ## Rewrites what is generated from the code
 	$(DEBUG_BINARY) reference steps > docs/steps.md
 	$(DEBUG_BINARY) reference functions > docs/functions.md
 	$(DEBUG_BINARY) reference schema > docs/matchbook.schema.json
+	python3 python/write_steps.py | $(PYTHON)/ruff format - > python/matchbook/_steps.py
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run api
 
 stress: build $(PYTHON)/ruff ## The long tests: kills, limits, fuzzing and load
@@ -81,6 +91,11 @@ frontend/dist/index.html: frontend/node_modules/.package-lock.json $(FRONTEND_SO
 $(PYTHON)/ruff: bench/requirements.txt
 	python3 -m venv target/python
 	$(PYTHON)/pip install --quiet --requirement $<
+	touch $@
+
+$(MATURIN): python/requirements.txt
+	python3 -m venv target/maturin
+	target/maturin/bin/pip install --quiet --requirement $<
 	touch $@
 
 $(OIDC_PROVIDER): frontend/e2e/requirements.txt

@@ -171,7 +171,15 @@ def audits(binary: Path, folder: Path, _rows: int, _seed: int) -> None:
         print(f"{name}: {held} of {AUDITS} intervals hold the precision of {precision:.4f}")
 
 
-MEASURES: list[Callable[[Path, Path, int, int], None]] = [growth, increments, lookups, kinds, addresses_beside_a_peer, questions, audits]
+MEASURES: list[Callable[[Path, Path, int, int], None]] = [
+    growth,
+    increments,
+    lookups,
+    kinds,
+    addresses_beside_a_peer,
+    questions,
+    audits,
+]
 
 if __name__ == "__main__":
     parser = command_line(__doc__, rows=1_000_000)

@@ -4,7 +4,9 @@
 //! | To | Use | Example |
 //! | --- | --- | --- |
 //! | Check and run a workspace's recipes, and read its datasets | [`Workspace`] | `run_recipe` |
-//! | Scrub, link or otherwise transform rows in memory | [`transform`] | `batches` |
+//! | Match rows in memory or in files, and ask why | [`link()`], [`dedupe`] | `matching` |
+//! | Clean, test or describe them | [`scrub`], [`validate`], [`profile`] | |
+//! | Apply any steps to them | [`transform`] | `batches` |
 //! | Add a step | [`step::register`] | `own_step` |
 //! | Add a way to compare values | [`comparator::register`] | `own_comparator` |
 //! | Write reports your own way | [`report::register`] | `own_report` |
@@ -78,7 +80,7 @@ pub mod cli;
 
 #[doc(inline)]
 pub use error::{Diagnostic, Error, ErrorKind, Result, Severity, SourceFile, Span};
-pub use library::{Transformed, Workspace, transform};
+pub use library::*;
 
 /// How `link` and `dedupe` compare two values of a field.
 pub mod comparator {

@@ -11,6 +11,7 @@ mod recipes;
 mod serve;
 mod show;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -76,14 +77,26 @@ enum Command {
 /// }
 /// ```
 pub fn main() -> ExitCode {
-    let given = examples::add_to(Arguments::command()).get_matches();
+    ExitCode::from(run(std::env::args_os()))
+}
+
+/// The same where this process is not the program itself, as in Python. `program` is the command that starts it again.
+#[doc(hidden)]
+pub fn main_within(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+    serve::PROGRAM.get_or_init(|| program);
+    run(["matchbook".into()].into_iter().chain(arguments))
+}
+
+/// Gives the exit status.
+fn run(arguments: impl Iterator<Item = OsString>) -> u8 {
+    let given = examples::add_to(Arguments::command()).get_matches_from(arguments);
     let arguments = Arguments::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
     log::install(arguments.common.log);
     match arguments.run() {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(error) => {
             error.diagnostics.iter().for_each(log::diagnostic);
-            ExitCode::from(if error.kind == ErrorKind::Rejected { 1 } else { 2 })
+            if error.kind == ErrorKind::Rejected { 1 } else { 2 }
         }
     }
 }

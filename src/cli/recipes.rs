@@ -190,7 +190,8 @@ impl Run {
             return print(format_args!("{}: {count} shards published\n", self.recipe));
         }
         let outcome = progress::watched(|journal| {
-            let options = RunOptions { id: None, journal: journal.clone(), phase: self.phase, shard: self.shard };
+            let options =
+                RunOptions { journal: journal.clone(), phase: self.phase, shard: self.shard, ..RunOptions::default() };
             Ok(run::execute(catalog, &self.recipe, &options))
         })?;
         if let Some(path) = &self.report {

@@ -1,9 +1,15 @@
 //! `matchbook serve`.
 
+use std::ffi::OsString;
+use std::sync::OnceLock;
+
 use crate::error::{Context, Result};
 use crate::server::{Server, ServerOptions};
 use crate::state::memory;
 use crate::workspace::Workspace;
+
+/// The command that starts matchbook, where that is not this process's own file.
+pub static PROGRAM: OnceLock<Vec<OsString>> = OnceLock::new();
 
 #[derive(clap::Args)]
 #[command(
@@ -27,9 +33,12 @@ impl Serve {
         let token = std::env::var("MATCHBOOK_TOKEN").ok().map(|token| token.trim().to_owned());
         let token = token.filter(|token| !token.is_empty());
         let advice = if token.is_some() { "Sign in with MATCHBOOK_TOKEN at" } else { "Sign in at" };
-        let program = std::env::current_exe().context("matchbook's own path")?;
+        let mut worker = match PROGRAM.get() {
+            Some(program) => program.clone(),
+            None => vec![std::env::current_exe().context("matchbook's own path")?.into()],
+        };
         let log_format = if super::log::is_json() { "json" } else { "text" };
-        let worker = vec![program.into(), "--log-format".into(), log_format.into()];
+        worker.extend(["--log-format".into(), log_format.into()]);
         let options = ServerOptions { host: self.host, port: self.port, allowed_hosts: self.allow_host, token, worker };
         Server::bind(workspace, options)?.run(|link| println!("{advice} {link}"))
     }

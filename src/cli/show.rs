@@ -81,8 +81,7 @@ impl Show {
 }
 
 pub fn table(rows: &Batch) -> Report {
-    let cells = (0..rows.len()).map(|row| rows.columns().map(|(_, column)| column.text(row).into()).collect());
     let mut report = Report::default();
-    report.table(&rows.names().collect::<Vec<_>>(), cells);
+    report.rows(rows);
     report
 }

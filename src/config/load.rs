@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::names::own_project;
-use super::{Entry, Node, project_of_file};
+use super::{Entry, Node, project_of_file, variables};
 use crate::error::{Context, Diagnostic, Error, Result};
 
 /// Compiled in by name, so that nothing a user declares in this checkout can reach the binary.
@@ -138,6 +138,13 @@ impl Config {
             }
         }
         own.merge(&Node::of_one(section, declarations.clone()));
+    }
+
+    /// The same declarations, with these values in place of their `${NAME}`.
+    pub fn with_variables(&self, values: &BTreeMap<String, String>) -> Config {
+        let mut config = self.clone();
+        config.projects.values_mut().chain([&mut config.shared]).for_each(|node| variables::fill(node, values));
+        config
     }
 
     /// Forgets the datasets and recipes of the projects that `keep` does not accept.

@@ -67,6 +67,28 @@ pub(super) fn allow_in_quotes(file: &mut Node) {
     }
 }
 
+/// Writes in the values of some variables, for a caller whose values must not reach the rest of the process.
+pub(super) fn fill(node: &mut Node, values: &BTreeMap<String, String>) {
+    match &mut node.kind {
+        NodeKind::Scalar(scalar) if scalar.from_environment => scalar.text = filled(&scalar.text, values).into(),
+        NodeKind::List(items) => Arc::make_mut(items).iter_mut().for_each(|item| fill(item, values)),
+        _ => children(node).for_each(|(_, child)| fill(child, values)),
+    }
+}
+
+/// The other variables, and what is escaped, stay as they are written.
+fn filled(mut rest: &str, values: &BTreeMap<String, String>) -> String {
+    let mut text = String::new();
+    while let Some((before, after)) = rest.split_once(OPENING) {
+        let named = after.split_once('}').filter(|_| !before.ends_with('$'));
+        let given = named.and_then(|(name, after)| Some((escape(values.get(name)?), after)));
+        let (written, after) = given.unwrap_or((OPENING.to_owned(), after));
+        text.extend([before, &written]);
+        rest = after;
+    }
+    text + rest
+}
+
 fn children(node: &mut Node) -> impl Iterator<Item = (&String, &mut Node)> {
     let entries = if let NodeKind::Map(entries) = &mut node.kind { Some(Arc::make_mut(entries)) } else { None };
     entries.into_iter().flatten().map(|(key, entry)| (key, &mut entry.value))

@@ -1,6 +1,7 @@
 //! From a dataset's name to its [`Table`].
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -46,6 +47,8 @@ pub struct Catalog {
     pub(crate) accounts: Arc<OnceLock<Result<Vec<Account>>>>,
     /// If set, it gets each dataset and recipe that is looked up.
     pub mentions: Option<Arc<Mutex<Vec<Mention>>>>,
+    /// Datasets that a caller has opened itself, such as rows in memory. They come before those that are declared.
+    pub held: Arc<HashMap<String, Dataset>>,
 }
 
 #[derive(Clone)]
@@ -93,6 +96,21 @@ impl Declared<'_> {
     }
 }
 
+impl Dataset {
+    /// One that no project declares.
+    pub fn undeclared(name: &str, table: impl Table) -> Dataset {
+        Dataset {
+            name: name.to_owned(),
+            project: EVERY_PROJECT.to_owned(),
+            key: table.location(),
+            connector: String::new(),
+            validation: None,
+            table: Arc::new(table),
+            warnings: Vec::new(),
+        }
+    }
+}
+
 impl Deref for Dataset {
     type Target = dyn Table;
 
@@ -108,7 +126,15 @@ impl Catalog {
     }
 
     pub fn of_workspace(config: Arc<Config>, root: PathBuf, home: Home, ownership: Ownership) -> Catalog {
-        Catalog { config, root, home, ownership: Arc::new(ownership), accounts: Arc::default(), mentions: None }
+        Catalog {
+            config,
+            root,
+            home,
+            ownership: Arc::new(ownership),
+            accounts: Arc::default(),
+            mentions: None,
+            held: Arc::default(),
+        }
     }
 
     /// The catalog with the names and the rights of a project.
@@ -139,6 +165,9 @@ impl Catalog {
     }
 
     pub fn dataset(&self, name: &Spanned<String>) -> Result<Dataset> {
+        if let Some(dataset) = self.held.get(name.as_str()) {
+            return Ok(dataset.clone());
+        }
         let found = self.find("dataset", name, Access::Read)?;
         let dataset = self.around(found).open(found.name, &found.entry.value);
         let mut dataset = dataset.map_err(|error| error.at(&found.entry.key_span))?;

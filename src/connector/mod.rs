@@ -7,6 +7,7 @@ pub mod decided;
 pub mod embedded;
 pub mod files;
 pub mod folder;
+pub mod memory;
 mod parts;
 pub mod pipe;
 mod reach;

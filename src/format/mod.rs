@@ -26,6 +26,8 @@ use std::io;
 
 use serde::Serialize;
 
+pub use self::accents::compose as compose_accents;
+pub use self::arrow::memory as arrays;
 pub use self::endings::named_separator;
 pub use self::options::{Format, Options};
 use self::producer::guarded;

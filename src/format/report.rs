@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use crate::error::{Context, Result};
 use crate::journal::lock;
+use crate::table::Batch;
 
 /// Makes a file's bytes from a report: its page for people, and its details for programs.
 pub type Writer = fn(page: &Report, details: &serde_json::Value) -> Result<Vec<u8>>;
@@ -168,6 +169,12 @@ impl Report {
         })
     }
 
+    /// Adds a table of these rows.
+    pub fn rows(&mut self, rows: &Batch) -> &mut Self {
+        let cells = (0..rows.len()).map(|row| rows.columns().map(|(_, column)| column.text(row).into()).collect());
+        self.table(&rows.names().collect::<Vec<_>>(), cells)
+    }
+
     /// Adds a chart of horizontal bars.
     pub fn bars<L: ToString>(
         &mut self,
@@ -206,7 +213,17 @@ impl Report {
 
     /// One self-contained page with no script. Every text is escaped.
     pub fn to_html(&self) -> Result<String> {
-        let report = minijinja::Value::from(minijinja::value::Serde(self));
+        self.html(true)
+    }
+
+    /// The same as part of another page, such as a notebook, whose own styles it leaves alone.
+    pub fn to_html_fragment(&self) -> Result<String> {
+        self.html(false)
+    }
+
+    fn html(&self, is_whole: bool) -> Result<String> {
+        let report = serde_json::json!({"title": self.title, "blocks": self.blocks, "is_whole": is_whole});
+        let report = minijinja::Value::from(minijinja::value::Serde(&report));
         minijinja::Environment::new()
             .render_named_str("report.html", include_str!("report.html"), report)
             .context("the report")

@@ -13,6 +13,7 @@ use crate::connector::{Catalog, Dataset, Read, Shard, Write};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::format::{self, Options};
 use crate::journal::{Journal, lock};
+use crate::step::link::kept::MatchSlot;
 use crate::table::{Batch, Schema, Stream, Value};
 
 #[derive(Clone, Default)]
@@ -23,6 +24,8 @@ pub struct RunOptions {
     /// Only this phase, from the checkpoint before it.
     pub phase: Option<String>,
     pub shard: Option<Shard>,
+    /// If set, it gets the last `link` or `dedupe`.
+    pub last_match: Option<MatchSlot>,
 }
 
 pub struct Outcome {
@@ -82,8 +85,9 @@ fn recorded(
         journal =
             plan.recipe.log_fields.iter().fold(journal, |journal, (field, value)| journal.with(field, value.clone()));
     }
-    // A misspelt name is not a run to remember.
-    let folder = recipe.map(|_| RunFolder::start(&catalog.home, &report)).transpose();
+    // A misspelt name is not a run to remember, and nobody could read a temporary folder later.
+    let folder =
+        recipe.filter(|_| !catalog.home.is_temporary()).map(|_| RunFolder::start(&catalog.home, &report)).transpose();
     let result = match (plan, &folder) {
         (Err(error), _) | (_, Err(error)) => Err(error.clone()),
         (Ok(plan), Ok(folder)) => {
@@ -146,7 +150,8 @@ impl Run<'_> {
         );
         let _locks = lock_all(&self.catalog.home, locations, self.options.shard.is_some(), self.journal)?;
 
-        let mut pipeline = Pipeline::new(self.catalog, plan, &report.id, self.journal, None);
+        let mut pipeline =
+            Pipeline::new(self.catalog, plan, &report.id, self.journal, None, self.options.last_match.clone());
         let result = self.flow(input, &mut pipeline);
         report.record(&pipeline);
         let saved = self.save_failures(&pipeline);
@@ -243,7 +248,13 @@ impl Run<'_> {
     fn save_failures(&self, pipeline: &Pipeline) -> Result<()> {
         let rows: Vec<Vec<Value>> =
             pipeline.failures().into_iter().map(|cells| cells.map(Value::from).into()).collect();
-        let Some(folder) = self.folder.filter(|_| !rows.is_empty()) else { return Ok(()) };
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let Some(folder) = self.folder else {
+            self.journal.warn(format!("failures passed over by `on_error`: {}", rows.len()));
+            return Ok(());
+        };
         let (path, mut bytes) = (folder.path.join("failed_rows.csv"), Vec::new());
         let table = Batch::from_rows(&Schema::new(["step", "row", "error"]), &rows);
         format::write(

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::format::Spool;
 use crate::journal::{Journal, lock};
 use crate::step::link::inspect::Inspector;
+use crate::step::link::kept::MatchSlot;
 use crate::step::{Ledger, RunContext, StepContext};
 use crate::table::Stream;
 
@@ -28,6 +29,7 @@ impl Pipeline {
         run_id: &str,
         journal: &Journal,
         inspector: Option<Inspector>,
+        last_match: Option<MatchSlot>,
     ) -> Pipeline {
         let run = RunContext {
             catalog: catalog.clone(),
@@ -36,6 +38,7 @@ impl Pipeline {
             run_id: run_id.to_owned(),
             concealed: plan.concealed.clone(),
             inspector,
+            last_match,
             trained: Mutex::default(),
             staged: Mutex::default(),
             finishers: Mutex::default(),

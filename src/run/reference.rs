@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 
-use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use crate::config::Recipe;
+use crate::quality::profile::Analyser;
 use crate::step::{self, Declaration};
 
 #[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
@@ -31,11 +32,19 @@ pub fn steps() -> Vec<StepReference> {
     step::all().iter().map(describe).collect()
 }
 
+fn inlined(schema: fn(&mut SchemaGenerator) -> schemars::Schema) -> Json {
+    schema(&mut SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator())
+        .to_value()
+}
+
+/// The JSON Schema of each step's options, and of `profile`'s, by name. Python's signatures are written from them.
+pub fn option_schemas() -> Json {
+    let steps = step::all().into_iter().map(|step| (step.name, inlined(step.options)));
+    steps.chain([("profile", inlined(Analyser::json_schema))]).collect()
+}
+
 fn describe(step: &Declaration) -> StepReference {
-    let schema = (step.options)(
-        &mut SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator(),
-    )
-    .to_value();
+    let schema = inlined(step.options);
     let doc = |schema: &Json| schema["description"].as_str().unwrap_or_default().to_owned();
     let required = |name: &String| schema["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
     let options = schema["properties"].as_object().into_iter().flatten();

@@ -51,7 +51,7 @@ pub fn sample(catalog: &Catalog, name: &str, options: &SampleOptions) -> Result<
     };
 
     let mut report = RunReport::new("", name);
-    let mut pipeline = Pipeline::new(&plan.catalog, &plan, "", &options.journal, options.inspector.clone());
+    let mut pipeline = Pipeline::new(&plan.catalog, &plan, "", &options.journal, options.inspector.clone(), None);
     let last = options.steps.unwrap_or(usize::MAX).min(plan.columns.len() - 1);
     let rows = pipeline.start(input.read(&read)?.limit(count));
     let before = pipeline.apply(rows, plan.calls.iter().filter(|call| call.position < last))?.collect()?;

@@ -1,7 +1,7 @@
 //! A server's memory: the bound on the rows that it holds, and how it keeps from running out.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
@@ -30,11 +30,24 @@ fn reported(file: &str, label: &str) -> Option<u64> {
     kilobytes.parse().ok().map(|kilobytes: u64| kilobytes << 10)
 }
 
+static PURGE_AT_ONCE: OnceLock<fn()> = OnceLock::new();
+
+/// For a program whose allocator is mimalloc. It is inline so that any other does not link mimalloc at all: its thread
+/// storage keeps a library, such as Python's, from being loaded.
+#[inline]
+pub fn note_mimalloc() {
+    PURGE_AT_ONCE.get_or_init(|| {
+        || {
+            mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+            mimalloc::option_set(mimalloc::sys::mi_option_allow_thp, 0);
+        }
+    });
+}
+
 /// For a server. For speed, the allocator takes memory in huge pages and keeps what is freed: under a steady load
 /// of small requests, that makes it creep up for minutes, to twice what is in use.
 pub fn give_back_promptly() {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
-    mimalloc::option_set(mimalloc::sys::mi_option_allow_thp, 0);
+    PURGE_AT_ONCE.get().inspect(|set_options| set_options());
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_thp_disable(true).ok();
 }

@@ -27,6 +27,7 @@ pub(crate) struct RunContext {
     pub concealed: Vec<Name>,
     /// In a test run, it is shown each match.
     pub inspector: Option<super::link::inspect::Inspector>,
+    pub last_match: Option<super::link::kept::MatchSlot>,
     /// The models that this run has trained, by name: its later steps use them before they are published.
     pub(crate) trained: Mutex<BTreeMap<String, Vec<u8>>>,
     pub(crate) staged: Mutex<Vec<Box<dyn Staged>>>,
@@ -140,9 +141,10 @@ impl StepContext {
     }
 
     /// A path beside the run's report, for a file of this step's own, such as `quarantine.csv`.
-    /// `None` in a test run.
+    /// `None` in a test run, and in a run with no workspace to keep it.
     pub fn attachment(&self, name: &str) -> Result<Option<PathBuf>> {
-        let folder = (!self.is_test()).then(|| self.catalog().home.folder(&format!("runs/{}", self.run.run_id)));
+        let is_kept = !self.is_test() && !self.catalog().home.is_temporary();
+        let folder = is_kept.then(|| self.catalog().home.folder(&format!("runs/{}", self.run.run_id)));
         Ok(folder.transpose()?.map(|folder| folder.join(format!("step{}-{name}", self.number))))
     }
 

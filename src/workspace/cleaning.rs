@@ -1,5 +1,8 @@
 //! Profiles and drafted cleaning rules.
 
+use std::path::{Path, PathBuf};
+
+use crate::config::Node;
 use crate::connector::{Dataset, Read};
 use crate::error::Result;
 use crate::format::Spool;
@@ -22,4 +25,15 @@ pub fn survey(dataset: &Dataset, analyser: &Analyser, home: &Home, journal: &Jou
 /// The rows, with a closed schema.
 pub fn rows(dataset: &Dataset, home: &Home, journal: &Journal) -> Result<Stream> {
     Spool::close(home, dataset.read(&Read { journal: journal.clone(), ..Read::default() })?)
+}
+
+/// The `original_reference` of each Lookup in a document of scrub rules.
+pub fn references(document: &Node) -> impl Iterator<Item = &Node> {
+    let rules = document.get("rules").unwrap_or(document).items().unwrap_or_default();
+    rules.iter().filter_map(|rule| rule.get("params")?.get("original_reference"))
+}
+
+/// The file of a reference: beside the file of rules, or else in the current folder.
+pub fn reference_near(rules: &Path, name: &str) -> Option<PathBuf> {
+    [rules.with_file_name(name), PathBuf::from(name)].into_iter().find(|path| path.is_file())
 }

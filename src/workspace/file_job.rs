@@ -28,6 +28,8 @@ pub struct FileJob {
     files: Vec<(String, PathBuf)>,
     /// The names of those that the job writes.
     written: Vec<String>,
+    /// They replace those of `declarations`, and know where they were written.
+    steps: Option<Node>,
 }
 
 impl FileJob {
@@ -42,7 +44,7 @@ impl FileJob {
     pub fn within(name: &str, base: Catalog) -> FileJob {
         let declarations =
             json!({"connectors": {}, "datasets": {}, "recipes": {name: {"input": null, "output": null, "steps": []}}});
-        FileJob { name: name.to_owned(), base, declarations, files: Vec::new(), written: Vec::new() }
+        FileJob { name: name.to_owned(), base, declarations, files: Vec::new(), written: Vec::new(), steps: None }
     }
 
     /// Declares a file as a dataset. `options` is an object of dataset options, such as `sep`, or null.
@@ -69,6 +71,14 @@ impl FileJob {
         self.configure(name, options);
         self.files.push((name.to_owned(), full));
         Ok(self)
+    }
+
+    /// Declares a dataset that is open already, such as rows in memory.
+    pub fn hold(&mut self, name: &str, dataset: Dataset) -> &mut Self {
+        // So that a misspelt name gets a hint.
+        self.declarations["datasets"][name] = json!({});
+        Arc::make_mut(&mut self.base.held).insert(name.to_owned(), dataset);
+        self
     }
 
     fn configure(&mut self, dataset: &str, options: &Json) {
@@ -137,6 +147,12 @@ impl FileJob {
         self
     }
 
+    /// Sets all the steps, from text that diagnostics can quote.
+    pub fn written_steps(&mut self, steps: Node) -> &mut Self {
+        self.steps = Some(steps);
+        self
+    }
+
     /// The configuration that does the same job from a workspace.
     pub fn to_yaml(&self) -> Result<String> {
         // These names are those of real files, and hold no variable.
@@ -162,6 +178,9 @@ impl FileJob {
             config.merge(&Node::from(&json!({section: cleared})))?;
         }
         config.merge(&Node::from(&self.declarations))?;
+        if let Some(steps) = &self.steps {
+            config.merge(&Node::of_one("recipes", Node::of_one(&self.name, Node::of_one("steps", steps.clone()))))?;
+        }
         Ok(Catalog { config: Arc::new(config), ..self.base.clone() })
     }
 
@@ -187,16 +206,16 @@ impl FileJob {
     }
 
     pub fn run(&self, journal: &Journal) -> Result<Outcome> {
+        self.run_with(&RunOptions { journal: journal.clone(), ..RunOptions::default() })
+    }
+
+    pub fn run_with(&self, options: &RunOptions) -> Result<Outcome> {
         // Before the work, which may be long.
         for name in &self.written {
             let dataset = Node::from(&self.declarations["datasets"][name]);
             let file: String = dataset.read_key("table")?.unwrap_or_default();
             format::check_writable(&file, &dataset.read_beside(&["connector", "table"])?)?;
         }
-        Ok(run::execute(
-            &self.catalog()?,
-            &self.name,
-            &RunOptions { journal: journal.clone(), ..RunOptions::default() },
-        ))
+        Ok(run::execute(&self.catalog()?, &self.name, options))
     }
 }

@@ -109,7 +109,7 @@ impl Workspace {
     /// The YAML and the roles may have changed while the run waited, so they are read again.
     fn execute(&self, Order { id, recipe, phase, user }: Order, journal: &Journal) -> Result<()> {
         let found = self.member(self.state()?.account(&user)?).find("recipe", &recipe, Role::Editor)?;
-        let options = RunOptions { id: Some(id), journal: journal.clone(), phase, shard: None };
+        let options = RunOptions { id: Some(id), journal: journal.clone(), phase, ..RunOptions::default() };
         run::execute(&found.catalog, &found.name, &options).error.map_or(Ok(()), Err)
     }
 }

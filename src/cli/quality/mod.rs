@@ -16,8 +16,8 @@ use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
 use crate::quality::options::read_document;
 use crate::quality::validation::reader_options;
-use crate::workspace::Workspace;
 use crate::workspace::file_job::{FileJob, is_pipe};
+use crate::workspace::{Workspace, cleaning};
 
 #[derive(clap::Subcommand)]
 pub enum QualityCommand {
@@ -166,20 +166,18 @@ impl Scrub {
     /// Declares the file of each Lookup as a dataset, and gives their names.
     fn declare_references(&self, job: &mut FileJob) -> Result<Json> {
         let (document, mut references) = (document_at(&self.rules)?, serde_json::Map::new());
-        let rules = document.get("rules").unwrap_or(&document).items().unwrap_or_default();
-        for node in rules.iter().filter_map(|rule| rule.get("params")?.get("original_reference")) {
+        for node in cleaning::references(&document) {
             let name: String = node.read()?;
             let declared = self.reference.iter().find(|(known, _)| *known == name).map(|(_, file)| PathBuf::from(file));
-            let nearby = [self.rules.with_file_name("").join(&name), PathBuf::from(&name)]
-                .into_iter()
-                .find(|path| path.is_file());
             let missing = || {
                 Error::new(format!("no file named `{name}`"))
                     .at(&node.span)
                     .hint(format!("say where it is with --reference {name}=FILE"))
             };
-            let (path, dataset) =
-                (declared.or(nearby).ok_or_else(missing)?, format!("reference_{}", references.len() + 1));
+            let (path, dataset) = (
+                declared.or_else(|| cleaning::reference_near(&self.rules, &name)).ok_or_else(missing)?,
+                format!("reference_{}", references.len() + 1),
+            );
             if !references.contains_key(&name) {
                 job.dataset(&dataset, &path, &json!({"header": self.files.options()["header"]}))?;
                 references.insert(name, dataset.into());

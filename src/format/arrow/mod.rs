@@ -3,6 +3,7 @@
 mod from_arrow;
 pub mod ipc;
 mod leaves;
+pub mod memory;
 pub mod parquet;
 mod range_index;
 mod sheet_types;

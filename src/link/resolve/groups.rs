@@ -14,6 +14,7 @@ use crate::link::model::probability;
 /// Vetoes are checked between each record of a cluster and this many others.
 const VETO_REACH: usize = 200;
 
+#[derive(Clone)]
 pub struct Groups {
     /// For each row, the first row of its cluster.
     pub first_of: Vec<u32>,

@@ -21,7 +21,7 @@ use super::job::{Job, Scored};
 use crate::error::Result;
 
 /// Which rows match.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Resolution {
     /// Of two tables: the accepted and the doubtful hits, by left row and then the accepted and the best first.
     pub hits: Vec<Hit>,

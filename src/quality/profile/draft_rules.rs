@@ -21,8 +21,10 @@ const MOST_KEY_COLUMNS: usize = 4;
 /// Sets of columns that are tried as a key, and pairs of dates as sessions.
 const MOST_TRIES: usize = 2000;
 
-#[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Analyser")]
+/// How `profile` drafts rules.
+#[derive(Clone, Debug, clap::Args, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+#[command(next_help_heading = "Analyser", about = None, long_about = None)]
 pub struct Analyser {
     /// Takes what is rare for wrong: a few blanks, repeats or unusual values then fail the drafted rules
     #[arg(long)]
@@ -54,7 +56,10 @@ pub struct Analyser {
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|share| (0.5..=1.0).contains(share)).ok_or("expected a number from 0.5 to 1")
+    text.parse()
+        .ok()
+        .filter(|share| Analyser::CLEAN_THRESHOLDS.contains(share))
+        .ok_or("expected a number from 0.5 to 1")
 }
 
 impl Default for Analyser {
@@ -74,6 +79,9 @@ impl Default for Analyser {
 }
 
 impl Analyser {
+    /// What `clean_threshold` may be.
+    pub const CLEAN_THRESHOLDS: std::ops::RangeInclusive<f64> = 0.5..=1.0;
+
     /// Whether `part` is as good as `total`: all of it, or when strict, most.
     pub(super) fn suffices(&self, part: u64, total: u64) -> bool {
         part == total || self.strict && part as f64 > self.clean_threshold * total as f64

@@ -82,7 +82,7 @@ pub struct NamedLink {
 }
 
 impl<'a> Inspected<'a> {
-    fn named(&self, links: Vec<Link>) -> Vec<NamedLink> {
+    pub(super) fn named(&self, links: Vec<Link>) -> Vec<NamedLink> {
         let named = |Link { rows, probability, cluster_size }: Link| {
             let mut reason = String::new();
             explain::reason(self.scored.model(), &self.scored.compare_rows(rows), None, &mut reason);

@@ -7,11 +7,13 @@ use super::answers::labels::Labels;
 use super::answers::{audit, questions};
 use super::decisions::all_rulings;
 use super::inspect::Inspected;
+use super::kept::KeptMatch;
 use super::names::RowNames;
 use super::options::Options;
 use super::summary::MatchSummary;
 use super::tables::{Tables, fit_columns};
 use crate::error::{Error, Result};
+use crate::journal::lock;
 use crate::link::answers::Learner;
 use crate::link::candidates::Pair;
 use crate::link::job::{Basis, Earlier, Job, Scored};
@@ -105,7 +107,8 @@ impl<'a> Matching<'a> {
         self.summary.audit = audit::measure(&answers.in_audit, &scored, &resolution)?;
         self.learn(&scored, &answers, is_trained)?;
         if let Some(dataset) = self.options.audit.as_ref().filter(|_| answers.in_audit.lines.is_empty()) {
-            let sheet = audit::draw(&scored, &resolution, &self.names, self.options);
+            let Options { rules, audit_size, audit_seed, .. } = self.options;
+            let sheet = audit::draw(&scored, &resolution, &self.names, &rules.settings, *audit_size, *audit_seed);
             self.context.write(dataset, Stream::from_table(sheet))?;
         }
         // Once it has been measured, the result obeys the audit's answers too.
@@ -113,7 +116,19 @@ impl<'a> Matching<'a> {
             let rulings = answers.rulings.into_iter().chain(answers.in_audit.rulings()).collect();
             (scored, resolution) = self.run(Basis::Reuse(scored.model().clone().into()), earlier, rulings, false)?;
         }
-        Ok(Some((Arc::new(scored), resolution)))
+        let scored = Arc::new(scored);
+        if let Some(slot) = &self.context.run.last_match {
+            *lock(slot) = Some(KeptMatch {
+                tables: self.tables.clone(),
+                names: self.names.clone(),
+                rules: self.options.rules.saved(),
+                settings: self.options.rules.settings,
+                scored: scored.clone(),
+                resolution: resolution.clone(),
+                unsure: answers.unsure,
+            });
+        }
+        Ok(Some((scored, resolution)))
     }
 
     fn run(
@@ -182,7 +197,14 @@ impl<'a> Matching<'a> {
         let unsure: HashSet<Pair> = answers.unsure.iter().map(|&rows| scored.records_of(rows)).collect();
         self.context.write(
             dataset,
-            Stream::from_table(questions::next(&learner, scored, &self.names, &answers.in_questions, &unsure)),
+            Stream::from_table(questions::next(
+                &learner,
+                questions::AT_A_TIME,
+                scored,
+                &self.names,
+                &answers.in_questions,
+                &unsure,
+            )),
         )
     }
 

@@ -109,7 +109,7 @@ macro_rules! matching_step {
 pub(super) use matching_step;
 
 const REVIEW_SAMPLE: usize = 100;
-const AUDIT_SIZE: usize = 300;
+pub const AUDIT_SIZE: usize = 300;
 
 pub struct Shared<'a> {
     pub id: Option<&'a Columns>,

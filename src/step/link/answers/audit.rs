@@ -8,10 +8,9 @@ use crate::error::{Error, Result};
 use crate::link::audit::{self, Audited, Measured, Stratum};
 use crate::link::candidates::Pair;
 use crate::link::job::Scored;
-use crate::link::resolve::Resolution;
+use crate::link::resolve::{Resolution, Settings};
 use crate::link::written;
 use crate::step::link::names::RowNames;
-use crate::step::link::options::Options;
 use crate::table::{Batch, Value};
 
 const STRATUM: &str = "audit_stratum";
@@ -22,8 +21,15 @@ pub fn is_one(labels: &Labels) -> bool {
     labels.lines.schema().find(STRATUM).is_some()
 }
 
-pub fn draw(scored: &Scored, resolution: &Resolution, names: &[RowNames; 2], options: &Options) -> Batch {
-    let drawn = audit::draw(scored, resolution, &options.rules.settings, options.audit_size, options.audit_seed);
+pub fn draw(
+    scored: &Scored,
+    resolution: &Resolution,
+    names: &[RowNames; 2],
+    settings: &Settings,
+    size: usize,
+    seed: u64,
+) -> Batch {
+    let drawn = audit::draw(scored, resolution, settings, size, seed);
     let pairs: Vec<Pair> = drawn.iter().map(|it| it.rows).collect();
     let mut sheet = sheet(&pairs, names, &scored.model().plain_fields());
     sheet.set(STRATUM, drawn.iter().map(|it| Value::from(written(it.stratum))).collect());

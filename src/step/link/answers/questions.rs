@@ -1,19 +1,23 @@
 //! Writes pairs of rows for people to answer.
 
 use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use super::labels::Labels;
 use super::{IDS, PAIR_ID, SOURCES, VERDICT};
 use crate::link::answers::Learner;
 use crate::link::candidates::Pair;
 use crate::link::job::Scored;
+use crate::link::rules::Ruling;
 use crate::link::{Field, explain};
 use crate::state::decisions::HIT;
 use crate::step::link::names::RowNames;
 use crate::table::{Batch, Column, Name, Value};
 
 /// How many are written at a time. Later ones are chosen without knowing the answers to the first, so they teach less.
-const QUESTIONS: usize = 50;
+pub const AT_A_TIME: usize = 50;
 
 /// Each pair's ids, an empty verdict, and the two rows side by side: the compared columns first.
 pub fn sheet(pairs: &[Pair], names: &[RowNames; 2], fields: &[Field]) -> Batch {
@@ -47,12 +51,13 @@ pub fn sheet(pairs: &[Pair], names: &[RowNames; 2], fields: &[Field]) -> Batch {
 /// The next questions, the best first, and then the lines that `earlier` has answers for.
 pub fn next(
     learner: &Learner,
+    count: usize,
     scored: &Scored,
     names: &[RowNames; 2],
     earlier: &Labels,
     unsure: &HashSet<Pair>,
 ) -> Batch {
-    let pairs: Vec<Pair> = learner.questions(QUESTIONS, unsure).into_iter().map(|pair| scored.rows_of(pair)).collect();
+    let pairs: Vec<Pair> = learner.questions(count, unsure).into_iter().map(|pair| scored.rows_of(pair)).collect();
     let reason = |&rows: &Pair| {
         let mut reason = String::new();
         explain::reason(scored.model(), &scored.compare_rows(rows), None, &mut reason);
@@ -62,4 +67,22 @@ pub fn next(
     sheet.set("match_reason", pairs.iter().map(reason).collect());
     let schema = sheet.schema().with(earlier.lines.names().cloned());
     Batch::concat(&schema, &[sheet, earlier.lines.clone()])
+}
+
+/// Answers that bind a match, as a table that `labels` reads.
+pub fn rulings_sheet(rulings: &[Ruling], names: &[RowNames; 2], fields: &[Field]) -> Batch {
+    let mut answers: IndexMap<Pair, bool> = IndexMap::new();
+    for Ruling { left, right, same } in rulings {
+        // Several rows may have the values that the reviewer saw.
+        let pairs = left.iter().flat_map(|&a| right.iter().map(move |&b| (a, b)));
+        let is_a_pair = |(a, b): &Pair| a != b || !Arc::ptr_eq(&names[0].rows, &names[1].rows);
+        for pair in pairs.filter(is_a_pair) {
+            // The latest answer is the one that counts, and comes last.
+            answers.shift_remove(&pair);
+            answers.insert(pair, *same);
+        }
+    }
+    let mut sheet = sheet(&answers.keys().copied().collect::<Vec<_>>(), names, fields);
+    sheet.set(VERDICT, answers.values().map(|&same| if same { "same" } else { "different" }).collect());
+    sheet
 }

@@ -1,0 +1,191 @@
+"""Each kind of table: how it goes in, and how a result comes back as the same kind.
+
+No library is imported here before the caller has given one of its frames.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from . import _native
+from .tables import Dataset, File, Path, Table
+
+NativeTable: TypeAlias = _native.Frame | tuple[str, str] | str
+
+
+class SourceColumn(NamedTuple):
+    """A column of a table that the caller gave."""
+
+    source: Source
+    native: _native.Frame
+    name: str
+    is_text: bool
+
+
+# For each column of a result, those that its cells may have come from.
+Lineage: TypeAlias = Mapping[str, list[SourceColumn]]
+
+
+def listed(rows: _native.Frame, lineage: Lineage) -> list[tuple[str, list[SourceColumn]]]:
+    return [(name, lineage.get(name, [])) for name in rows.columns]
+
+
+class Source:
+    """A table that the caller gave. This class is for files and datasets, whose results are a `Table`."""
+
+    is_frame = False
+
+    def __init__(self, native: NativeTable, encoded: Collection[str] = ()) -> None:
+        """The `encoded` columns cross as text, and are something else to the caller."""
+        self.native = native
+        self.columns: dict[str, SourceColumn] = {}
+        if isinstance(native, _native.Frame):
+            texts = set(native.text_columns).difference(encoded)
+            self.columns = {name: SourceColumn(self, native, name, name in texts) for name in native.columns}
+
+    def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source]) -> Any:
+        """`rows` as this kind of table. They are those of the `own` tables, if there are any."""
+        return Table(rows)
+
+
+class Records(Source):
+    is_frame = True
+
+    def __init__(self, records: Sequence[Mapping[Any, Any]], name: str, number: int) -> None:
+        keys = dict.fromkeys(key for record in records for key in record)
+        columns = [(str(key), [record.get(key) for record in records]) for key in keys]
+        super().__init__(_native.Frame.from_lists(columns, len(records), name, number))
+
+    def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source]) -> Any:
+        return Table(rows).to_dicts()
+
+
+class Polars(Source):
+    is_frame = True
+
+    def __init__(self, frame: Any, name: str, number: int) -> None:
+        self._is_lazy = hasattr(frame, "collect")
+        super().__init__(_native.Frame(frame.collect() if self._is_lazy else frame, name, number))
+
+    def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source]) -> Any:
+        frame = sys.modules["polars"].DataFrame(rows.to_arrow(listed(rows, lineage), "string_view"))
+        return frame.lazy() if self._is_lazy else frame
+
+
+class PyArrow(Source):
+    is_frame = True
+
+    def __init__(self, table: Any, name: str, number: int) -> None:
+        self._type = type(table)
+        super().__init__(_native.Frame(table, name, number))
+
+    def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source]) -> Any:
+        pyarrow = sys.modules["pyarrow"]
+        reader = pyarrow.RecordBatchReader.from_stream(rows.to_arrow(listed(rows, lineage), "string"))
+        if issubclass(self._type, pyarrow.RecordBatchReader):
+            return reader
+        return reader.read_next_batch() if issubclass(self._type, pyarrow.RecordBatch) else reader.read_all()
+
+
+class DuckDB(Source):
+    is_frame = True
+
+    def __init__(self, relation: Any, name: str, number: int) -> None:
+        self._relation = relation
+        self.types = dict(zip(relation.columns, relation.types, strict=True))
+        encoded = [column for column, own_type in self.types.items() if str(own_type) != "VARCHAR"]
+        super().__init__(_native.Frame(relation, name, number), encoded)
+
+    def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source]) -> Any:
+        duckdb = sys.modules["duckdb"]
+        relation = self._on_the_same_connection(rows.to_arrow(listed(rows, lineage), "string"))
+        # Arrow has no such types as ENUM and UUID.
+        new_types = dict(zip(rows.columns, relation.types, strict=True))
+        changed = []
+        for name, columns in listed(rows, lineage):
+            types = [column.source.types[column.name] for column in columns if isinstance(column.source, DuckDB)]
+            if types and len(types) == len(columns) and types.count(types[0]) == len(types):
+                changed += [(name, types[0])] if types[0] != new_types[name] else []
+        picked = rows.picks([(name, lineage[name]) for name, _ in changed])
+        casts = {name: own_type for name, own_type in changed if name in picked}
+        if not casts:
+            return relation
+        selected = []
+        for name, alias in zip(rows.columns, relation.columns, strict=True):
+            column = duckdb.SQLExpression('"{}"'.format(alias.replace('"', '""')))
+            selected.append((column.cast(casts[name]) if name in casts else column).alias(alias))
+        return relation.select(*selected)
+
+    def _on_the_same_connection(self, matchbook_rows: _native.ArrowTable) -> Any:
+        """So that it can be joined with the caller's other relations. DuckDB finds the rows by the argument's name."""
+        duckdb = sys.modules["duckdb"]
+        try:
+            return self._relation.limit(0).query("matchbook_input", "from matchbook_rows")
+        except duckdb.Error:
+            # The connection is closed, or does not look at Python's variables.
+            return duckdb.from_arrow(matchbook_rows)
+
+
+def source(table: Any, name: str, number: int = 0) -> Source:
+    """`name` is for messages. Each table of one call has a `number` of its own."""
+
+    def is_a(module: str, *classes: str) -> bool:
+        return module in sys.modules and isinstance(table, tuple(getattr(sys.modules[module], it) for it in classes))
+
+    if isinstance(table, str | os.PathLike):
+        return Source(File(table)._native)
+    if isinstance(table, File):
+        return Source(table._native)
+    if isinstance(table, Dataset):
+        return Source(table.name)
+    if isinstance(table, Table):
+        return Source(table._rows)
+    if is_a("pandas", "DataFrame"):
+        from ._pandas import Pandas
+
+        return Pandas(table, name, number)
+    if is_a("polars", "DataFrame", "LazyFrame"):
+        return Polars(table, name, number)
+    if is_a("pyarrow", "Table", "RecordBatch", "RecordBatchReader"):
+        return PyArrow(table, name, number)
+    if is_a("duckdb", "DuckDBPyRelation"):
+        return DuckDB(table, name, number)
+    if hasattr(table, "__arrow_c_stream__"):
+        return Source(_native.Frame(table, name, number))
+    if isinstance(table, list | tuple) and all(isinstance(record, Mapping) for record in table):
+        return Records(table, name, number)
+    kinds = "a frame of pandas, Polars, pyarrow or DuckDB, a list of dicts, or a path"
+    raise TypeError(f"`{name}` is a {type(table).__name__}: give {kinds}")
+
+
+class Sources:
+    """The tables of one call."""
+
+    def __init__(self, workspace: Path | None) -> None:
+        self.workspace = None if workspace is None else os.path.abspath(workspace)
+        self._all: list[Source] = []
+
+    def add(self, table: Any, name: str) -> Source:
+        if isinstance(table, Dataset):
+            if self.workspace and not os.path.samefile(self.workspace, table.workspace):
+                raise ValueError("the datasets of one call are of one workspace: read the others first")
+            self.workspace = table.workspace
+        self._all.append(source(table, name, len(self._all)))
+        return self._all[-1]
+
+    def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source] = ()) -> Any:
+        """`rows` as the first kind of frame that the call was given."""
+        kind = next((source for source in self._all if source.is_frame), self._all[0])
+        return kind.like(rows, lineage, own)
+
+
+def lineage_of(sources: Sequence[Source], prefix: str = "") -> dict[str, list[SourceColumn]]:
+    """For the columns of these tables, once `prefix` is before their names."""
+    lineage: dict[str, list[SourceColumn]] = {}
+    for source in sources:
+        for name, column in source.columns.items():
+            lineage.setdefault(prefix + name, []).append(column)
+    return lineage
