@@ -27,6 +27,8 @@ const MOST_MISSED: f64 = 0.01;
 const QUICK_SEARCH: Effort = Effort { visits: 600, results: 4 };
 /// A table is searched in full if that visits no more records than this.
 const MOST_VISITS: usize = 160_000_000;
+/// It then keeps about this many pairs at most.
+const MOST_PAIRS: usize = 1_600_000;
 
 /// A probe and a target. Within one table, the later record comes first.
 pub type Pair = (u32, u32);
@@ -58,6 +60,15 @@ impl Scope {
 
     pub fn effort(&self) -> Effort {
         Effort::thorough(self.targets.len(), if self.is_one_table { 24 } else { 20 })
+    }
+
+    /// Very many probes are only searched for among few targets, of which fewer are worth comparing.
+    fn effort_for_all(&self) -> Effort {
+        let effort = self.effort();
+        Effort {
+            results: (MOST_PAIRS / self.probes.len().max(1)).clamp(QUICK_SEARCH.results, effort.results),
+            ..effort
+        }
     }
 
     /// Whether searching for every probe is quick enough.
@@ -128,7 +139,7 @@ impl Candidates {
     ) -> Result<Candidates> {
         let searched = match sample {
             Some(sample) if sample.probes.len() == scope.probes.len() || !scope.is_small() => sample,
-            _ => Sample::search(records, scope, usize::MAX, scope.effort()),
+            _ => Sample::search(records, scope, usize::MAX, scope.effort_for_all()),
         };
         if searched.probes.len() < scope.probes.len() {
             return Candidates::by_example(records, scope, scorer, &searched.pairs, known, journal);

@@ -14,6 +14,7 @@ use crate::link::hash::Filter;
 /// A thorough search visits one target in this many, and this many at least.
 const TARGETS_PER_VISIT: usize = 400;
 const FEWEST_VISITS: usize = 2500;
+const VALUES_AT_ONCE: usize = 8192;
 
 struct FieldIndex {
     comparison: Comparison,
@@ -88,9 +89,8 @@ impl FieldIndex {
         let (holders, dictionary) = (Holders::new(records, field, targets), &records.dictionaries[field]);
         let comparison = records.fields[field].comparison();
         let role = records.fields[field].role;
-        let mut found = Vec::new();
-        let mut entries = Vec::new();
         let wanted = probes.map(|probes| {
+            let mut found = Vec::new();
             let mut wanted = Filter::with_room_for(16 * probes.len());
             for &probe in probes {
                 search_terms(records.get(probe).item(field), dictionary, comparison, role, &mut found);
@@ -98,11 +98,18 @@ impl FieldIndex {
             }
             wanted
         });
-        for item in dictionary.items().filter(|item| !holders.of(item.id).is_empty()) {
-            search_terms(item, dictionary, comparison, role, &mut found);
-            found.retain(|&term| wanted.as_ref().is_none_or(|wanted| wanted.contains(term)));
-            entries.extend(found.iter().map(|&term| u64::from(term) << 32 | u64::from(item.id)));
-        }
+        let entries_from = |first: u32| {
+            let mut found = Vec::new();
+            let mut entries = Vec::new();
+            for id in (first..dictionary.size() as u32).take(VALUES_AT_ONCE).filter(|&id| !holders.of(id).is_empty()) {
+                search_terms(dictionary.item(id), dictionary, comparison, role, &mut found);
+                found.retain(|&term| wanted.as_ref().is_none_or(|wanted| wanted.contains(term)));
+                entries.extend(found.iter().map(|&term| u64::from(term) << 32 | u64::from(id)));
+            }
+            entries
+        };
+        let firsts = (MISSING + 1..dictionary.size() as u32).into_par_iter().step_by(VALUES_AT_ONCE);
+        let mut entries = firsts.map(entries_from).collect::<Vec<_>>().concat();
         entries.par_sort_unstable();
         let mut before = vec![0_u32; entries.len() + 1];
         for (at, &entry) in entries.iter().enumerate() {
