@@ -35,10 +35,11 @@ test: frontend/dist/index.html ## Needs only Rust and Node
 test-browser: $(DEBUG_BINARY) $(OIDC_PROVIDER) ## Needs Chromium and Python
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run e2e
 
-test-python: $(DEBUG_BINARY) $(PYTHON)/ruff ## Compares expressions and tables with Python's, and matches the traps
+test-python: $(DEBUG_BINARY) $(PYTHON)/ruff ## Compares expressions and tables with Python's, matches the traps, and sends mail
 	python3 tests/python/compare_expressions.py $(DEBUG_BINARY)
 	$(PYTHON)/python tests/python/exchange_tables.py $(DEBUG_BINARY)
 	$(PYTHON)/python tests/python/withstand_traps.py $(DEBUG_BINARY)
+	$(PYTHON)/python tests/python/send_mail.py $(DEBUG_BINARY)
 
 test-services: frontend/dist/index.html ## Installs and starts OpenSearch, Postgres, PgBouncer and SeaweedFS on loopback
 	deploy/test-services.sh cargo test --locked --test services
@@ -63,7 +64,7 @@ reference: $(DEBUG_BINARY) python $(PYTHON)/ruff ## Rewrites what is generated f
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run api
 
 stress: build $(PYTHON)/ruff ## The long tests: kills, limits, fuzzing and load
-	MATCHBOOK_KILLS=200 cargo test --locked --test suite -- server::crashes server::whole_changes
+	MATCHBOOK_KILLS=200 cargo test --locked --test suite -- server::crashes server::whole_changes unattended::kills
 	python3 tests/stress/limits.py $(BINARY)
 	tests/stress/fuzz/run.sh 600
 	$(PYTHON)/pip install --quiet schemathesis==4.32.5

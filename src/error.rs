@@ -109,8 +109,8 @@ impl Diagnostic {
 }
 
 /// Stars out passwords, keys and salts, byte for byte, so that a quoted line is safe in a log.
-fn without_secrets(yaml: &str) -> Cow<'_, str> {
-    const SECRET: &str = r#"(?i:://[^/@\s:]*:|(?:password|secret|api_key|access_key|token|salt|random_string)["']?(?::[ \t]*|=))(?<value>"[^"\n]*"|'[^'\n]*'|[^,}\n]*@|[^,}\n]+)"#;
+pub(crate) fn without_secrets(yaml: &str) -> Cow<'_, str> {
+    const SECRET: &str = r#"(?i:://[^/@\s:]*:|(?:password|secret|api_key|access_key|token|webhook|salt|random_string)["']?(?::[ \t]*|=))(?<value>"[^"\n]*"|'[^'\n]*'|[^,}\n]*@|[^,}\n]+)"#;
     let Ok(secret) = regex::Regex::new(SECRET) else { return Cow::Borrowed("") };
     secret.replace_all(yaml, |found: &regex::Captures| {
         let (whole, value) = (&found[0], &found["value"]);

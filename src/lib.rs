@@ -101,5 +101,7 @@ pub mod report {
     #[doc(inline)]
     pub use crate::journal::{EntryLevel, JournalEntry};
     #[doc(inline)]
-    pub use crate::run::{RowProblem, RunReport, RunStatus, StepReport};
+    pub use crate::run::{
+        DeclaredText, FileRole, Provenance, RowProblem, RunReport, RunStatus, StepReport, Trigger, UsedFile,
+    };
 }

@@ -21,6 +21,7 @@ const pages: RouteRecordRaw[] = [
   { path: 'review/:dataset', name: 'review', component: () => import('./review/ReviewPage.vue'), props: true },
   { path: 'lookup', component: () => import('./lookup/LookupPage.vue') },
   { path: 'team', component: () => import('./team/TeamPage.vue') },
+  { path: 'records', component: () => import('./records/RecordsPage.vue') },
   { path: 'api', component: () => import('./reference/ApiPage.vue') },
   { path: ':unknown(.*)', component: () => import('./shell/NotFoundPage.vue') },
 ]

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::format::report::Report;
 use crate::server::{DEFAULT_PREFIX, openapi, run_errand};
+use crate::state::access_log::Action;
 use crate::state::accounts::{AccountChange, EVERY_PROJECT, Role};
 use crate::workspace::Workspace;
 
@@ -21,7 +22,7 @@ pub enum AdminCommand {
         /// The same as FILE, as other commands spell it.
         #[arg(short, long, conflicts_with = "file")]
         output: Option<PathBuf>,
-        /// Also saves upload/ and referential_data/.
+        /// Also saves upload/, referential_data/, the results of matches, and the rows that runs set aside.
         #[arg(long)]
         with_data: bool,
     },
@@ -87,19 +88,30 @@ fn role(name: &str) -> Result<Role, &'static str> {
 impl AdminCommand {
     pub fn run(self, workspace: &Workspace) -> Result<()> {
         let result = match self {
-            AdminCommand::User(command) => command.run(workspace)?,
+            AdminCommand::User(command) => {
+                let change = command.change();
+                let result = command.run(workspace)?;
+                change.into_iter().for_each(|(command, name)| workspace.log_command(Action::Changed, command, name));
+                result
+            }
             AdminCommand::Backup { file, output, with_data } => {
                 let dated =
                     || jiff::Timestamp::now().strftime("matchbook-backup-%Y-%m-%d-%H%M%S.zip").to_string().into();
                 let file = file.or(output).unwrap_or_else(dated);
-                format!("{}: {} files\n", file.display(), workspace.backup(&file, with_data)?)
+                let count = workspace.backup(&file, with_data)?;
+                workspace.log_command(Action::Downloaded, "backup", file.display());
+                format!("{}: {count} files\n", file.display())
             }
             AdminCommand::Restore { file, with_accounts } => {
                 let restored = workspace.restore(&file, with_accounts)?;
+                workspace.log_command(Action::Changed, "restore", file.display());
                 let accounts = match restored.with_accounts {
                     true => "with its accounts but not their tokens",
                     false => "but for its accounts, which take --with-accounts",
                 };
+                for file in &restored.left_out {
+                    tracing::warn!("{file} is not restored: in the backup, it holds a person who has been erased");
+                }
                 format!("Restored, {accounts}. What was there before is in {}\n", restored.replaced.display())
             }
             AdminCommand::Openapi => format!("{:#}\n", openapi(DEFAULT_PREFIX)),
@@ -111,6 +123,16 @@ impl AdminCommand {
 }
 
 impl UserCommand {
+    /// The command and the account, if it changes one.
+    fn change(&self) -> Option<(&'static str, String)> {
+        match self {
+            UserCommand::Add { name, .. } => Some(("user add", name.clone())),
+            UserCommand::Remove { name } => Some(("user remove", name.clone())),
+            UserCommand::Token { name, .. } => Some(("user token", name.clone())),
+            UserCommand::List => None,
+        }
+    }
+
     fn run(self, workspace: &Workspace) -> Result<String> {
         let state = workspace.state()?;
         match self {

@@ -98,6 +98,28 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     ("backup", &[("Save the workspace, with its files", "backup saved.zip --with-data")]),
     ("restore", &[("Go back to it", "restore saved.zip")]),
     (
+        "access-log",
+        &[
+            ("The latest downloads", "access-log --action downloaded"),
+            ("All of it, as a file", "access-log -o log.xlsx"),
+        ],
+    ),
+    (
+        "erase",
+        &[
+            ("See every copy of a person", "erase Odile Quillard 1941-03-02"),
+            ("Remove them", "erase Odile Quillard 1941-03-02 --yes"),
+        ],
+    ),
+    ("notices", &[("Whether the latest arrived", "notices")]),
+    (
+        "prune",
+        &[
+            ("See what has expired", "prune"),
+            ("Remove the rows that runs set aside over a week ago", "prune --only attachments --older-than 7 --yes"),
+        ],
+    ),
+    (
         "completions",
         &[
             ("Bash", "completions bash > ~/.local/share/bash-completion/completions/matchbook"),

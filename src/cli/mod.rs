@@ -1,6 +1,7 @@
 //! The `matchbook` command: arguments and terminal output only.
 
 mod admin;
+mod erase;
 mod examples;
 mod files;
 mod link;
@@ -8,6 +9,7 @@ mod log;
 mod progress;
 mod quality;
 mod recipes;
+mod records;
 mod serve;
 mod show;
 
@@ -61,6 +63,10 @@ enum Command {
     Link(link::LinkCommand),
     #[command(flatten)]
     Admin(admin::AdminCommand),
+    #[command(flatten)]
+    Records(records::RecordCommand),
+    /// Finds every copy of a person that matchbook keeps, and with --yes removes them
+    Erase(erase::Erase),
     /// Prints a completion script for a shell
     Completions {
         /// The shell that will read it
@@ -122,6 +128,8 @@ impl Arguments {
             Command::Quality(command) => command.run(workspace),
             Command::Link(command) => command.run(workspace),
             Command::Admin(command) => command.run(workspace),
+            Command::Records(command) => command.run(workspace),
+            Command::Erase(command) => command.run(workspace),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "matchbook", &mut script);

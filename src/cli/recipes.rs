@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use super::files::{conclude, write_report};
+use super::records::spelt;
 use super::{log, print, progress, show};
 use crate::config::{Config, variables};
 use crate::connector::{Catalog, Shard};
 use crate::error::{Context, Error, Result, Severity};
 use crate::format::report::Report;
-use crate::run::{self, RunOptions, SampleOptions, reference};
+use crate::run::{self, Provenance, RunOptions, SampleOptions, reference};
 use crate::workspace::Workspace;
 
 #[derive(clap::Subcommand)]
@@ -98,7 +99,7 @@ impl RecipeCommand {
             }
             RecipeCommand::Run(command) => {
                 variables::set(&command.variables.set);
-                command.run(&workspace.catalog()?)
+                command.run(workspace)
             }
             RecipeCommand::Runs { recipe, count, json } => runs(workspace, recipe.as_deref(), count, json),
             RecipeCommand::Diff { recipe, output } => diff(&workspace.catalog()?, &recipe, output),
@@ -153,11 +154,13 @@ fn runs(workspace: &Workspace, recipe: Option<&str>, count: usize, as_json: bool
         let error = run.error.iter().flat_map(|said| said.lines()).find_map(|line| line.strip_prefix("error: "));
         let (status, seconds) = (format!("{:?}", run.status).to_lowercase(), format!("{:.1}", run.seconds));
         let (rows_in, rows_out) = (run.rows_in.to_string(), run.rows_out.to_string());
-        let cells: [&str; 7] =
-            [&run.id, &run.recipe, &status, &seconds, &rows_in, &rows_out, error.unwrap_or_default()];
+        let starter = |it: &Provenance| it.user.clone().unwrap_or_else(|| spelt(it.trigger).replace('_', " "));
+        let by = run.provenance.as_ref().map(starter).unwrap_or_default();
+        let cells: [&str; 8] =
+            [&run.id, &run.recipe, &status, &seconds, &rows_in, &rows_out, &by, error.unwrap_or_default()];
         cells.map(Into::into).into()
     });
-    print(Report::default().table(&["run", "recipe", "status", "seconds", "rows in", "rows out", "error"], rows))
+    print(Report::default().table(&["run", "recipe", "status", "seconds", "rows in", "rows out", "by", "error"], rows))
 }
 
 fn diff(catalog: &Catalog, recipe: &str, output: Option<PathBuf>) -> Result<()> {
@@ -175,7 +178,8 @@ fn diff(catalog: &Catalog, recipe: &str, output: Option<PathBuf>) -> Result<()> 
 }
 
 impl Run {
-    fn run(self, catalog: &Catalog) -> Result<()> {
+    fn run(self, workspace: &Workspace) -> Result<()> {
+        let catalog = &workspace.catalog()?;
         find_recipe(catalog, &self.recipe)?;
         if self.test {
             let sample = run::sample(catalog, &self.recipe, &SampleOptions::default())?;
@@ -194,6 +198,7 @@ impl Run {
                 RunOptions { journal: journal.clone(), phase: self.phase, shard: self.shard, ..RunOptions::default() };
             Ok(run::execute(catalog, &self.recipe, &options))
         })?;
+        workspace.after_run();
         if let Some(path) = &self.report {
             write_report(path, &outcome.report.summary(), &outcome.report)?;
         }

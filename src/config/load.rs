@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use super::names::own_project;
 use super::{Entry, Node, project_of_file, variables};
-use crate::error::{Context, Diagnostic, Error, Result};
+use crate::error::{Context, Diagnostic, Error, ErrorKind, Result, Severity};
 
 /// Compiled in by name, so that nothing a user declares in this checkout can reach the binary.
 #[derive(rust_embed::Embed)]
@@ -157,6 +157,12 @@ impl Config {
             self.shared = self.shared.filtered(|key| key != section);
             self.shared.merge(&Node::of_one(section, kept));
         }
+    }
+
+    /// That of a file which is left out of the merge, so that anything may be missing.
+    pub fn first_mistake(&self) -> Option<Error> {
+        let mistake = self.problems.iter().find(|problem| problem.severity == Severity::Error)?;
+        Some(Error { kind: ErrorKind::Invalid, diagnostics: vec![mistake.clone()] })
     }
 
     /// A setting under `global`, by its path: `["api", "prefix"]`.

@@ -3,9 +3,12 @@
 mod load;
 mod names;
 mod node;
+pub mod notices;
 mod options;
 mod parse;
 mod recipe;
+pub mod retention;
+mod schedule;
 mod typed;
 pub mod variables;
 
@@ -14,4 +17,5 @@ pub use names::{Definition, EVERY_PROJECT, SHARED_PROJECT, ambiguous, project_of
 pub use node::{Entry, Node, NodeKind, Scalar};
 pub use options::{OneOrMany, Pairs, Spanned};
 pub use recipe::{Input, OnError, Output, Recipe, StepCall, WriteMode};
+pub use schedule::Schedule;
 pub use typed::from_node;

@@ -39,6 +39,28 @@ pub struct Entry {
     pub value: Node,
 }
 
+impl Entry {
+    /// From the key's line to the last line that is indented under it.
+    pub fn own_lines(&self) -> Option<Span> {
+        let file = &self.key_span.file;
+        let key = self.key_span.range.start;
+        let start = file.text[..key].rfind('\n').map_or(0, |at| at + 1);
+        let mut lines = file.text[start..].split_inclusive('\n');
+        let mut end = start + lines.next()?.len();
+        let mut seen = end;
+        for line in lines {
+            seen += line.len();
+            match line.len() - line.trim_start().len() {
+                _ if line.trim().is_empty() => {}
+                indent if indent > key - start => end = seen,
+                _ if line.trim_start().starts_with('#') => {}
+                _ => break,
+            }
+        }
+        file.text[start..key].trim().is_empty().then(|| Span { file: file.clone(), range: start..end })
+    }
+}
+
 impl From<&serde_json::Value> for Node {
     fn from(json: &serde_json::Value) -> Node {
         use serde_json::Value as Json;

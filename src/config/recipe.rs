@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-use super::{Node, OneOrMany, Pairs, Spanned, from_node};
+use super::{Node, OneOrMany, Pairs, Schedule, Spanned, from_node};
 use crate::error::{Diagnostic, Error, Result};
 
 /// matchID's tuning keys. matchbook sizes its own batches and uses every core.
@@ -30,6 +30,9 @@ pub struct Recipe {
     /// Recipes to run in full afterwards.
     #[serde(default)]
     pub after: OneOrMany<Spanned<String>>,
+    /// When the server runs it by itself: a cron pattern, or a map.
+    #[serde(default, deserialize_with = "Schedule::deserialize_checked")]
+    pub schedule: Option<Schedule>,
     /// What becomes of a row on which a step fails.
     pub on_error: Option<OnError>,
     /// Rows read by a test run.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::catalog::DATASET_KEYS;
 use super::{Declared, Read, Shard, Staged, Table, Write, parts};
 use crate::config::{Node, OneOrMany, Spanned, WriteMode};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 pub use crate::format::Blob;
 use crate::format::{self, Layout, Options, Source, Spool};
 use crate::journal::Journal;
@@ -34,6 +34,13 @@ pub trait Store: Send + Sync {
 
     fn open(&self, name: &str) -> Result<Box<dyn Blob>>;
 
+    /// The same for the same bytes, after the name of its kind.
+    fn hash(&self, name: &str) -> Result<String> {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update_reader(self.open(name)?).context(self.location(name))?;
+        Ok(format!("blake3:{}", hasher.finalize()))
+    }
+
     /// Starts a file that takes the name only when it is committed.
     fn create(&self, name: &str) -> Result<Box<dyn NewFile>>;
 
@@ -45,6 +52,19 @@ pub struct Stat {
     pub bytes: u64,
     /// Changes with the content: a modification time or an entity tag.
     pub version: String,
+}
+
+/// One file of a table, as it was when they were listed.
+pub struct StoredFile {
+    pub store: Arc<dyn Store>,
+    pub name: String,
+    pub stat: Stat,
+}
+
+impl StoredFile {
+    pub fn location(&self) -> String {
+        self.store.location(&self.name)
+    }
 }
 
 pub trait NewFile: io::Write + Send {
@@ -156,7 +176,12 @@ impl Files {
     }
 
     fn sources(&self) -> Result<(Sources, u64)> {
-        let existing = self.existing()?;
+        self.sources_but(&[])
+    }
+
+    fn sources_but(&self, skipped: &[String]) -> Result<(Sources, u64)> {
+        let mut existing = self.existing()?;
+        existing.retain(|(name, _)| !skipped.contains(name));
         if existing.is_empty() {
             let error = Error::of(ErrorKind::NotFound, format!("there is no file {}", self.location()));
             let Names::One(name) = &self.names else { return Err(error) };
@@ -288,7 +313,7 @@ impl Table for Files {
     }
 
     fn read(&self, read: &Read) -> Result<Stream> {
-        let (sources, bytes) = self.sources()?;
+        let (sources, bytes) = self.sources_but(&read.skipped_files)?;
         read.journal.expect(bytes);
         let count = sources.len();
         let files = self.narrowed(read)?;
@@ -330,6 +355,11 @@ impl Table for Files {
 
     fn place(&self) -> Option<(Arc<dyn Store>, String)> {
         Some((self.store.clone(), self.name().ok()?.to_owned()))
+    }
+
+    fn files(&self) -> Result<Vec<StoredFile>> {
+        let file = |(name, stat)| StoredFile { store: self.store.clone(), name, stat };
+        Ok(self.existing()?.into_iter().map(file).collect())
     }
 
     fn delete(&self) -> Result<()> {

@@ -49,6 +49,11 @@ pub trait Table: Any + Send + Sync {
         None
     }
 
+    /// The files that it is made of at this moment, if it is made of files.
+    fn files(&self) -> Result<Vec<super::files::StoredFile>> {
+        Ok(Vec::new())
+    }
+
     fn searcher(&self) -> Result<Arc<dyn Searcher>> {
         Err(Error::new(format!("{} is not an index", self.location()))
             .hint("write it to a dataset on `elasticsearch` first"))
@@ -68,6 +73,8 @@ pub struct Read {
     pub shard: Option<Shard>,
     /// The caller wants no more rows than this, so a source need not prepare more.
     pub sample: Option<usize>,
+    /// The names of the table's files to leave unread.
+    pub skipped_files: Vec<String>,
     pub journal: Journal,
 }
 

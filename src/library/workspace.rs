@@ -76,6 +76,7 @@ impl Workspace {
         let run =
             RunOptions { journal: options.journal.clone(), phase: options.phase.clone(), shard, ..Default::default() };
         let outcome = run::execute(&self.catalog(options)?, recipe, &run);
+        self.inner.after_run();
         match outcome.error {
             Some(error) if error.kind != ErrorKind::Rejected => Err(error),
             rejection => Ok(Finished {

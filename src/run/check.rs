@@ -1,7 +1,7 @@
 //! Every mistake of a workspace, found without reading a row.
 
 use super::plan::{Planner, in_file_order};
-use crate::config::{Config, Definition, EVERY_PROJECT, Spanned};
+use crate::config::{Config, Definition, EVERY_PROJECT, Spanned, notices, retention};
 use crate::connector::{Catalog, Read};
 use crate::error::{Diagnostic, Error, Severity};
 use crate::journal::Journal;
@@ -16,6 +16,9 @@ pub fn check(catalog: &Catalog) -> Vec<Diagnostic> {
 pub fn check_where(catalog: &Catalog, chosen: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
     let own = |section| catalog.config.definitions(section).filter(|definition| chosen(definition.file()));
     let mut found = catalog.config.problems.clone();
+    let settings = [notices::check(&catalog.config), retention::lives(&catalog.config).map(drop)];
+    let mistakes = settings.into_iter().filter_map(Result::err).flat_map(|error| error.diagnostics);
+    found.extend(mistakes.filter(|mistake| chosen(mistake.span.as_ref().map_or("", |span| &span.file.name))));
     for recipe in own("recipes") {
         let plan = Planner::new(&catalog.around(recipe)).plan(&recipe.name.into());
         found.extend(plan.map_or_else(|error| error.diagnostics, |plan| plan.warnings));

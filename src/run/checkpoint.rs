@@ -39,13 +39,31 @@ impl Checkpoints {
     pub const INPUT: &str = "";
 
     pub fn of(home: &Home, recipe: &str) -> Result<Checkpoints> {
-        let folder = format!("checkpoints/{}", &blake3::hash(recipe.as_bytes()).to_hex()[..32]);
+        let folder = format!("checkpoints/{}", Checkpoints::folder_name(recipe));
         let json = fs::read(home.path().join(&folder).join(INDEX)).unwrap_or_else(|_| b"[]".into());
         for stored in serde_json::from_slice::<Vec<Versioned<IgnoredAny>>>(&json).context(INDEX)? {
             check_format(format_args!("a checkpoint of `{recipe}`"), stored.format, FORMAT)?;
         }
         let saved = serde_json::from_slice(&json).context(INDEX)?;
         Ok(Checkpoints { home: home.clone(), folder, saved })
+    }
+
+    /// Under `checkpoints/`.
+    pub fn folder_name(recipe: &str) -> String {
+        blake3::hash(recipe.as_bytes()).to_hex()[..32].to_owned()
+    }
+
+    /// What a run locks while it uses that folder.
+    pub(super) fn location(folder_name: &str) -> String {
+        format!("the checkpoints {folder_name}")
+    }
+
+    pub fn remove_unless_in_use(home: &Home, folder_name: &str) -> Result<()> {
+        let Some(_lock) = super::lock::try_lock(home, &Checkpoints::location(folder_name))? else { return Ok(()) };
+        let folder = home.path().join("checkpoints").join(folder_name);
+        // First, so that it never lists rows that are gone.
+        fs::remove_file(folder.join(INDEX)).ok();
+        fs::remove_dir_all(&folder).context(folder.display())
     }
 
     /// In order, starting with [`Checkpoints::INPUT`] unless the recipe anonymises.

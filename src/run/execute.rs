@@ -2,17 +2,22 @@
 
 use std::collections::BTreeSet;
 
+use super::appending::Appending;
 use super::checkpoint::Checkpoints;
-use super::history::{RunFolder, new_run_id};
-use super::lock::lock_all;
+use super::history::{RunFolder, new_run_id, saved_report};
+use super::lock::{admit_run, lock_all};
 use super::pipeline::Pipeline;
 use super::plan::{Plan, plan};
+use super::provenance::{Hashed, Provenance};
 use super::report::RunReport;
+use crate::config::{Definition, Node};
 use crate::connector::folder::AsideFile;
 use crate::connector::{Catalog, Dataset, Read, Shard, Write};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::format::{self, Options};
-use crate::journal::{Journal, lock};
+use crate::journal::{EntryLevel, Journal, lock};
+use crate::state::runs::Trigger;
+use crate::state::{State, notices};
 use crate::step::link::kept::MatchSlot;
 use crate::table::{Batch, Schema, Stream, Value};
 
@@ -26,6 +31,21 @@ pub struct RunOptions {
     pub shard: Option<Shard>,
     /// If set, it gets the last `link` or `dedupe`.
     pub last_match: Option<MatchSlot>,
+    pub trigger: Trigger,
+    /// The account that asked for it.
+    pub user: Option<String>,
+    /// The outermost run, for one of its `before` or `after` recipes.
+    pub called_by: Option<String>,
+    /// A run that was cut short. If it had published from the same inputs, only the `after` recipes are left to do.
+    pub resumes: Option<String>,
+}
+
+impl RunOptions {
+    fn provenance(&self) -> Provenance {
+        let system_user = || ["USER", "LOGNAME", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
+        let user = if self.trigger == Trigger::Command { system_user() } else { self.user.clone() };
+        Provenance { trigger: self.trigger, user, called_by: self.called_by.clone(), ..Provenance::default() }
+    }
 }
 
 pub struct Outcome {
@@ -59,6 +79,7 @@ fn has_writing_steps(plan: &Plan) -> bool {
 pub fn commit_shards(catalog: &Catalog, name: &str, count: usize, journal: &Journal) -> Result<()> {
     let plan = plan(catalog, name)?;
     let output = sharded_output(&plan)?;
+    let _admission = admit_run(&catalog.home, journal)?;
     let _locks = lock_all(&catalog.home, [output.location()].into(), false, journal)?;
     let mode = plan.recipe.output.as_ref().map(|output| output.mode).unwrap_or_default();
     output.publish_shards(count, &Write { mode, journal: journal.clone(), ..Write::default() })
@@ -75,6 +96,8 @@ fn recorded(
     let name = recipe.map_or(name, |recipe| recipe.name);
     let mut report = RunReport::new(&options.id.clone().unwrap_or_else(new_run_id), name);
     report.project = recipe.map(|recipe| catalog.ownership.projects.id(recipe.project).to_owned());
+    let is_kept = |recipe: &Definition| !catalog.home.is_temporary() && !recipe.file().is_empty();
+    report.provenance = recipe.filter(is_kept).map(|recipe| options.provenance().of_recipe(catalog, recipe));
     let mut journal = options.journal.with("run", report.id.as_str()).with("recipe", name);
     if let Ok(plan) = plan {
         (report.input, report.output) = (
@@ -86,12 +109,15 @@ fn recorded(
             plan.recipe.log_fields.iter().fold(journal, |journal, (field, value)| journal.with(field, value.clone()));
     }
     // A misspelt name is not a run to remember, and nobody could read a temporary folder later.
-    let folder =
-        recipe.filter(|_| !catalog.home.is_temporary()).map(|_| RunFolder::start(&catalog.home, &report)).transpose();
-    let result = match (plan, &folder) {
-        (Err(error), _) | (_, Err(error)) => Err(error.clone()),
-        (Ok(plan), Ok(folder)) => {
-            let run = Run { catalog: &plan.catalog, plan, options, journal: &journal, folder: folder.as_ref() };
+    let recipe = recipe.filter(|_| !catalog.home.is_temporary());
+    let folder = recipe.map(|_| start(catalog, &report)).transpose();
+    let admission = recipe.map(|_| admit_run(&catalog.home, &journal)).transpose();
+    let result = match (plan, &folder, &admission) {
+        (Err(error), ..) | (_, Err(error), _) | (.., Err(error)) => Err(error.clone()),
+        (Ok(plan), Ok(folder), Ok(_)) => {
+            let outermost = options.called_by.clone().unwrap_or_else(|| report.id.clone());
+            let run =
+                Run { catalog: &plan.catalog, plan, options, journal: &journal, folder: folder.as_ref(), outermost };
             run.around(&plan.before, others).and_then(|()| run.main(&mut report)).and_then(|()| {
                 run.around(&plan.after, others).map_err(|error| after_publishing(error, report.location.as_deref()))
             })
@@ -111,17 +137,33 @@ fn recorded(
     (report, result.and(saved))
 }
 
+fn start(catalog: &Catalog, report: &RunReport) -> Result<RunFolder> {
+    let folder = RunFolder::start(&catalog.home, report)?;
+    if report.provenance.is_some() && catalog.config.global::<Node>(&["notices"])?.is_some() {
+        State::open(&catalog.home)?.write(|db| notices::await_run(db, &report.id))?;
+    }
+    Ok(folder)
+}
+
 struct Run<'a> {
     catalog: &'a Catalog,
     plan: &'a Plan,
     options: &'a RunOptions,
     journal: &'a Journal,
     folder: Option<&'a RunFolder>,
+    /// Its own id, unless another run called it.
+    outermost: String,
 }
 
 impl Run<'_> {
     fn around(&self, plans: &[Plan], reports: &mut Vec<RunReport>) -> Result<()> {
-        let options = RunOptions { journal: self.options.journal.clone(), ..RunOptions::default() };
+        let options = RunOptions {
+            id: None,
+            called_by: Some(self.outermost.clone()),
+            resumes: None,
+            last_match: None,
+            ..self.options.clone()
+        };
         plans.iter().filter(|_| self.options.phase.is_none() && self.options.shard.is_none()).try_for_each(|plan| {
             let (report, result) = recorded(&plan.catalog, &plan.name, Ok(plan), &options, reports);
             reports.push(report);
@@ -146,14 +188,35 @@ impl Run<'_> {
                 .phases
                 .0
                 .first()
-                .map(|_| format!("the checkpoints of {}", self.catalog.key("recipes", &plan.name))),
+                .map(|_| Checkpoints::location(&Checkpoints::folder_name(&self.catalog.key("recipes", &plan.name)))),
         );
         let _locks = lock_all(&self.catalog.home, locations, self.options.shard.is_some(), self.journal)?;
+        if let Some(published) = self.published_earlier(report) {
+            self.journal.note(format!("run {} had written its output before it was cut short", published.id));
+            report.location = published.location;
+            return Ok(());
+        }
+
+        let is_whole = self.options.shard.is_none();
+        let mut reads = if report.provenance.is_some() { Hashed::reads_of(plan, is_whole)? } else { Vec::new() };
+        report.list_files(&reads);
+        let appending = match is_whole && self.options.phase.is_none() {
+            true => Appending::open(plan, &reads, &self.outermost, self.options.trigger.is_unattended())?,
+            false => None,
+        };
+        if appending.as_ref().is_some_and(Appending::has_nothing_new) {
+            self.journal.warn(format!("`{}` has been appended already, so nothing was written", input.name));
+            return Ok(());
+        }
+        let old_files = appending.as_ref().map(|appending| appending.old_files.clone()).unwrap_or_default();
+        self.journal.tally(EntryLevel::Note, "files left out, as they have been appended already", old_files.len());
 
         let mut pipeline =
             Pipeline::new(self.catalog, plan, &report.id, self.journal, None, self.options.last_match.clone());
-        let result = self.flow(input, &mut pipeline);
+        let result = self.flow(input, old_files, &mut pipeline);
         report.record(&pipeline);
+        let replaced: Vec<String> = reads.iter_mut().flat_map(Hashed::forget_replaced).collect();
+        report.list_files(&reads);
         let saved = self.save_failures(&pipeline);
         let location = result?;
         saved?;
@@ -161,22 +224,39 @@ impl Run<'_> {
             self.journal.warn(format!("`{}` has no rows, so none was written to {location}", input.name));
         }
         self.journal.check()?;
-        for (published, staged) in pipeline.staged().into_iter().enumerate() {
-            staged
-                .commit()
-                .map_err(|error| after_publishing(error, (published > 0).then_some("another of its outputs")))?;
+        // If the process dies from here on, the report still says what it was publishing.
+        self.save(report)?;
+        match (appending, replaced.first()) {
+            (Some(_), Some(file)) => {
+                let refusal = Error::of(ErrorKind::Conflict, format!("{file} changed while it was being read"));
+                return Err(refusal.hint("run it again; nothing was appended"));
+            }
+            (Some(appending), None) => appending.publish(|| publish(&pipeline))?,
+            (None, _) => publish(&pipeline)?,
         }
         report.location = location;
-        Ok(())
+        report.provenance.iter_mut().for_each(|provenance| provenance.files.extend(Hashed::saved_models_of(plan)));
+        self.save(report).map_err(|error| after_publishing(error, report.location.as_deref()))
+    }
+
+    fn save(&self, report: &RunReport) -> Result<()> {
+        self.folder.filter(|_| report.provenance.is_some()).map_or(Ok(()), |folder| folder.save(report))
+    }
+
+    fn published_earlier(&self, report: &RunReport) -> Option<RunReport> {
+        let earlier = saved_report(&self.catalog.home, self.options.resumes.as_ref()?).ok()?;
+        let inputs = |report: &RunReport| report.provenance.as_ref()?.inputs_version.clone();
+        (earlier.location.is_some() && inputs(&earlier) == inputs(report)).then_some(earlier)
     }
 
     /// Leaves everything staged, the output last, and says where that goes.
-    fn flow(&self, input: &Dataset, pipeline: &mut Pipeline) -> Result<Option<String>> {
+    fn flow(&self, input: &Dataset, skipped_files: Vec<String>, pipeline: &mut Pipeline) -> Result<Option<String>> {
         let (plan, recipe, shard, journal) = (self.plan, &self.plan.recipe, self.options.shard, self.journal);
         let read = Read {
             select: recipe.input.as_ref().and_then(|input| input.select.clone()),
             shard,
             sample: None,
+            skipped_files,
             journal: journal.clone(),
         };
         let mode = recipe.output.as_ref().map(|output| output.mode).unwrap_or_default();
@@ -271,6 +351,12 @@ impl Run<'_> {
         ));
         AsideFile::replace(&path, bytes)
     }
+}
+
+fn publish(pipeline: &Pipeline) -> Result<()> {
+    pipeline.staged().into_iter().enumerate().try_for_each(|(published, staged)| {
+        staged.commit().map_err(|error| after_publishing(error, (published > 0).then_some("another of its outputs")))
+    })
 }
 
 /// The failure of a later part of a run, which does not take back what is published.

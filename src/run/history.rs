@@ -11,7 +11,8 @@ use crate::state::Home;
 use crate::state::format::{Versioned, check_format};
 
 const FORMAT: u32 = 1;
-const REPORT: &str = "report.json";
+pub const REPORT: &str = "report.json";
+const UNFINISHED_REPORT: &str = ".report";
 /// Locked for as long as the run lives, which tells a running run from an interrupted one.
 const ALIVE: &str = ".alive";
 
@@ -36,7 +37,7 @@ impl RunFolder {
 
     pub fn save(&self, report: &RunReport) -> Result<()> {
         let (aside, json) = (
-            self.path.join(".report"),
+            self.path.join(UNFINISHED_REPORT),
             serde_json::to_vec_pretty(&Versioned { format: FORMAT, content: report }).context(REPORT)?,
         );
         fs::write(&aside, json).and_then(|()| fs::rename(&aside, self.path.join(REPORT))).context(self.path.display())
@@ -70,6 +71,16 @@ pub fn run_ids(home: &Home) -> Vec<String> {
     let mut ids: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     ids.sort_by(|a, b| b.cmp(a));
     ids
+}
+
+/// Those that killed runs left half written.
+pub fn remove_unfinished_reports(home: &Home) {
+    for id in run_ids(home) {
+        let folder = home.path().join("runs").join(id);
+        if File::open(folder.join(ALIVE)).is_ok_and(|file| file.try_lock_shared().is_ok()) {
+            fs::remove_file(folder.join(UNFINISHED_REPORT)).ok();
+        }
+    }
 }
 
 /// The files that a run left beside its report, such as quarantined rows.

@@ -1,14 +1,17 @@
 //! Plans a recipe, executes it, and reports.
 
+mod appending;
 mod check;
 mod checkpoint;
 mod diff;
 mod execute;
 mod history;
+mod inputs;
 mod inspect;
 mod lock;
 mod pipeline;
 mod plan;
+mod provenance;
 pub mod reference;
 mod report;
 mod sample;
@@ -18,8 +21,13 @@ pub use check::{check, check_where};
 pub use checkpoint::Checkpoints;
 pub use diff::{PhaseDiff, diff};
 pub use execute::{Outcome, RunOptions, commit_shards, execute};
-pub use history::{attachments, new_run_id, run_ids, saved_report};
+pub use history::{REPORT, attachments, new_run_id, remove_unfinished_reports, run_ids, saved_report};
+pub use inputs::watched_version;
 pub use inspect::inspect;
+pub use lock::exclude_runs;
 pub use plan::{Plan, Uses, plan, uses};
+pub use provenance::{DeclaredText, FileRole, Provenance, UsedFile};
 pub use report::{RowProblem, RunReport, RunStatus, StepReport};
 pub use sample::{Sample, SampleOptions, sample};
+
+pub use crate::state::runs::Trigger;

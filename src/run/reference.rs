@@ -118,7 +118,7 @@ pub fn json_schema() -> Json {
     // Any other key names a recipe.
     definitions
         .insert("StepCall".into(), json!({"type": ["object", "string"], "maxProperties": 1, "properties": steps}));
-    for name in ["Input", "Output"] {
+    for name in ["Input", "Output", "Schedule"] {
         definitions[name] = json!({"anyOf": [{"type": "string"}, definitions[name]]});
     }
     let named = |schema: Json| json!({"type": ["object", "null"], "additionalProperties": schema});

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::pipeline::Pipeline;
+use super::provenance::{Hashed, Provenance};
 use super::unfold::Call;
 use crate::error::{ErrorKind, Result};
 use crate::format::report::{Report, ReportCell, Tone};
@@ -74,6 +75,8 @@ pub struct RunReport {
     pub messages: Vec<JournalEntry>,
     /// As the terminal shows it.
     pub error: Option<String>,
+    /// What it came from. A test run has none, nor has a command on files, or a report of the first release.
+    pub provenance: Option<Provenance>,
 }
 
 /// What one step did: `rows_in` and `added` equal `rows_out` and `removed`.
@@ -151,6 +154,12 @@ impl RunReport {
     pub(super) fn record(&mut self, pipeline: &Pipeline) {
         let ends = lock(&pipeline.ends);
         (self.rows_in, self.rows_out, self.steps) = (ends.rows_in, ends.rows_out, pipeline.reports());
+    }
+
+    pub(super) fn list_files(&mut self, reads: &[Hashed]) {
+        if let Some(provenance) = &mut self.provenance {
+            provenance.files = reads.iter().flat_map(Hashed::used_files).collect();
+        }
     }
 
     pub(super) fn conclude(&mut self, result: &Result<()>, journal: &Journal) {

@@ -45,9 +45,9 @@ pub fn sample(catalog: &Catalog, name: &str, options: &SampleOptions) -> Result<
     let select = plan.recipe.input.as_ref().and_then(|input| input.select.clone()).filter(|_| options.input.is_none());
     let read = Read {
         select,
-        shard: None,
         sample: Some(count).filter(|count| *count < usize::MAX),
         journal: options.journal.clone(),
+        ..Read::default()
     };
 
     let mut report = RunReport::new("", name);

@@ -58,6 +58,15 @@ impl Errand {
     }
 
     fn start(self, member: &Member, file: Option<LooseFile>) -> Result<(Child, Option<ChildStdin>)> {
+        match &self {
+            Errand::Profile(source) => {
+                member.trail.add_subject(source.dataset.iter().chain(&source.upload).cloned().collect())
+            }
+            Errand::Explain { request, .. } => {
+                member.trail.set_words(&request.pair.iter().flatten().cloned().collect::<Vec<_>>().join(" "))
+            }
+            _ => {}
+        }
         let described = |sent: &LooseFile| sent.file.metadata().map(|found| (sent.name.clone(), found.len()));
         let order =
             Order { account: member.account.clone(), errand: self, file: file.as_ref().map(described).transpose()? };

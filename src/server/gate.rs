@@ -13,8 +13,9 @@ use actix_web::{HttpMessage, HttpRequest};
 
 use super::Shared;
 use super::caller::{Caller, SomeoneElse};
+use super::logging::Line;
 use super::reply::{Failure, Reply};
-use super::session;
+use super::{session, stalls};
 
 const REPLY_HEADERS: [(&str, &str); 6] = [
     (
@@ -31,12 +32,20 @@ const REPLY_HEADERS: [(&str, &str); 6] = [
 
 pub async fn gate(
     shared: Data<Shared>,
-    request: ServiceRequest,
+    mut request: ServiceRequest,
     next: Next<BoxBody>,
 ) -> actix_web::Result<ServiceResponse> {
     let started = Instant::now();
+    stalls::watch(&mut request, shared.longest_silence);
     let mut response = match admit(&shared, request.request()).await {
-        Ok(()) => next.call(request).await?,
+        Ok(()) => {
+            let line = Line::of(&request, &shared.prefix);
+            let response = next.call(request).await?;
+            if let Some(line) = line {
+                line.write(&response).await;
+            }
+            response
+        }
         Err(refusal) => request.error_response(refusal),
     };
     for (name, value) in REPLY_HEADERS {

@@ -11,7 +11,8 @@ use actix_web::{App, HttpServer, ResponseError};
 
 use super::reply::{Failure, Reply};
 use super::session::GivenToken;
-use super::{AREAS, DEFAULT_PREFIX, Shared, gate, service, workbench};
+use super::upkeep::Upkeep;
+use super::{AREAS, DEFAULT_PREFIX, Shared, gate, service, stalls, workbench};
 use crate::error::{Context, Error, Result};
 use crate::workspace::Workspace;
 
@@ -51,7 +52,7 @@ impl Server {
             address.set_ip(std::net::Ipv4Addr::LOCALHOST.into());
         }
         let fragment = workspace.admit_administrator(token.as_deref())?.map(|token| format!("#token={token}"));
-        workspace.open_queue(worker);
+        workspace.open_queue(worker, format!("http://{address}"));
         allowed_hosts.push(host);
         let shared = Shared {
             workspace: workspace.clone(),
@@ -62,6 +63,7 @@ impl Server {
                 "matchbook_{:.8}",
                 blake3::hash(workspace.root().as_os_str().as_encoded_bytes()).to_hex()
             ),
+            longest_silence: stalls::longest_silence(&workspace.catalog()?.config)?,
             given_token: token.as_deref().map(GivenToken::new),
             throttle: Default::default(),
             metrics: Default::default(),
@@ -75,6 +77,7 @@ impl Server {
     pub fn run(self, on_ready: impl FnOnce(&str)) -> Result<()> {
         let Server { link, shared, listener, _claim } = self;
         let (workspace, for_workers) = (shared.workspace.clone(), shared.clone());
+        let _upkeep = Upkeep::start(&workspace)?;
         let app = move || {
             let app = App::new().app_data(for_workers.clone()).configure(|config| mount(config, &for_workers.prefix));
             app.wrap(from_fn(gate::gate)).wrap(NormalizePath::trim())

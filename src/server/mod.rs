@@ -18,19 +18,23 @@ mod datasets;
 mod errand;
 mod gate;
 mod listen;
+mod logging;
 mod matching;
 mod metrics;
 mod projects;
 mod recipes;
+mod records;
 mod reply;
 mod review;
 mod runs;
 mod service;
 mod session;
 mod sso;
+mod stalls;
 mod team;
 mod throttle;
 mod transfer;
+mod upkeep;
 mod workbench;
 
 use actix_web::web::ServiceConfig;
@@ -46,7 +50,7 @@ pub const DEFAULT_PREFIX: &str = "/matchID/api/v0";
 
 type Area = (&'static str, fn(&mut ServiceConfig), fn() -> utoipa::openapi::OpenApi);
 
-const AREAS: [Area; 11] = [
+const AREAS: [Area; 12] = [
     ("Session", session::routes, session::Api::openapi),
     ("Single sign-on", sso::routes, sso::Api::openapi),
     ("Team", team::routes, team::Api::openapi),
@@ -57,6 +61,7 @@ const AREAS: [Area; 11] = [
     ("Runs", runs::routes, runs::Api::openapi),
     ("Matching", matching::routes, matching::Api::openapi),
     ("Review", review::routes, review::Api::openapi),
+    ("Administration", records::routes, records::Api::openapi),
     ("Server", service::routes, service::Api::openapi),
 ];
 
@@ -66,6 +71,8 @@ struct Shared {
     prefix: String,
     allowed_hosts: Vec<String>,
     cookie_name: String,
+    /// Within the body of a request.
+    longest_silence: std::time::Duration,
     given_token: Option<session::GivenToken>,
     throttle: throttle::Throttle,
     metrics: metrics::Metrics,

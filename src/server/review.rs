@@ -77,6 +77,7 @@ async fn next_pairs(caller: Caller, dataset: Path<String>, request: Json<QueueRe
 #[utoipa::path(responses((status = 200, body = PairPage)))]
 #[post("/datasets/{dataset}/review/pairs")]
 async fn list_pairs(caller: Caller, dataset: Path<String>, query: Json<PairQuery>) -> Reply {
+    caller.0.trail.set_words(&query.selection.search);
     caller.json(move |member| member.review(&dataset, Role::Viewer)?.list(&query)).await
 }
 
@@ -182,6 +183,7 @@ async fn settings_as_written(caller: Caller, dataset: String, status: &'static s
 #[utoipa::path(request_body = Object, responses((status = 200, body = Object)))]
 #[post("/datasets/{dataset}/_search")]
 async fn search_documents(caller: Caller, dataset: Path<String>, body: Json<serde_json::Value>) -> Reply {
+    caller.0.trail.set_words(&body.get("query").map(ToString::to_string).unwrap_or_default());
     caller.json(move |member| member.search_documents(&dataset, &body)).await
 }
 

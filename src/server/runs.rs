@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use actix_web::web::{Bytes, Path, Query};
-use actix_web::{HttpResponse, get, put};
+use actix_web::web::{Bytes, Json, Path, Query};
+use actix_web::{HttpResponse, delete, get, put};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -11,6 +11,7 @@ use super::caller::Caller;
 use super::errand::Errand;
 use super::reply::{Done, Failure, Reply};
 use super::transfer::{attachment, download};
+use crate::config::Schedule;
 use crate::error::{Error, ErrorKind};
 use crate::journal::Journal;
 use crate::run::PhaseDiff;
@@ -20,6 +21,8 @@ use crate::workspace::runs::{Run, RunDetails};
 
 routes![
     start_run,
+    set_schedule,
+    remove_schedule,
     recipe_status,
     recipe_log,
     stop_recipe,
@@ -70,6 +73,20 @@ struct Jobs {
 #[put("/recipes/{recipe}/run")]
 async fn start_run(caller: Caller, recipe: Path<String>, query: Query<RunQuery>) -> Reply {
     caller.json(move |member| Ok(member.run(&member.start_run(&recipe, query.into_inner().phase)?)?.run)).await
+}
+
+/// Writes a recipe's `schedule` into its YAML. `/overview` has each recipe's next run.
+#[utoipa::path(responses((status = 200, body = Done)))]
+#[put("/recipes/{recipe}/schedule")]
+async fn set_schedule(caller: Caller, recipe: Path<String>, schedule: Json<Schedule>) -> Reply {
+    caller.act(move |member| member.set_schedule(&recipe, Some(&schedule))).await
+}
+
+/// Takes a recipe's `schedule` away.
+#[utoipa::path(responses((status = 200, body = Done)))]
+#[delete("/recipes/{recipe}/schedule")]
+async fn remove_schedule(caller: Caller, recipe: Path<String>) -> Reply {
+    caller.act(move |member| member.set_schedule(&recipe, None)).await
 }
 
 /// Whether a recipe is running, and its latest run.

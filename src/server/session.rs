@@ -12,6 +12,7 @@ use super::caller::Caller;
 use super::reply::{Done, Failure, Reply, blocking};
 use super::throttle::Attempt;
 use crate::error::Error;
+use crate::state::access_log::{AccessEntry, Action};
 use crate::state::accounts::{ADMINISTRATOR, Account};
 use crate::state::tokens::{SESSION_DAYS, is_random};
 
@@ -143,8 +144,14 @@ pub(super) async fn open_session(
     token: Option<String>,
     days: u16,
 ) -> Reply<Cookie<'static>> {
-    let state = shared.workspace.state()?.clone();
-    let secret = blocking(Box::new(move || state.open_session(&user, token.as_deref(), days))).await?;
+    let workspace = shared.workspace.clone();
+    let route = format!("{} {}", request.method(), request.path().strip_prefix(&shared.prefix).unwrap_or_default());
+    let open = move || {
+        let secret = workspace.state()?.open_session(&user, token.as_deref(), days)?;
+        workspace.log_access(&AccessEntry::new(Some(&user), Action::SignedIn, route));
+        Ok(secret)
+    };
+    let secret = blocking(Box::new(open)).await?;
     Ok(cookie(shared, request, secret, days))
 }
 

@@ -1,14 +1,17 @@
 //! `state.db`: one SQLite file that the server and the command line share.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use rusqlite::{Connection, TransactionBehavior, backup::Backup};
 
 use super::format::check_format;
 use super::projects::{self, Projects};
-use super::{Home, accounts, decisions, holders, identities, leases, runs, tokens};
+use super::{
+    Home, access_log, accounts, appends, decisions, erasures, holders, identities, leases, notices, runs, schedules,
+    tokens,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 
@@ -17,10 +20,14 @@ const MIGRATIONS: &[&[&str]] = &[
     &[accounts::TABLES, tokens::TABLES, holders::TABLES, runs::TABLES, decisions::TABLES],
     &[projects::TABLES],
     &[accounts::NAMESAKES, identities::TABLES, leases::TABLES, tokens::LINKS_AND_SESSIONS],
+    &[runs::TRIGGERS, schedules::TABLES, appends::TABLES, notices::TABLES, access_log::TABLES, erasures::TABLES],
 ];
 
 /// All but those that say who may sign in.
 const WORK_TABLES: [&str; 4] = ["review_keys", "decisions", "names", "run_requests"];
+
+/// A restore adds the backup's rows to these.
+const GROWING_TABLES: [&str; 4] = ["project_ids", "appends", "erasures", "backups"];
 
 const FILE: &str = "state.db";
 /// Each has a cache of its own, which grows with the database.
@@ -79,13 +86,26 @@ impl State {
         result
     }
 
+    pub(super) fn writer(&self) -> MutexGuard<'_, Connection> {
+        lock(&self.0.writer)
+    }
+
     /// One transaction: on disk when this returns `Ok`, and undone otherwise. Do not nest two.
     pub fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let mut connection = lock(&self.0.writer);
+        let mut connection = self.writer();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let result = work(&transaction)?;
         transaction.commit()?;
         Ok(result)
+    }
+
+    /// As [`State::write`], without waiting for the disk: it survives a kill, but perhaps not a power cut.
+    pub(super) fn write_unflushed(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        let connection = self.writer();
+        connection.pragma_update(None, "synchronous", "NORMAL")?;
+        let result = work(&connection);
+        connection.pragma_update(None, "synchronous", "FULL")?;
+        result
     }
 
     /// Writes a consistent copy to `path`, while others go on reading and writing.
@@ -119,7 +139,10 @@ impl State {
             ))?;
         }
         triggers.iter().try_for_each(|(_, definition)| db.execute_batch(definition))?;
-        db.execute_batch("INSERT OR IGNORE INTO main.project_ids SELECT * FROM saved.project_ids")?;
+        for table in GROWING_TABLES {
+            db.execute_batch(&format!("INSERT OR IGNORE INTO main.{table} SELECT * FROM saved.{table}"))?;
+        }
+        db.execute_batch(access_log::TAKE_EARLIER)?;
         if with_accounts {
             accounts::take_saved(&db)?;
         }
@@ -130,7 +153,7 @@ impl State {
 fn connect(path: &Path) -> Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(LONGEST_WAIT)?;
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")?;
     Ok(connection)
 }
 

@@ -1,17 +1,22 @@
 //! What matchbook keeps for itself, under `.matchbook/`.
 
+pub mod access_log;
 pub mod accounts;
+pub mod appends;
 mod database;
 pub mod decisions;
+pub mod erasures;
 pub mod format;
 pub mod holders;
 mod home;
 pub mod identities;
 pub mod leases;
 pub mod memory;
+pub mod notices;
 pub mod ownership;
 pub mod projects;
 pub mod runs;
+pub mod schedules;
 pub mod tokens;
 
 pub use database::State;

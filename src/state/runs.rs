@@ -1,7 +1,9 @@
 //! The runs that were asked of the server. One that starts also gets a report, under `runs/`.
 
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::{Deserialize, Serialize};
 
+use super::decisions::{json, word};
 use super::{State, now};
 use crate::error::Result;
 
@@ -16,11 +18,36 @@ pub(super) const TABLES: &str = "
         error TEXT
     ) STRICT;";
 
+/// A run that no account asked for has an empty `user`.
+pub(super) const TRIGGERS: &str = "ALTER TABLE run_requests ADD COLUMN trigger TEXT NOT NULL DEFAULT 'request';";
+
+/// What started a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    /// The command line, or a program that uses the library.
+    #[default]
+    Command,
+    /// An account, in the workbench or through the API.
+    Request,
+    /// The time of its schedule.
+    Schedule,
+    /// A change to what it reads.
+    InputChange,
+}
+
+impl Trigger {
+    pub(crate) fn is_unattended(self) -> bool {
+        matches!(self, Trigger::Schedule | Trigger::InputChange)
+    }
+}
+
 #[derive(Clone)]
 pub struct RunRequest {
     pub id: String,
     pub recipe: String,
-    pub user: String,
+    pub user: Option<String>,
+    pub trigger: Trigger,
     pub asked: i64,
     /// `None` for ever if the server died first.
     pub ended: Option<i64>,
@@ -29,10 +56,14 @@ pub struct RunRequest {
     pub error: Option<String>,
 }
 
+pub fn add_run_request(db: &Connection, id: &str, recipe: &str, user: Option<&str>, trigger: Trigger) -> Result<()> {
+    let insert = "INSERT INTO run_requests (id, recipe, user, asked, trigger) VALUES (?, ?, ?, ?, ? ->> '$')";
+    Ok(db.execute(insert, params![id, recipe, user.unwrap_or_default(), now(), json(&trigger)?]).map(drop)?)
+}
+
 impl State {
-    pub fn add_run_request(&self, id: &str, recipe: &str, user: &str) -> Result<()> {
-        let insert = "INSERT INTO run_requests (id, recipe, user, asked) VALUES (?, ?, ?, ?)";
-        self.write(|db| Ok(db.execute(insert, params![id, recipe, user, now()]).map(drop)?))
+    pub fn forget_run_request(&self, id: &str) -> Result<()> {
+        self.write(|db| Ok(db.execute("DELETE FROM run_requests WHERE id = ?", [id]).map(drop)?))
     }
 
     pub fn end_run_request(&self, id: &str, stopped: bool, error: Option<&str>) -> Result<()> {
@@ -54,5 +85,6 @@ impl State {
 
 fn request(row: &Row) -> rusqlite::Result<RunRequest> {
     let (id, recipe, user, asked, ended, stopped, error) = row.try_into()?;
-    Ok(RunRequest { id, recipe, user, asked, ended, stopped, error })
+    let user = Some(user).filter(|user: &String| !user.is_empty());
+    Ok(RunRequest { id, recipe, user, trigger: word(row, 7)?, asked, ended, stopped, error })
 }

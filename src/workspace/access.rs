@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Workspace;
+use super::access_log::Trail;
 use crate::config::{Config, Definition, ambiguous, project_of_file};
 use crate::connector::{Catalog, Dataset};
 use crate::error::{Error, ErrorKind, Result};
@@ -15,6 +16,8 @@ pub(super) const BUILTIN_FOLDER: &str = "conf/builtin/";
 pub struct Member {
     pub workspace: Workspace,
     pub account: Account,
+    /// For the access log.
+    pub trail: Trail,
 }
 
 /// The dataset or the recipe that a request names.
@@ -54,6 +57,11 @@ impl Member {
         }
     }
 
+    /// The whole workspace, for an administrator of every project.
+    pub fn administered(&self) -> Result<&Workspace> {
+        self.require(EVERY_PROJECT, Role::Admin).map(|()| &self.workspace)
+    }
+
     /// Whether the account may know what a project declares. The built-ins are everyone's.
     pub(super) fn sees(&self, project: &str) -> bool {
         project == EVERY_PROJECT || self.has(project, Role::Viewer)
@@ -88,6 +96,7 @@ impl Member {
         let whole = self.workspace.catalog()?;
         let visible = self.narrow(&whole);
         let found = named(&visible, what, name)?;
+        self.trail.add_subject(format!("{}/{}", found.project, found.name));
         if role > Role::Viewer {
             self.require(found.project, role)?;
         }

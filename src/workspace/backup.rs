@@ -17,9 +17,10 @@ use crate::config::Config;
 use crate::connector::files::{NewFile, check_name};
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Error, Result};
-use crate::state::State;
+use crate::run;
 use crate::state::holders::{self, Holders};
 use crate::state::projects::ID_FILE;
+use crate::state::{State, erasures};
 
 const DATABASE: &str = ".matchbook/state.db";
 /// Names the archive's layout.
@@ -27,15 +28,19 @@ const MARK: &str = "matchbook-backup-2";
 /// Such an archive has no holders: they are worked out from its YAML.
 const MARK_OF_FORMAT_1: &str = "matchbook-backup-1";
 const YAML_FOLDERS: [&str; 2] = ["conf", "projects"];
-const STATE_FOLDERS: [&str; 3] = ["models", ".matchbook/entities", ".matchbook/runs"];
-const DATA_FOLDERS: [&str; 2] = ["upload", "referential_data"];
+const STATE_FOLDERS: [&str; 3] = ["models", ".matchbook/entities", RUNS];
+const RUNS: &str = ".matchbook/runs";
+const DATA_FOLDERS: [&str; 3] = ["upload", "referential_data", ".matchbook/matches"];
+/// Starts the name of the backup that a restore makes, in `replaced/`.
+pub(super) const AUTOMATIC_BACKUP: &str = "before-restore-";
 
-/// The archive that is being restored, and a database on its way in or out. Only whoever has the turn uses them.
-pub(super) const WORKING_COPIES: [&str; 2] = [ARCHIVE_COPY, DATABASE_COPY];
+// Only whoever has the turn uses these: the archive that is being restored, a database on its way in or out, and a
+// backup that a person is being erased from.
 const ARCHIVE_COPY: &str = "restoring.zip";
 const DATABASE_COPY: &str = "copy.db";
+pub(super) const UNPACKED: &str = "unpacked";
 
-type Archive = ZipArchive<BufReader<File>>;
+pub(super) type Archive = ZipArchive<BufReader<File>>;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Restoration {
@@ -46,12 +51,26 @@ pub struct Restored {
     /// A backup of what was there before.
     pub replaced: PathBuf,
     pub with_accounts: bool,
+    /// The backup's files that hold a person who has been erased since.
+    pub left_out: Vec<String>,
 }
 
 impl Workspace {
     /// Can run while the workspace is served. Gives the number of files saved.
     pub fn backup(&self, to: &Path, with_data: bool) -> Result<usize> {
-        self.write_backup(to, with_data, || self.snapshot(&self.take_turn()?))
+        let count = self.write_backup(to, with_data, || self.snapshot(&self.take_turn()?))?;
+        self.state()?.record_backup(&std::path::absolute(to)?).map(|()| count)
+    }
+
+    /// Those that a killed process left. Call it with the turn.
+    pub(super) fn remove_working_copies(&self) -> Result<()> {
+        self.empty_database_copy()?;
+        [ARCHIVE_COPY, UNPACKED].iter().try_for_each(|name| disk::remove(&self.home.path().join(name)))
+    }
+
+    pub(super) fn automatic_backups(&self) -> Vec<PathBuf> {
+        let files: Vec<_> = disk::files_under(&self.home.path().join("replaced")).collect();
+        files.into_iter().filter(|(name, _)| name.starts_with(AUTOMATIC_BACKUP)).map(|(_, path)| path).collect()
     }
 
     /// The YAML and the database, as they both were at one moment.
@@ -92,7 +111,9 @@ impl Workspace {
             // Backwards, so that a run that commits meanwhile cannot part entities from their recent rows.
             for (name, path) in disk::files_under(&self.root.join(folder)).collect::<Vec<_>>().into_iter().rev() {
                 let name = format!("{folder}/{name}");
+                let is_attachment = *folder == RUNS && !path.ends_with(run::REPORT);
                 match File::open(path) {
+                    _ if is_attachment && !with_data => {}
                     _ if name.starts_with(BUILTIN_FOLDER)
                         || (YAML_FOLDERS.contains(folder) && name.ends_with(".yml")) => {}
                     Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -123,7 +144,10 @@ impl Workspace {
         let (mut archive, turn) = (open_archive(from)?, self.take_turn()?);
         let with_accounts = with_accounts || !self.state()?.has_had_accounts()?;
         // The whole archive is read, and so checked, before anything changes.
-        State::upgrade_copy(&self.extract_database(&mut archive).context(from.display())?)?;
+        let database = self.extract_database(&mut archive).context(from.display())?;
+        State::upgrade_copy(&database)?;
+        let erasures = erasures::finished_in(&database)?;
+        drop(database);
         read_holders(&mut archive).context(from.display())?;
         let entries = self.restored_paths(&archive)?;
         for name in entries.keys() {
@@ -132,12 +156,14 @@ impl Workspace {
         entries.values().try_for_each(|path| AsideFile::create(path).map(drop))?;
 
         let moment = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ");
-        let replaced = self.home.folder("replaced")?.join(format!("before-restore-{moment}.zip"));
+        let replaced = self.home.folder("replaced")?.join(format!("{AUTOMATIC_BACKUP}{moment}.zip"));
         let has_data = entries.keys().any(|name| DATA_FOLDERS.iter().any(|folder| name.starts_with(folder)));
         self.write_backup(&replaced, has_data, || self.snapshot(&turn))?;
-        put(&mut File::open(from).context(from.display())?, &self.home.path().join(ARCHIVE_COPY))?;
+        let copy = self.home.path().join(ARCHIVE_COPY);
+        put(&mut File::open(from).context(from.display())?, &copy)?;
+        let left_out = self.erase_again_in(&copy, &erasures).inspect_err(|_| drop(fs::remove_file(&copy)))?;
         turn.change(&[Action::Restore(Restoration { with_accounts })])?;
-        Ok(Restored { replaced, with_accounts })
+        Ok(Restored { replaced, with_accounts, left_out })
     }
 
     pub(super) fn go_back(&self, restoration: &Restoration) -> Result<()> {
@@ -155,6 +181,7 @@ impl Workspace {
             fs::remove_file(self.root.join(&name)).context(name)?;
         }
         self.forget_newer_ids(&entries);
+        self.state()?.forget_appends(entries.keys())?;
         self.state()?.go_back_to(&self.extract_database(&mut archive)?, restoration.with_accounts)?;
         match read_holders(&mut archive)? {
             Some(holders) => holders.save(&self.home)?,
@@ -181,7 +208,7 @@ impl Workspace {
     }
 
     /// Where each entry goes, which can only be where a backup could have found it.
-    fn restored_paths(&self, archive: &Archive) -> Result<BTreeMap<String, PathBuf>> {
+    pub(super) fn restored_paths(&self, archive: &Archive) -> Result<BTreeMap<String, PathBuf>> {
         let place = |name: &str| {
             let split = |folder: &&'static str| Some((*folder, name.strip_prefix(folder)?.strip_prefix('/')?));
             match YAML_FOLDERS.iter().chain(&STATE_FOLDERS).chain(&DATA_FOLDERS).find_map(split) {
@@ -196,7 +223,7 @@ impl Workspace {
     }
 }
 
-fn open_archive(path: &Path) -> Result<Archive> {
+pub(super) fn open_archive(path: &Path) -> Result<Archive> {
     let archive = ZipArchive::new(BufReader::new(File::open(path).context(path.display())?)).context(path.display())?;
     match archive.index_for_name(MARK).or(archive.index_for_name(MARK_OF_FORMAT_1)) {
         Some(_) => Ok(archive),

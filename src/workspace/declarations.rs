@@ -9,8 +9,8 @@ use super::change::Action;
 use super::renaming::rename_dataset_in;
 use super::secrets::splice;
 use super::yaml::{name_of, without_mark};
-use crate::config::{Config, Definition, Entry, Node, SHARED_PROJECT};
-use crate::error::{Error, ErrorKind, Result, Span};
+use crate::config::{Config, Definition, Node, SHARED_PROJECT};
+use crate::error::{Error, ErrorKind, Result};
 use crate::state::accounts::{EVERY_PROJECT, Role};
 use crate::state::decisions;
 
@@ -80,7 +80,7 @@ impl Member {
         self.edit(&mut |files| {
             let text = without_mark(self.editable(files, &path)?.unwrap_or_default());
             let file = Node::parse(&path, text)?;
-            let lines = file.get("datasets").and_then(|datasets| own_lines(datasets.entry(&name)?));
+            let lines = file.get("datasets").and_then(|datasets| datasets.entry(&name)?.own_lines());
             let lines =
                 lines.ok_or_else(|| Error::new(format!("`{name}` shares its line: remove it in the editor")))?;
             let shortened = splice(text, vec![(String::new(), lines)]);
@@ -93,23 +93,4 @@ impl Member {
 fn by_address(config: &Config, section: &str, describe: impl Fn(Definition) -> Value) -> IndexMap<String, Value> {
     let described = |found: Definition| (config.address(section, found.project, found.name), describe(found));
     config.definitions(section).map(described).collect()
-}
-
-/// From the key's line to the last line that is indented under it.
-fn own_lines(entry: &Entry) -> Option<Span> {
-    let (file, key) = (&entry.key_span.file, entry.key_span.range.start);
-    let start = file.text[..key].rfind('\n').map_or(0, |at| at + 1);
-    let mut lines = file.text[start..].split_inclusive('\n');
-    let mut end = start + lines.next()?.len();
-    let mut seen = end;
-    for line in lines {
-        seen += line.len();
-        match line.len() - line.trim_start().len() {
-            _ if line.trim().is_empty() => {}
-            indent if indent > key - start => end = seen,
-            _ if line.trim_start().starts_with('#') => {}
-            _ => break,
-        }
-    }
-    file.text[start..key].trim().is_empty().then(|| Span { file: file.clone(), range: start..end })
 }

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
-use super::backup::WORKING_COPIES;
 use super::worker::WORKERS_LOCK;
 use crate::connector::files::check_name;
 use crate::connector::folder::{self, Folder};
@@ -14,6 +13,14 @@ const MOST_NAME_BYTES: usize = 200;
 
 pub(super) fn exists(name: &str) -> Error {
     Error::of(ErrorKind::Conflict, format!("`{name}` already exists"))
+}
+
+/// A file or a folder, unless it is gone already.
+pub(super) fn remove(path: &Path) -> Result<()> {
+    match if path.is_dir() { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) } {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        removed => removed.context(path.display()),
+    }
 }
 
 /// The visible files under `folder`, by their names from there, in order.
@@ -53,7 +60,7 @@ impl Workspace {
         // The runs of a killed server end a moment after it.
         self.lock_file(WORKERS_LOCK)?.lock()?;
         let _turn = self.take_turn()?;
-        WORKING_COPIES.iter().for_each(|name| drop(std::fs::remove_file(self.home.path().join(name))));
+        self.remove_working_copies()?;
         let tops = ["conf", "projects", "models", ".matchbook"].map(|name| self.root.join(name));
         // There may be too many runs to visit at each start.
         let runs = self.home.path().join("runs");

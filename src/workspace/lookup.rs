@@ -154,6 +154,10 @@ impl Member {
         if records.len() > MOST_RECORDS {
             return Err(Error::of(ErrorKind::TooLarge, format!("a request may hold {MOST_RECORDS} records at most")));
         }
+        self.trail.set_words(&match &records[..] {
+            [only] => only.values().map(|value| Value::from(value).to_string()).collect::<Vec<_>>().join(" "),
+            _ => format!("{} records", records.len()),
+        });
         let (lookup, decided) = self.workspace.making_room(|| self.register(dataset, &request.model))?;
         let probes = probes(&lookup, &decided.verdicts, &records)?;
         let page = |hits: &[Hit], judged: &Judged| {

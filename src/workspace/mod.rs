@@ -1,6 +1,7 @@
 //! The library's front door. The command line and the HTTP API are thin doors onto it.
 
 mod access;
+pub mod access_log;
 mod backup;
 mod change;
 pub mod cleaning;
@@ -8,19 +9,24 @@ mod declarations;
 mod demo;
 mod disk;
 pub mod editor;
+pub mod erasure;
 pub mod evaluation;
 pub mod file_job;
 pub mod lookup;
 pub mod matching;
+pub mod notices;
 pub mod overview;
 pub mod pages;
 mod projects;
 mod queue;
 mod renaming;
 pub mod replaced;
+pub mod retention;
 mod reviewing;
 pub mod rows;
 pub mod runs;
+mod schedule_editing;
+pub mod scheduling;
 mod secrets;
 pub mod sso;
 mod team;
@@ -101,6 +107,24 @@ impl Workspace {
         match self.state.get() {
             Some(state) => Ok(state),
             None => State::open(&self.home).map(|state| self.state.get_or_init(|| state)),
+        }
+    }
+
+    /// For whoever must leave nothing behind: `None` if there is no database yet.
+    fn existing_state(&self) -> Result<Option<&State>> {
+        if self.state.get().is_none()
+            && let Some(state) = State::existing(&self.home)?
+        {
+            self.state.get_or_init(|| state);
+        }
+        Ok(self.state.get())
+    }
+
+    /// What a server would do in time: sends the notices and prunes. The run has ended, so a failure only warns.
+    pub fn after_run(&self) {
+        let outcomes = [("notices wait", self.send_notices(|| true)), ("nothing is pruned", self.prune_if_due())];
+        for (what, outcome) in outcomes {
+            outcome.unwrap_or_else(|error| tracing::warn!("{what}: {}", error.message()));
         }
     }
 

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use super::Member;
 use super::runs::Run;
+use super::scheduling::ScheduleStatus;
 use super::uploads::Upload;
 use super::yaml::name_of;
 use crate::config::{Config, Definition, Node, SHARED_PROJECT, project_of_file};
@@ -74,6 +75,7 @@ pub struct RecipeSummary {
     /// False for a recipe that is only a step of others.
     pub runnable: bool,
     pub last_run: Option<Run>,
+    pub schedule: Option<ScheduleStatus>,
 }
 
 /// What each recipe uses, for as long as the YAML stays the same: every open tab asks again every few seconds.
@@ -138,7 +140,10 @@ impl Member {
             last_run: last_runs.remove(&(recipe.project.clone(), recipe.name.clone())),
             ..recipe
         };
-        let summary = |found| recipe(&whole, &visible, found, &uses(&self.workspace.known_uses, &whole, found));
+        let summary = |found| RecipeSummary {
+            schedule: self.workspace.schedule_status(&whole, found),
+            ..recipe(&whole, &visible, found, &uses(&self.workspace.known_uses, &whole, found))
+        };
         let own = |section| visible.definitions(section).filter(|found| found.project != EVERY_PROJECT);
         Ok(Overview {
             projects: self.projects()?,
@@ -217,5 +222,6 @@ fn recipe(catalog: &Catalog, visible: &Config, found: Definition, uses: &Uses) -
         phases: phases.map(|(name, _)| name.clone()).collect(),
         runnable: ["input", "before", "run", "after"].iter().any(|key| found.entry.value.get(key).is_some()),
         last_run: None,
+        schedule: None,
     }
 }

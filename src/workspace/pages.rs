@@ -71,6 +71,7 @@ impl Member {
         if limit > MOST_PAGE_ROWS {
             return Err(Error::new(format!("a page has at most {MOST_PAGE_ROWS} rows")));
         }
+        self.trail.set_words(&view.searched());
         let end = offset.saturating_add(limit);
         if view.is_whole() && end <= HEAD_ROWS && request.count != Some(true) {
             let head = self.rows(source, &view, Some(end + 1), journal)?.collect()?;
@@ -101,6 +102,10 @@ impl Member {
 }
 
 impl Scans {
+    pub(super) fn release(&self) {
+        lock(&self.0).clear();
+    }
+
     fn entry(&self, key: String) -> SharedScan {
         let mut scans = lock(&self.0);
         let known = scans.iter().position(|(known, _)| *known == key).and_then(|at| scans.remove(at));

@@ -6,13 +6,16 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::ChildStdin;
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 
+use rusqlite::Connection;
+
 use super::editor::as_mistake;
 use super::worker::{Order, Progress, STOP, died};
 use super::{Member, Workspace};
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
-use crate::run::{self, Plan};
+use crate::run::{self, Plan, Trigger};
 use crate::state::accounts::Role;
+use crate::state::{notices, runs};
 
 /// One run fills every core. The second place is so that a short run need not wait for a long one.
 const MOST_RUNNING: usize = 2;
@@ -22,6 +25,8 @@ const MOST_JOBS: usize = 200;
 pub(super) struct Queue {
     /// The program and first arguments of a worker.
     pub command: OnceLock<Vec<OsString>>,
+    /// Where the server listens, as `http://HOST:PORT`.
+    pub address: OnceLock<String>,
     line: Mutex<Line>,
     changed: Condvar,
 }
@@ -101,6 +106,19 @@ impl Queue {
         lock(&self.line).job(id).map(|job| job.progress.clone())
     }
 
+    /// Whether a run of the recipe of that lasting name waits or is under way.
+    pub(super) fn has(&self, recipe: &str) -> bool {
+        lock(&self.line).jobs.iter().any(|job| job.recipe == recipe)
+    }
+
+    pub(super) fn is_served(&self) -> bool {
+        self.command.get().is_some()
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        lock(&self.line).is_open
+    }
+
     fn stop(&self, chosen: impl Fn(&Job) -> bool) {
         lock(&self.line).jobs.iter_mut().filter(|job| chosen(job)).for_each(Job::stop);
         self.changed.notify_all();
@@ -109,7 +127,8 @@ impl Queue {
 
 impl Workspace {
     /// Starts taking runs. `command` is the `matchbook` binary, with any options of its own.
-    pub fn open_queue(&self, command: Vec<OsString>) {
+    pub fn open_queue(&self, command: Vec<OsString>, address: String) {
+        self.queue.address.get_or_init(|| address);
         self.queue.command.get_or_init(|| command);
         lock(&self.queue.line).is_open = true;
     }
@@ -128,6 +147,44 @@ impl Workspace {
     pub fn queue_lengths(&self) -> (usize, usize) {
         let line = lock(&self.queue.line);
         (line.jobs.len() - line.running(), line.running())
+    }
+
+    /// Gives the id of the run. `also` is done in the transaction that records it.
+    pub(super) fn enqueue(
+        &self,
+        order: Order,
+        plan: Option<&Plan>,
+        also: impl FnOnce(&Connection) -> Result<()>,
+    ) -> Result<String> {
+        let footprint = plan.map(|plan| Footprint::default().add(plan));
+        let mut line = lock(&self.queue.line);
+        let may_be_shared = order.phase.is_none() && order.trigger == Trigger::Request;
+        let is_twin = |job: &&Job| job.recipe == order.recipe && job.progress.is_none() && !job.stopped;
+        if !line.is_open {
+            return Err(Error::of(ErrorKind::Conflict, "the server is shutting down"));
+        } else if let Some(twin) = line.jobs.last().filter(is_twin).filter(|_| may_be_shared) {
+            return Ok(twin.id.clone());
+        } else if line.jobs.len() >= MOST_JOBS {
+            return Err(Error::of(ErrorKind::Conflict, format!("the queue is at its limit of {MOST_JOBS} runs")));
+        }
+        self.state()?.write(|db| {
+            runs::add_run_request(db, &order.id, &order.recipe, order.user.as_deref(), order.trigger)?;
+            notices::await_run(db, &order.id)?;
+            also(db)
+        })?;
+        let id = order.id.clone();
+        let job = Job {
+            id: id.clone(),
+            recipe: order.recipe.clone(),
+            footprint,
+            progress: None,
+            worker: None,
+            stopped: false,
+        };
+        let workspace = self.clone();
+        std::thread::Builder::new().spawn(move || workspace.supervise(&order))?;
+        line.jobs.push(job);
+        Ok(id)
     }
 
     fn supervise(&self, order: &Order) {
@@ -170,30 +227,22 @@ impl Member {
     /// Gives the id of the run. Asking twice in a row for a recipe that still waits queues it once.
     pub fn start_run(&self, recipe: &str, phase: Option<String>) -> Result<String> {
         let found = self.find("recipe", recipe, Role::Editor)?;
-        let recipe = found.lasting_name();
-        let workspace = self.workspace.clone();
-        let footprint = match run::plan(&found.catalog, &found.name) {
-            Ok(plan) => Some(Footprint::default().add(&plan)),
+        let plan = match run::plan(&found.catalog, &found.name) {
+            Ok(plan) => Some(plan),
             Err(error) if error.kind == ErrorKind::Forbidden => return Err(error),
             // A run ahead of it may be about to write what it lacks.
-            Err(_) if workspace.queue_lengths() != (0, 0) => None,
+            Err(_) if self.workspace.queue_lengths() != (0, 0) => None,
             Err(error) => return Err(as_mistake(error)),
         };
-        let mut line = lock(&self.workspace.queue.line);
-        let is_twin = |job: &&Job| job.recipe == recipe && job.progress.is_none() && !job.stopped && phase.is_none();
-        if !line.is_open {
-            return Err(Error::of(ErrorKind::Conflict, "the server is shutting down"));
-        } else if let Some(twin) = line.jobs.last().filter(is_twin) {
-            return Ok(twin.id.clone());
-        } else if line.jobs.len() >= MOST_JOBS {
-            return Err(Error::of(ErrorKind::Conflict, format!("the queue is at its limit of {MOST_JOBS} runs")));
-        }
-        let id = run::new_run_id();
-        workspace.state()?.add_run_request(&id, &recipe, &self.account.name)?;
-        let order = Order { id: id.clone(), recipe: recipe.clone(), phase, user: self.account.name.clone() };
-        std::thread::Builder::new().spawn(move || workspace.supervise(&order))?;
-        line.jobs.push(Job { id: id.clone(), recipe, footprint, progress: None, worker: None, stopped: false });
-        Ok(id)
+        let order = Order {
+            id: run::new_run_id(),
+            recipe: found.lasting_name(),
+            phase,
+            user: Some(self.account.name.clone()),
+            trigger: Trigger::Request,
+            resumes: None,
+        };
+        self.workspace.enqueue(order, plan.as_ref(), |_| Ok(()))
     }
 
     pub fn stop_runs(&self, recipe: &str) -> Result<()> {

@@ -19,7 +19,7 @@ const MOST_RENAMES_FOLLOWED: usize = 20;
 /// Texts with no ending were kept under a project's name, which may be another project's now. They are not listed.
 const ENDING: &str = ".yml";
 /// Holds the file's next name.
-const RENAMED: &str = "renamed";
+pub(super) const RENAMED: &str = "renamed";
 
 #[derive(Serialize, ToSchema)]
 pub struct FileHistory {

@@ -65,6 +65,7 @@ impl Member {
         match (&source.dataset, &source.upload) {
             (Some(name), None) => self.dataset(name, Role::Viewer),
             (None, Some(name)) => {
+                self.trail.add_subject(name.clone());
                 let catalog = self.workspace.catalog()?;
                 let project = self.owner_of_file(&catalog, uploads::CONNECTOR, name, Role::Editor)?;
                 let RowSource { encoding, sep, sheet, header, rename_duplicates, .. } = source;
@@ -81,6 +82,7 @@ impl Member {
 
     /// The rows that `view` keeps, in its order. `sample` promises that no more of them will be read.
     pub fn rows(&self, source: &RowSource, view: &RowView, sample: Option<usize>, journal: &Journal) -> Result<Stream> {
+        self.trail.set_words(&view.searched());
         let sample = sample.filter(|_| view.is_whole());
         let rows = match (&source.run, &source.attachment) {
             (Some(run), Some(name)) => self.attachment(run, name)?.read(&self.workspace, journal)?,

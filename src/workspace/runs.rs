@@ -13,7 +13,7 @@ use super::{Member, Workspace};
 use crate::connector::Catalog;
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::{JournalEntry, lock};
-use crate::run::{self, PhaseDiff, RunReport, RunStatus};
+use crate::run::{self, PhaseDiff, RunReport, RunStatus, Trigger};
 use crate::state::accounts::{EVERY_PROJECT, Role};
 use crate::state::ownership::{Ownership, lasting_name};
 
@@ -28,9 +28,11 @@ pub struct Run {
     pub project: String,
     /// The recipe's lasting name, or its bare name in format 1.
     #[serde(skip)]
-    stored_name: String,
-    /// Null for a run of the command line, or one that another recipe started.
+    pub(super) stored_name: String,
+    /// The account that asked for it. Null for a run of the command line or of a schedule.
     pub user: Option<String>,
+    /// Null for a command of the first release.
+    pub trigger: Option<Trigger>,
     pub status: RunStatus,
     pub started: i64,
     pub finished: Option<i64>,
@@ -55,9 +57,16 @@ pub struct RunDetails {
 #[derive(Default)]
 pub(super) struct EndedRuns(Mutex<HashMap<String, Run>>);
 
+impl EndedRuns {
+    pub(super) fn release(&self) {
+        lock(&self.0).clear();
+    }
+}
+
 impl Run {
     fn of_report(report: &RunReport) -> Run {
         let status = report.status;
+        let provenance = report.provenance.as_ref();
         let started = report.started.parse::<jiff::Timestamp>().unwrap_or_default().as_millisecond();
         let has_concluded = !matches!(status, RunStatus::Running | RunStatus::Interrupted);
         Run {
@@ -65,7 +74,8 @@ impl Run {
             recipe: String::new(),
             project: String::new(),
             stored_name: stored_name(report),
-            user: None,
+            user: provenance.filter(|it| it.trigger == Trigger::Request).and_then(|it| it.user.clone()),
+            trigger: provenance.map(|provenance| provenance.trigger),
             status,
             started,
             finished: has_concluded.then_some(started + (report.seconds * 1000.0) as i64),
@@ -81,7 +91,7 @@ fn stored_name(report: &RunReport) -> String {
 }
 
 /// The project and the name of the recipe that a run was stored under.
-fn recipe_of<'a>(ownership: &'a Ownership, stored_name: &'a str) -> (&'a str, &'a str) {
+pub(super) fn recipe_of<'a>(ownership: &'a Ownership, stored_name: &'a str) -> (&'a str, &'a str) {
     let held = || (ownership.holder("recipes", stored_name).unwrap_or(EVERY_PROJECT), stored_name);
     ownership.split(stored_name).unwrap_or_else(held)
 }
@@ -113,7 +123,7 @@ impl Workspace {
     }
 
     /// Puts together what the queue, the database and the report each know, read in the order they learn it.
-    fn run_details(&self, id: &str) -> Result<RunDetails> {
+    pub(super) fn run_details(&self, id: &str) -> Result<RunDetails> {
         let (live, request) = (self.queue.progress(id), self.state()?.run_request(id)?);
         let report = run::saved_report(&self.home, id);
         let report = report.map(|report| RunReport { error: report.error.as_deref().map(without_quotes), ..report });
@@ -129,7 +139,8 @@ impl Workspace {
             }
         };
         if let Some(request) = request {
-            run.user = Some(request.user);
+            run.user = request.user;
+            run.trigger = Some(request.trigger);
             if run.status == RunStatus::Interrupted && request.ended.is_some() {
                 (run.status, run.finished) =
                     (if request.stopped { RunStatus::Stopped } else { RunStatus::Failed }, request.ended);
@@ -148,7 +159,7 @@ impl Workspace {
         Ok(RunDetails { run, log: live.log, report: None, attachments: Vec::new() })
     }
 
-    fn run(&self, id: &str) -> Option<Run> {
+    pub(super) fn run(&self, id: &str) -> Option<Run> {
         let known = lock(&self.ended_runs.0).get(id).cloned();
         known.or_else(|| {
             let run = self.run_details(id).ok()?.run;
@@ -197,6 +208,11 @@ impl Member {
         let visible = self.narrow(&whole);
         let missing = || Error::of(ErrorKind::NotFound, format!("no run named `{id}`"));
         details.run = self.shown(&visible, details.run).ok_or_else(missing)?;
+        // YAML is for the editors of the projects that wrote it.
+        let may_read = |id: &String| self.has(whole.ownership.project_with_id(id), Role::Editor);
+        if let Some(provenance) = details.report.as_mut().and_then(|report| report.provenance.as_mut()) {
+            provenance.declarations.retain(|declared| declared.projects.iter().all(may_read));
+        }
         let declared = whole.config.within(&details.run.project);
         let ends = details.report.iter_mut().flat_map(|report| [&mut report.input, &mut report.output]);
         for name in ends.flatten() {

@@ -1,4 +1,4 @@
-//! Passwords written in a connector or under `global.sso` stay on the server: an editor gets dots, and saving the dots keeps the password.
+//! Passwords written in a connector or under `global` stay on the server: an editor gets dots, and saving the dots keeps the password.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -7,7 +7,7 @@ use crate::config::{Node, NodeKind};
 use crate::error::{Error, Result, Span};
 
 const DOT: char = '•';
-const SECRET_WORDS: [&str; 4] = ["password", "secret", "token", "key"];
+const SECRET_WORDS: [&str; 5] = ["password", "secret", "token", "key", "webhook"];
 
 /// One dot for each UTF-16 unit, so that a diagnostic's place is the same with dots as without.
 pub(super) fn conceal(yaml: &str) -> String {
@@ -44,7 +44,7 @@ fn is_secret(path: &[String], value: &str) -> bool {
     !is_variable && (named_so || value.contains('@') || value.contains("password="))
 }
 
-/// Every value under `connectors`, and each provider's `client_secret`, by its keys.
+/// Every value under `connectors`, and the secrets of single sign-on, notices and mail, by its keys.
 fn guarded_values(yaml: &str) -> BTreeMap<Vec<String>, Span> {
     fn visit(node: &Node, path: Vec<String>, found: &mut BTreeMap<Vec<String>, Span>) {
         let mut descend = |key: String, inner| visit(inner, [&path[..], &[key]].concat(), found);
@@ -60,11 +60,15 @@ fn guarded_values(yaml: &str) -> BTreeMap<Vec<String>, Span> {
     if let Some(connectors) = file.get("connectors") {
         visit(connectors, vec!["connectors".to_owned()], &mut found);
     }
-    if let Some(providers) = file.get("global").and_then(|global| global.get("sso")) {
-        for (name, provider) in providers.entries() {
-            let secret = provider.value.filtered(|key| key == "client_secret");
-            visit(&secret, vec!["sso".to_owned(), name.clone()], &mut found);
+    let global = |section: &str| file.get("global").and_then(|global| global.get(section));
+    for (section, secrets) in [("sso", &["client_secret"][..]), ("notices", &["webhook", "token"])] {
+        for (name, settings) in global(section).into_iter().flat_map(Node::entries) {
+            let secrets = settings.value.filtered(|key| secrets.contains(&key));
+            visit(&secrets, vec![section.to_owned(), name.clone()], &mut found);
         }
+    }
+    if let Some(mail) = global("mail") {
+        visit(&mail.filtered(|key| key == "password"), vec!["mail".to_owned()], &mut found);
     }
     found
 }

@@ -19,7 +19,7 @@ impl Workspace {
     }
 
     pub fn member(&self, account: Account) -> Member {
-        Member { workspace: self.clone(), account }
+        Member { workspace: self.clone(), account, trail: Default::default() }
     }
 }
 

@@ -254,6 +254,7 @@ impl Member {
     /// Its project and its path, if the account edits that project.
     fn locate_upload(&self, name: &str) -> Result<(String, PathBuf)> {
         check_name(name)?;
+        self.trail.add_subject(name.to_owned());
         let catalog = self.workspace.catalog()?;
         let project = self.owner_of_file(&catalog, CONNECTOR, name, Role::Editor)?;
         let path = self.workspace.inside(upload_folder(&catalog, &project)?, name)?;

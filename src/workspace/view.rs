@@ -75,6 +75,12 @@ impl RowView {
         sorted(self.filter(rows, tests)?, key, dates, home, journal)
     }
 
+    /// All the text that it looks for.
+    pub(super) fn searched(&self) -> String {
+        let equal = self.conditions.iter().flatten().filter_map(|(_, condition)| condition.equals.as_deref());
+        self.words().map(|(_, word)| word).chain(equal).collect::<Vec<_>>().join(" ")
+    }
+
     /// Each word, with its column if it has one.
     fn words(&self) -> impl Iterator<Item = (Option<&String>, &str)> {
         let filters = self.filters.iter().flatten().map(|(column, text)| (Some(column), text));

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Workspace;
 use crate::error::{Context, Error, Result};
 use crate::journal::{Journal, JournalEntry};
-use crate::run::{self, RunOptions};
+use crate::run::{self, RunOptions, Trigger};
 use crate::state::accounts::Role;
 use crate::state::memory;
 
@@ -28,7 +28,11 @@ pub(super) struct Order {
     /// Its lasting name.
     pub recipe: String,
     pub phase: Option<String>,
-    pub user: String,
+    /// None for a run of a schedule.
+    pub user: Option<String>,
+    pub trigger: Trigger,
+    /// The run that was cut short, if this one takes its place.
+    pub resumes: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -107,9 +111,21 @@ fn report(journal: &Journal, ending: Option<Result<(), String>>) {
 
 impl Workspace {
     /// The YAML and the roles may have changed while the run waited, so they are read again.
-    fn execute(&self, Order { id, recipe, phase, user }: Order, journal: &Journal) -> Result<()> {
-        let found = self.member(self.state()?.account(&user)?).find("recipe", &recipe, Role::Editor)?;
-        let options = RunOptions { id: Some(id), journal: journal.clone(), phase, ..RunOptions::default() };
+    fn execute(&self, Order { id, recipe, phase, user, trigger, resumes }: Order, journal: &Journal) -> Result<()> {
+        let member = match &user {
+            Some(user) => self.member(self.state()?.account(user)?),
+            None => self.member_for_schedule(&recipe)?,
+        };
+        let found = member.find("recipe", &recipe, Role::Editor)?;
+        let options = RunOptions {
+            id: Some(id),
+            journal: journal.clone(),
+            phase,
+            trigger,
+            user,
+            resumes,
+            ..RunOptions::default()
+        };
         run::execute(&found.catalog, &found.name, &options).error.map_or(Ok(()), Err)
     }
 }

@@ -19,4 +19,5 @@ mod review;
 mod server;
 mod steps;
 mod support;
+mod unattended;
 mod workbooks;

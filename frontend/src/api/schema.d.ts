@@ -4,6 +4,40 @@
  */
 
 export interface paths {
+    "/access-log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who saw, downloaded, looked up or changed what, newest first. */
+        get: operations["read_access_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/access-log/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The access log, as a file. */
+        get: operations["export_access_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/authorize": {
         parameters: {
             query?: never;
@@ -575,6 +609,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Removes those copies, once the runs under way have ended. That cannot be undone. */
+        post: operations["erase_person"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/erasure/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Every copy of a person that matchbook keeps, and the user's tables that hold them. Changes nothing. */
+        post: operations["find_person"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/expired": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How long each kind of thing is kept, and what is older. */
+        get: operations["list_expired"];
+        put?: never;
+        post?: never;
+        /** Removes what is older. */
+        delete: operations["prune"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/groups": {
         parameters: {
             query?: never;
@@ -706,6 +792,40 @@ export interface paths {
         get: operations["list_models"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/notices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who gets notices, and whether the latest ones arrived. */
+        get: operations["list_notices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/notices/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sends a test to one entry of `global.notices`. */
+        post: operations["test_notice"];
         delete?: never;
         options?: never;
         head?: never;
@@ -928,6 +1048,24 @@ export interface paths {
         put: operations["start_run"];
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/recipes/{recipe}/schedule": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Writes a recipe's `schedule` into its YAML. `/overview` has each recipe's next run. */
+        put: operations["set_schedule"];
+        post?: never;
+        /** Takes a recipe's `schedule` away. */
+        delete: operations["remove_schedule"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1286,6 +1424,26 @@ export interface components {
         AboutSource: {
             source: components["schemas"]["RowSource"];
         };
+        /** @enum {string} */
+        AccessAction: "signed_in" | "viewed" | "looked_up" | "downloaded" | "decided" | "ran" | "changed" | "erased";
+        AccessEntry: {
+            action: components["schemas"]["AccessAction"];
+            /** Format: int64 */
+            at: number;
+            /** @description The method and the path, or the command. */
+            request: string;
+            /**
+             * Format: int32
+             * @description That of the reply. Null for a command, or if the caller left before it.
+             */
+            status?: number | null;
+            /** @description The datasets, recipes and files that it was about. */
+            subject: string;
+            /** @description Null for the command line. */
+            user?: string | null;
+            /** @description What was searched for. */
+            words: string;
+        };
         Account: {
             name: string;
             /** @description By project; `*` stands for all of them. */
@@ -1412,6 +1570,8 @@ export interface components {
             /** @description In characters. */
             shortest: number;
         };
+        /** @enum {string} */
+        CopyKind: "decisions" | "results" | "entities" | "index" | "model" | "checkpoint" | "attachment" | "report" | "log" | "replaced" | "backup" | "own";
         /** @description A token, or a user and a password. */
         Credentials: {
             password?: string | null;
@@ -1444,6 +1604,36 @@ export interface components {
             /** @description Those that were not already there. All are on disk. */
             recorded: number;
         };
+        /** @description The YAML of a recipe or a dataset, with its secrets starred out. */
+        DeclaredText: {
+            /** @description Its path in the workspace. */
+            file: string;
+            /** @description The ids of the projects that wrote some of it. */
+            projects: string[];
+            /** @description As it was when the run started. */
+            text: string;
+        };
+        /** @description One notice on its way to one address. */
+        Delivery: {
+            /** Format: int64 */
+            created: number;
+            /** Format: int64 */
+            delivered?: number | null;
+            /** @description Why the last try failed. */
+            error?: string | null;
+            id: string;
+            /** @description Null for the subscriber's webhook. */
+            mailbox?: string | null;
+            /**
+             * Format: int64
+             * @description Null once it has arrived, or has been given up.
+             */
+            next_try?: number | null;
+            /** @description Its name under `global.notices`. */
+            subscriber: string;
+            /** Format: int32 */
+            tries: number;
+        };
         Destination: {
             /** @description Replaces that project's file of the same name, where the answer would be 409. */
             overwrite?: boolean | null;
@@ -1467,6 +1657,24 @@ export interface components {
          * @enum {string}
          */
         EntryLevel: "note" | "warning";
+        ErasureFindings: {
+            /** @description The backups that users have made, which may hold the person. */
+            backups: components["schemas"]["UserBackup"][];
+            /** @description What matchbook keeps. After an erasure, what it removed. */
+            kept: components["schemas"]["PersonCopy"][];
+            /** @description The user's own files and tables that hold the person. */
+            own: components["schemas"]["PersonCopy"][];
+            /** @description The rows of the table that has the most, if they are more than `at_most` allows. */
+            too_many?: number | null;
+            /** @description What could not be read. */
+            unsearched: components["schemas"]["Unsearched"][];
+        };
+        ErasureRequest: {
+            /** @description Refuses to erase if one place holds more rows than this: 50 by default. */
+            at_most?: number | null;
+            /** @description A record is the person's if it holds them all as whole words, whatever their case and accents. */
+            words: string;
+        };
         /** @description With its 95% interval. */
         Estimate: {
             /** Format: double */
@@ -1476,6 +1684,20 @@ export interface components {
             /** Format: double */
             value: number;
         };
+        Expired: {
+            /** Format: int64 */
+            bytes: number;
+            /** @description How many files, runs or lines are older than that. */
+            count: number;
+            /**
+             * Format: int32
+             * @description Its life. Null is for ever.
+             */
+            days?: number | null;
+            kind: components["schemas"]["Expiring"];
+        };
+        /** @enum {string} */
+        Expiring: "attachments" | "checkpoints" | "results" | "reports" | "replaced" | "backups" | "access_log";
         ExplainRequest: {
             /** @description Two rows by their ids, or their numbers if they have none. With several sources, an id may be `SOURCE:ID`. */
             pair?: string[] | null;
@@ -1570,6 +1792,11 @@ export interface components {
             /** @description The latest texts that a change replaced, newest first. */
             versions: components["schemas"]["ReplacedVersion"][];
         };
+        /**
+         * @description What a file was to a run.
+         * @enum {string}
+         */
+        FileRole: "data" | "model" | "saved_model";
         /** @enum {string} */
         Format: "csv" | "fwf" | "json" | "jsonl" | "msgpack" | "parquet" | "arrow" | "xlsx" | "xls" | "ods";
         FunctionReference: {
@@ -1772,6 +1999,34 @@ export interface components {
         NewName: {
             name: string;
         };
+        Notice: {
+            event: components["schemas"]["NoticeEvent"];
+            link: string;
+            matches?: components["schemas"]["NoticeMatchChanges"] | null;
+            recipe?: string | null;
+            /** Format: int64 */
+            rows_in?: number | null;
+            /** Format: int64 */
+            rows_out?: number | null;
+            run?: string | null;
+            status?: components["schemas"]["RunStatus"] | null;
+            /** @description One sentence. */
+            text: string;
+        };
+        /** @enum {string} */
+        NoticeEvent: "failed" | "rejected" | "new_matches" | "test";
+        /** @description Since the run before. */
+        NoticeMatchChanges: {
+            changed: number;
+            gone: number;
+            new: number;
+        };
+        NoticeOverview: {
+            /** @description The latest, newest first. */
+            sent: components["schemas"]["SentNotice"][];
+            /** @description The names under `global.notices`. */
+            subscribers: string[];
+        };
         OptionReference: {
             doc: string;
             name: string;
@@ -1901,6 +2156,14 @@ export interface components {
             current?: string | null;
             password: string;
         };
+        PersonCopy: {
+            /** @description Of rows, decisions, values or lines. */
+            count: number;
+            /** @description The first few that differ. */
+            examples: string[];
+            kind: components["schemas"]["CopyKind"];
+            place: string;
+        };
         PhaseDiff: {
             added: number;
             changed: number;
@@ -1973,6 +2236,23 @@ export interface components {
             after: string;
             before: string;
         };
+        /** @description What a run came from. */
+        Provenance: {
+            /** @description The run whose `before` or `after` led to this one. */
+            called_by?: string | null;
+            /** @description The recipe, then the recipes and datasets that it names. */
+            declarations: components["schemas"]["DeclaredText"][];
+            /** @description What it read, and the models that it saved. */
+            files: components["schemas"]["UsedFile"][];
+            /** @description Stays the same for as long as what the recipe reads does. */
+            inputs_version?: string | null;
+            /** @description What started it. */
+            trigger: components["schemas"]["Trigger"];
+            /** @description The account, or for a command the system's user. */
+            user?: string | null;
+            /** @description The version of matchbook. */
+            version: string;
+        };
         ProviderSummary: {
             /** @description What the sign-in page calls it. */
             label: string;
@@ -2042,6 +2322,7 @@ export interface components {
             reads: string[];
             /** @description False for a recipe that is only a step of others. */
             runnable: boolean;
+            schedule?: components["schemas"]["ScheduleStatus"] | null;
             writes: string[];
         };
         /** @description Rows as objects, and what was noted on the way. */
@@ -2285,7 +2566,8 @@ export interface components {
             /** Format: int64 */
             started: number;
             status: components["schemas"]["RunStatus"];
-            /** @description Null for a run of the command line, or one that another recipe started. */
+            trigger?: components["schemas"]["Trigger"] | null;
+            /** @description The account that asked for it. Null for a run of the command line or of a schedule. */
             user?: string | null;
         };
         RunDetails: {
@@ -2311,6 +2593,7 @@ export interface components {
             output?: string | null;
             /** @description The lasting id of the recipe's project. A report of the first release has none. */
             project?: string | null;
+            provenance?: components["schemas"]["Provenance"] | null;
             /** @description The recipe's name. */
             recipe: string;
             /**
@@ -2363,6 +2646,29 @@ export interface components {
             fields: components["schemas"]["MatchField"][];
             name: string;
         };
+        Schedule: {
+            /**
+             * Format: int32
+             * @description The seconds between two such checks: 60 by default.
+             */
+            check_seconds?: number | null;
+            /** @description Minute, hour, day of the month, month and day of the week: `0 6 1 * *` is 6:00 on the 1st of each month. */
+            cron?: string | null;
+            /** @description Runs it when a file that it reads has changed, and has then stayed the same from one check to the next. */
+            on_change?: boolean;
+            /** @description That of `cron`, such as `Europe/Paris`. UTC by default. */
+            time_zone?: string | null;
+        };
+        ScheduleStatus: {
+            /**
+             * Format: int64
+             * @description The next time of its `cron`.
+             */
+            next_run?: number | null;
+            /** @description That mistake. */
+            problem?: string | null;
+            settings?: components["schemas"]["Schedule"] | null;
+        };
         /** @description The score from which each colour is used. */
         ScoreColors: {
             /** Format: double */
@@ -2381,6 +2687,10 @@ export interface components {
             from: number;
             /** Format: double */
             to: number;
+        };
+        SentNotice: {
+            delivery: components["schemas"]["Delivery"];
+            notice: components["schemas"]["Notice"];
         };
         /**
          * @description Whether a [`Diagnostic`] stops a run.
@@ -2494,8 +2804,17 @@ export interface components {
          * @enum {string}
          */
         Tone: "good" | "warning" | "bad";
+        /**
+         * @description What started a run.
+         * @enum {string}
+         */
+        Trigger: "command" | "request" | "schedule" | "input_change";
         UnsavedYaml: {
             yaml: string;
+        };
+        Unsearched: {
+            place: string;
+            reason: string;
         };
         Upload: {
             /** Format: int64 */
@@ -2508,6 +2827,32 @@ export interface components {
         };
         Uploaded: {
             files: components["schemas"]["Upload"][];
+        };
+        /** @description A file or a table that a run used. */
+        UsedFile: {
+            /**
+             * Format: int64
+             * @description Null for what is not a file.
+             */
+            bytes?: number | null;
+            /**
+             * @description `blake3:HEX`, or `etag:TAG` in a bucket. Null for what is not a file, in a shard, and for a file that was
+             *     replaced during the run.
+             */
+            hash?: string | null;
+            /** @description Where it was. */
+            location: string;
+            /** @description What it was to the run. */
+            role: components["schemas"]["FileRole"];
+        };
+        UserBackup: {
+            /**
+             * Format: int64
+             * @description Null if that is not known.
+             */
+            made?: number | null;
+            /** @description Where it was written. It may have been moved since. */
+            path: string;
         };
         Value: unknown;
         ValueCount: {
@@ -2556,6 +2901,85 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    read_access_log: {
+        parameters: {
+            query?: {
+                user?: string;
+                action?: components["schemas"]["AccessAction"];
+                /** @description Text that the subject, the words or the request hold. */
+                search?: string;
+                /** @description The first moment, in milliseconds since 1970. */
+                from?: number;
+                /** @description Just after the last. */
+                to?: number;
+                offset?: number;
+                /** @description 100 by default, and 1000 at most. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccessEntry"][];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    export_access_log: {
+        parameters: {
+            query?: {
+                user?: string;
+                action?: components["schemas"]["AccessAction"];
+                /** @description Text that the subject, the words or the request hold. */
+                search?: string;
+                /** @description The first moment, in milliseconds since 1970. */
+                from?: number;
+                /** @description Just after the last. */
+                to?: number;
+                /** @description `xlsx` by default. */
+                format?: "xlsx" | "csv" | "json" | "parquet";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     authorize: {
         parameters: {
             query?: never;
@@ -3938,6 +4362,136 @@ export interface operations {
             };
         };
     };
+    erase_person: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ErasureRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasureFindings"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    find_person: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ErasureRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasureFindings"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    list_expired: {
+        parameters: {
+            query?: {
+                /** @description Only this kind. */
+                only?: components["schemas"]["Expiring"];
+                /** @description In days, in place of each kind's life. */
+                older_than?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Expired"][];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    prune: {
+        parameters: {
+            query?: {
+                /** @description Only this kind. */
+                only?: components["schemas"]["Expiring"];
+                /** @description In days, in place of each kind's life. */
+                older_than?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Expired"][];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     list_groups: {
         parameters: {
             query?: never;
@@ -4192,6 +4746,64 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SavedModel"][];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    list_notices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NoticeOverview"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    test_notice: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
@@ -4593,6 +5205,70 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    set_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Schedule"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    remove_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */

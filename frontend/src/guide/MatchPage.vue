@@ -12,6 +12,7 @@ import { t as runs } from '@/runs/messages'
 import RunEnding from '@/runs/RunEnding.vue'
 import RunProgress from '@/runs/RunProgress.vue'
 import { isActive, startRun, useRun } from '@/runs/runs'
+import ScheduleButton from '@/runs/ScheduleButton.vue'
 import { can } from '@/session/session'
 import NotFoundPage from '@/shell/NotFoundPage.vue'
 import ActionMenu from '@/ui/ActionMenu.vue'
@@ -77,6 +78,7 @@ const more = computed(() => [
 <template>
   <AppPage v-if="found" :title="found.name" :subtitle="run && formatDate(run.started)" fill>
     <template v-if="!isActive(run)" #actions>
+      <ScheduleButton :recipe="found" />
       <template v-if="can('editor', found.project)">
         <AppButton :icon="FileUp" @click="replacing = true">{{ t.newer }}</AppButton>
         <AppButton once :icon="RotateCw" @click="startRun(recipe)">{{ run ? runs.runAgain : runs.run }}</AppButton>

@@ -3,6 +3,7 @@ import { formatDate } from '@/i18n'
 import { common } from '@/i18n/common'
 import RunButton from '@/runs/RunButton.vue'
 import RunStatus from '@/runs/RunStatus.vue'
+import ScheduleButton from '@/runs/ScheduleButton.vue'
 import { can } from '@/session/session'
 import AppTable from '@/ui/AppTable.vue'
 import { links } from '@/workspace/links'
@@ -31,7 +32,10 @@ defineProps<{ recipes: Recipe[] }>()
         <span v-else class="muted">{{ recipe.runnable ? t.never : t.stepOnly }}</span>
       </td>
       <td>
-        <div class="row end"><RunButton :recipe small /></div>
+        <div class="row end">
+          <ScheduleButton :recipe small />
+          <RunButton :recipe small />
+        </div>
       </td>
     </tr>
   </AppTable>

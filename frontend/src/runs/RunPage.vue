@@ -19,7 +19,8 @@ import RunButton from './RunButton.vue'
 import RunEnding from './RunEnding.vue'
 import RunOutcome from './RunOutcome.vue'
 import RunProgress from './RunProgress.vue'
-import { isActive, useRun } from './runs'
+import RunProvenance from './RunProvenance.vue'
+import { isActive, startedBy, useRun } from './runs'
 import RunStatus from './RunStatus.vue'
 
 const props = defineProps<{ id: string }>()
@@ -30,7 +31,7 @@ const recipe = computed(() => run.value && findRecipe(run.value.recipe))
 const written = computed(() => (run.value?.status === 'done' ? details.data?.report : undefined))
 const review = computed(() => written.value && recipe.value && reviewOf(recipe.value))
 const subtitle = computed(
-  () => run.value && [formatDate(run.value.started), run.value.user].filter(Boolean).join(' · '),
+  () => run.value && [formatDate(run.value.started), startedBy(run.value)].filter(Boolean).join(' · '),
 )
 </script>
 
@@ -61,6 +62,7 @@ const subtitle = computed(
         <RunProgress v-if="isActive(data.run)" class="card" :run="data.run" />
         <RunEnding :run="data.run" />
         <RunOutcome v-if="data.report" :report="data.report" :attachments="data.attachments" />
+        <RunProvenance v-if="data.report?.provenance" :provenance="data.report.provenance" />
         <AppSection v-if="data.log.length" :title="t.log">
           <div class="card" role="log"><JournalNotes :notes="data.log" /></div>
         </AppSection>

@@ -5,7 +5,7 @@ import { links } from '@/workspace/links'
 
 import { t } from './messages'
 import RunProgress from './RunProgress.vue'
-import { isActive, type Run } from './runs'
+import { isActive, type Run, startedBy } from './runs'
 import RunStatus from './RunStatus.vue'
 
 defineProps<{ runs: Run[] }>()
@@ -19,7 +19,7 @@ defineProps<{ runs: Run[] }>()
       </th>
       <td><RunStatus :run /></td>
       <td class="muted">{{ formatDate(run.started) }}</td>
-      <td class="muted">{{ run.user }}</td>
+      <td class="muted">{{ startedBy(run) }}</td>
       <td v-if="isActive(run)" colspan="2"><RunProgress :run /></td>
       <template v-else>
         <td class="number">{{ formatNumber(run.rows) }}</td>

@@ -4,10 +4,16 @@ import { api, call, type Schemas } from '@/api/client'
 import { type Resource, useResource } from '@/api/resource'
 import { refreshOverview } from '@/workspace/overview'
 
+import { t } from './messages'
+
 export type Run = Schemas['Run']
 
 export function isActive(run: Run | null | undefined): boolean {
   return run?.status === 'queued' || run?.status === 'running'
+}
+
+export function startedBy(run: Run): string | undefined {
+  return run.user ?? (run.trigger ? t.triggers[run.trigger] : undefined)
 }
 
 export async function startRun(recipe: string, phase?: string): Promise<Run> {

@@ -8,6 +8,7 @@ import {
   House,
   ListChecks,
   Settings,
+  ShieldCheck,
   Table2,
   UserSearch,
   Users,
@@ -16,7 +17,7 @@ import {
 import { computed, ref } from 'vue'
 import { useRoute } from 'vue-router'
 
-import { account, can } from '@/session/session'
+import { account, can, EVERY_PROJECT } from '@/session/session'
 import { manualPage } from '@/workspace/links'
 
 import { t } from './messages'
@@ -42,6 +43,7 @@ const groups = computed(() =>
     ],
     [
       { to: '/team', label: t.team, icon: Users, hidden: !can('admin') },
+      { to: '/records', label: t.records, icon: ShieldCheck, hidden: !can('admin', EVERY_PROJECT) },
       { to: '/api', label: t.api, icon: Braces },
     ],
   ].map((group) => group.filter((item) => !item.hidden)),

@@ -189,6 +189,12 @@ impl Store for Bucket {
         Ok(self.head(name)?.map(|object| Stat { bytes: object.size, version: version(object) }))
     }
 
+    /// The store's own, which spares a second download.
+    fn hash(&self, name: &str) -> Result<String> {
+        let missing = || Error::of(ErrorKind::NotFound, format!("{} has no file `{name}`", self.label));
+        Ok(format!("etag:{}", self.stat(name)?.ok_or_else(missing)?.version.trim_matches('"')))
+    }
+
     fn open(&self, name: &str) -> Result<Box<dyn Blob>> {
         let missing = || Error::of(ErrorKind::NotFound, format!("{} has no file `{name}`", self.label));
         let (object, client, label) =

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Context, Error, Result};
 
 pub const FORMAT: u32 = 2;
-const FILE: &str = "index.json";
+pub const FILE: &str = "index.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {

@@ -32,6 +32,7 @@ pub use self::write::Pending;
 use super::mapping::Mapping;
 use super::query::Search;
 use super::{ID, Prepared, Searcher, Template};
+use crate::config::WriteMode;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::journal::Journal;
 use crate::table::{Batch, Origin, Schema, Sources, Stream, Task};
@@ -103,6 +104,26 @@ impl Index {
             }) as Task)
         });
         Ok(Stream::new(schema, tasks))
+    }
+
+    pub fn exists_in(folder: &Path) -> bool {
+        folder.join(manifest::FILE).exists()
+    }
+
+    /// Writes the whole index again, with its own settings and mappings.
+    pub fn replace_rows(&self, rows: Stream) -> Result<()> {
+        let definition = self.snapshot()?.mapping.definition.clone();
+        self.write(rows, definition, WriteMode::Create, 0, &Journal::quiet())?.commit()
+    }
+
+    /// Removes the parts of writes that were never committed. Call it while nobody writes.
+    pub fn remove_unlisted_in(folder: &Path) -> Result<()> {
+        match Manifest::load(folder) {
+            Ok(Some(manifest)) => manifest.publish(folder).context(folder.display()),
+            Ok(None) => std::fs::remove_dir_all(folder).context(folder.display()),
+            // Whoever reads it says what is wrong.
+            Err(_) => Ok(()),
+        }
     }
 
     pub fn delete(&self) -> Result<()> {

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::{Key, LoggedDecision, PairHasher, PairId, Verdict, Vote, each_since, history};
 use crate::error::Result;
-use crate::state::{Home, State};
+use crate::state::{Home, State, erasures};
 
 /// What the votes on a pair come to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -84,6 +84,8 @@ pub struct Ledger {
     last_line: Option<LoggedDecision>,
     /// How many there were when the log was read. Each one changes the name on some votes.
     namesakes: i64,
+    /// Likewise. Each one may have taken lines out.
+    erasures: i64,
 }
 
 impl Ledger {
@@ -99,8 +101,9 @@ impl Ledger {
     /// Reads what was logged since the last call.
     pub fn catch_up(&mut self, db: &Connection, dataset: &str) -> Result<()> {
         let namesakes = db.prepare_cached("SELECT count(*) FROM namesakes")?.query_row([], |row| row.get(0))?;
-        if namesakes != self.namesakes {
-            *self = Ledger { namesakes, ..Ledger::default() };
+        let erasures = erasures::revision(db)?;
+        if namesakes != self.namesakes || erasures != self.erasures {
+            *self = Ledger { namesakes, erasures, ..Ledger::default() };
         }
         let last = self.last_line.as_ref().map_or(0, |line| line.number);
         // The log only grows, but a backup may have been restored over it.

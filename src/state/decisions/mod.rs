@@ -137,6 +137,11 @@ pub fn check_unused(db: &Connection, key: &str, name: &str) -> Result<()> {
     if history(db, key, None, None, 1)?.is_empty() { Ok(()) } else { Err(refusal.hint("choose another name")) }
 }
 
+pub fn keys(db: &Connection, dataset: &str) -> Result<Vec<Key>> {
+    let mut query = db.prepare("SELECT definition FROM review_keys WHERE dataset = ?")?;
+    Ok(query.query_map([dataset], |row| parsed(row, 0))?.collect::<Result<_, _>>()?)
+}
+
 pub fn rename(db: &Connection, from: &str, to: &str) -> Result<()> {
     db.execute("UPDATE review_keys SET dataset = ?2 WHERE dataset = ?1", [from, to])?;
     Ok(())
@@ -176,15 +181,15 @@ fn logged(row: &Row) -> rusqlite::Result<LoggedDecision> {
     Ok(LoggedDecision { number: row.get(0)?, key: parsed(row, 1)?, values: parsed(row, 2)?, vote })
 }
 
-fn json<T: Serialize + ?Sized>(value: &T) -> Result<String> {
+pub(super) fn json<T: Serialize + ?Sized>(value: &T) -> Result<String> {
     serde_json::to_string(value).map_err(Error::new)
 }
 
-fn word<T: DeserializeOwned>(row: &Row, at: usize) -> rusqlite::Result<T> {
+pub(super) fn word<T: DeserializeOwned>(row: &Row, at: usize) -> rusqlite::Result<T> {
     serde_json::from_value(row.get::<_, String>(at)?.into()).map_err(|error| unreadable(at, error))
 }
 
-fn parsed<T: DeserializeOwned>(row: &Row, at: usize) -> rusqlite::Result<T> {
+pub(super) fn parsed<T: DeserializeOwned>(row: &Row, at: usize) -> rusqlite::Result<T> {
     serde_json::from_str(&row.get::<_, String>(at)?).map_err(|error| unreadable(at, error))
 }
 

@@ -5,7 +5,7 @@ mod columns;
 mod conditions;
 pub mod decisions;
 mod dedupe;
-mod entities;
+pub mod entities;
 mod explained;
 mod indexed;
 pub mod inspect;

@@ -19,7 +19,7 @@ use matchbook::workspace::Workspace;
 use crate::support::Sandbox;
 
 const LINK: [&str; 7] = ["link", "upload/left.csv", "upload/right.csv", "--id", "id", "-o", "out.csv"];
-const HEADER: &str = "id,first_name,last_name,birth_date,town\n";
+pub const HEADER: &str = "id,first_name,last_name,birth_date,town\n";
 
 fn name(seed: u64, index: usize, among: u32) -> String {
     let number = draw(seed, index, &(0..among)) as usize;
@@ -44,7 +44,7 @@ fn person(side: &str, number: usize, copy: bool) -> String {
     format!("{side}{number},{}\n", cells.join(","))
 }
 
-fn people(side: &str, numbers: std::ops::Range<usize>, copy: bool) -> String {
+pub fn people(side: &str, numbers: std::ops::Range<usize>, copy: bool) -> String {
     numbers.map(|number| person(side, number, copy)).collect()
 }
 
@@ -64,9 +64,9 @@ fn declare(sandbox: &Sandbox, step: &str) {
     );
 }
 
-type Row = BTreeMap<String, String>;
+pub type Row = BTreeMap<String, String>;
 
-fn rows(sandbox: &Sandbox, file: &str) -> Vec<Row> {
+pub fn rows(sandbox: &Sandbox, file: &str) -> Vec<Row> {
     csv::Reader::from_path(sandbox.path(file)).unwrap().deserialize().map(Result::unwrap).collect()
 }
 

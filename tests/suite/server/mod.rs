@@ -47,6 +47,6 @@ fn workspace() -> Sandbox {
 }
 
 /// `MATCHBOOK_KILLS=200` gives the long version of the tests that kill.
-fn kills() -> usize {
+pub fn kills() -> usize {
     std::env::var("MATCHBOOK_KILLS").map_or(6, |kills| kills.parse().unwrap())
 }

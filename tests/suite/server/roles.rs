@@ -120,6 +120,8 @@ const ROUTES: &[(&str, Needs, &str, u16)] = &[
     ("PUT /recipes/{recipe}/test", Editor, "", 200),
     ("POST /recipes/{recipe}/apply", Editor, "FILE", 200),
     ("POST /recipes/{recipe}/explain", Editor, "{}", 400),
+    ("PUT /recipes/{recipe}/schedule", Editor, r#"{"cron": "0 0 29 2 *"}"#, 200),
+    ("DELETE /recipes/{recipe}/schedule", Editor, "", 200),
     ("PUT /recipes/{recipe}/run", Editor, "", 200),
     ("PUT /recipes/{recipe}/stop", Editor, "", 200),
     ("PUT /runs/{run}/stop", Editor, "", 200),
@@ -132,6 +134,14 @@ const ROUTES: &[(&str, Needs, &str, u16)] = &[
     ("POST /conf/{project}", Administrator, r#"{"name": "renamed"}"#, 200),
     ("PUT /users/{user}", Administrator, "{}", 200),
     ("DELETE /users/{user}", Administrator, "", 200),
+    ("GET /access-log", Administrator, "", 200),
+    ("GET /access-log/export", Administrator, "", 200),
+    ("POST /erasure/search", Administrator, r#"{"words": "Zoé"}"#, 200),
+    ("POST /erasure", Administrator, r#"{"words": "nobody"}"#, 200),
+    ("GET /notices", Administrator, "", 200),
+    ("POST /notices/{name}/test", Administrator, "", 404),
+    ("GET /expired", Administrator, "", 200),
+    ("DELETE /expired", Administrator, "", 200),
     ("PUT /shutdown", Administrator, "", 200),
 ];
 
@@ -190,6 +200,10 @@ fn every_route_admits_its_role_and_refuses_the_lesser_ones() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    sandbox.succeeds(&["access-log", "--user", "Viewer", "--action", "changed", "-o", "changes.csv"]);
+    let mut changes: Vec<String> = sandbox.read("changes.csv").lines().map(str::to_owned).collect();
+    changes.retain(|line| line.ends_with(",200") && !line.contains("/tokens"));
+    assert_eq!(changes, [""; 0], "a viewer changes nothing: list these in src/server/logging.rs");
 }
 
 fn call(client: &Client, route: &str, run: &str, body: &str) -> Response {

@@ -12,12 +12,15 @@ pub const SIZE: &str = "\u{1}size";
 pub const CONTESTED: &str = "\u{1}contested";
 pub const ALL: [&str; 4] = [CLUSTER, PROBABILITY, SIZE, CONTESTED];
 
-pub fn near_miss(contested: Cell) -> Option<NearMiss> {
+pub(super) fn near_miss(contested: Cell) -> Option<NearMiss> {
     if contested.is_blank() { None } else { serde_json::from_str(&contested.to_text()).ok() }
 }
 
 /// The marks of some rows of a clustering.
-pub fn of(clustering: &Clustering, rows: std::ops::Range<usize>) -> impl Iterator<Item = (Name, Column)> + use<> {
+pub(super) fn of(
+    clustering: &Clustering,
+    rows: std::ops::Range<usize>,
+) -> impl Iterator<Item = (Name, Column)> + use<> {
     let Clustering { groups, names, sizes, near_misses, .. } = clustering;
     let [mut probabilities, mut counts, mut doubts] = [(); 3].map(|()| ColumnBuilder::with_capacity(rows.len()));
     for row in rows.clone() {

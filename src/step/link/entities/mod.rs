@@ -1,9 +1,9 @@
 //! Clusters that last: each run starts from the stored rows and their ids, and stores its own.
 
 mod increment;
-mod marks;
+pub mod marks;
 mod naming;
-mod store;
+pub mod store;
 
 use std::sync::Arc;
 

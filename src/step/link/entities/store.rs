@@ -69,6 +69,35 @@ fn read(path: &Path, stamp: Option<&str>) -> Result<Option<(Header, Rows)>> {
     Ok(Some((header, Rows::read(read_frames(file, Sources::default())?)?)))
 }
 
+/// Those of the files that hold rows.
+pub const ENDINGS: [&str; 2] = [".entities", ".recent"];
+
+/// A file's header and rows as they are stored, for an erasure.
+pub fn read_file(path: &Path) -> Result<(serde_json::Value, Stream)> {
+    let mut file = BufReader::new(File::open(path)?);
+    let mut line = String::new();
+    file.read_line(&mut line)?;
+    let header = serde_json::from_str(&line).context("its first line")?;
+    check_format("it", Header::deserialize(&header).context("its first line")?.version, VERSION)?;
+    Ok((header, read_frames(file, Sources::default())?))
+}
+
+/// The finder goes first, since it has the hashes of every row.
+pub fn replace_file(path: &Path, header: &serde_json::Value, rows: Stream) -> Result<()> {
+    let finder = path.with_extension("finder");
+    if finder.exists() {
+        std::fs::remove_file(&finder).context(finder.display())?;
+    }
+    stage_file(path, header, rows)?.commit()
+}
+
+fn stage_file(path: &Path, header: &impl Serialize, rows: Stream) -> Result<Box<dyn Staged>> {
+    let mut file = Box::new(AsideFile::create(path)?);
+    writeln!(file, "{}", serde_json::to_string(header).context("the model")?).context(path.display())?;
+    write_frames(rows, &mut *file).context(path.display())?;
+    file.finish()
+}
+
 impl Store {
     pub fn open(name: &str, context: &StepContext) -> Result<Store> {
         let home = &context.catalog().home;
@@ -97,12 +126,7 @@ impl Store {
     }
 
     fn stage(&self, ending: &str, rows: Stream) -> Result<Box<dyn Staged>> {
-        let path = self.path.with_extension(ending);
-        let mut file = Box::new(AsideFile::create(&path)?);
-        let header = serde_json::to_string(&Header { version: VERSION, ..self.header.clone() }).context("the model")?;
-        writeln!(file, "{header}").context(path.display())?;
-        write_frames(rows, &mut *file).context(path.display())?;
-        file.finish()
+        stage_file(&self.path.with_extension(ending), &Header { version: VERSION, ..self.header.clone() }, rows)
     }
 
     /// Replaces the recent rows, when the run commits.

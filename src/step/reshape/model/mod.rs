@@ -13,8 +13,8 @@ use serde::Deserialize;
 use self::forest::Model;
 use self::training::Training;
 use crate::config::Spanned;
+use crate::connector::Catalog;
 use crate::connector::files::Store;
-use crate::connector::{Catalog, Dataset};
 use crate::error::{Context, Diagnostic, Error, Result};
 use crate::journal::lock;
 use crate::step::{Example, Planned, Planning, Selection, Step, StepContext};
@@ -61,7 +61,7 @@ impl Step for BuildModel {
             return Err(Error::new("a model needs one `target` column, and some `numerical` or `categorical` ones"));
         }
         self.model.check()?;
-        let (store, file) = place(&self.model.name, planning, Catalog::file)?;
+        let (store, file) = place(&self.model.name, planning, true)?;
         let schema = planning.schema.with([SCORE]);
         let scored = schema.clone();
         let work = move |rows: Stream, context: StepContext| {
@@ -119,7 +119,7 @@ impl Step for ApplyModel {
 
     fn plan(self, planning: &mut Planning) -> Result<Planned> {
         let named = [features(self.numerical, planning)?, features(self.categorical, planning)?].concat();
-        let (store, file) = place(&self.name, planning, Catalog::file_to_read)?;
+        let (store, file) = place(&self.name, planning, false)?;
         let target = Name::from(self.target.as_deref().unwrap_or(SCORE));
         let schema = planning.schema.with([target.clone()]);
         if store.stat(&format!("{}.model", self.name.value))?.is_some() && store.stat(&file)?.is_none() {
@@ -153,12 +153,10 @@ fn features(selection: Option<Selection>, planning: &mut Planning) -> Result<Vec
     Ok(names)
 }
 
-fn place(
-    name: &Spanned<String>,
-    planning: &Planning,
-    open: fn(&Catalog, &str, &str) -> Result<Dataset>,
-) -> Result<(Arc<dyn Store>, String)> {
+fn place(name: &Spanned<String>, planning: &mut Planning, written: bool) -> Result<(Arc<dyn Store>, String)> {
+    let open = if written { Catalog::file } else { Catalog::file_to_read };
     let file = name.check(|name| open(planning.catalog, "models", &format!("{name}.json")))?;
+    if written { &mut planning.writes } else { &mut planning.reads }.push(file.clone());
     file.place().ok_or_else(|| Error::new("the connector `models` must be a folder or a bucket"))
 }
 

@@ -1,0 +1,38 @@
+<script setup lang="ts">
+import type { Schemas } from '@/api/client'
+import { formatNumber } from '@/i18n'
+import AppTable from '@/ui/AppTable.vue'
+
+import { t } from './messages'
+
+defineProps<{ copies: Schemas['PersonCopy'][] }>()
+</script>
+
+<template>
+  <AppTable :columns="[t.where, { number: t.copies }, t.found]" tabindex="0">
+    <tr v-for="{ kind, place, count, examples } in copies" :key="kind + place">
+      <th scope="row">
+        <template v-if="kind === 'own'">{{ place }}</template>
+        <template v-else>
+          {{ t.kinds[kind] }}
+          <p class="muted small">{{ place }}</p>
+        </template>
+      </th>
+      <td class="number">{{ formatNumber(count) }}</td>
+      <td>
+        <p v-for="example in examples" :key="example" class="small">{{ example }}</p>
+      </td>
+    </tr>
+  </AppTable>
+</template>
+
+<style scoped>
+th {
+  width: 36%;
+}
+
+:is(th, p) {
+  min-width: 120px;
+  overflow-wrap: anywhere;
+}
+</style>

@@ -1,0 +1,259 @@
+//! After an erasure, no byte that matchbook keeps holds the person, and everyone else is as before.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+
+use serde_json::{Value, json};
+
+use super::count;
+use crate::link::{HEADER, people};
+use crate::server::{Client, Served};
+use crate::support::Sandbox;
+
+/// The person's surname, and their mail address, which no request names.
+const MARKERS: [&str; 2] = ["zyxwarten", "qwopmail"];
+pub const WORDS: [&str; 3] = ["Éloïse", "ZYXWARTEN", "02/03/1941"];
+
+const PROJECT: &str = "\
+datasets:
+  clients: {connector: upload, table: clients.csv}
+  deaths: {connector: upload, table: deaths.csv}
+  out: {connector: elasticsearch, table: out}
+  pairs: {connector: upload, table: pairs.csv, validation: true}
+  by_id: {connector: upload, table: by_id.csv, validation: {key: [id, hit_id]}}
+  people: {connector: upload, table: people.csv}
+recipes:
+  check:
+    input: clients
+    output: out
+    on_error: blank
+    phases:
+      clean:
+        - eval: {number: \"int(mail or '0')\"}
+        - scrub: {rules: [{rule_type: String, field: town, params: {maximum_length: 30, fallback_mode: remove_record}}]}
+      match:
+        - link: {dataset: deaths, id: id, review: pairs, save_model: m, on: [first_name, last_name, birth_date, town]}
+  copy: {input: pairs, output: by_id}
+  fail: {input: clients, steps: [eval: {number: \"int(mail or '0')\"}]}
+  entities:
+    input: deaths
+    output: people
+    steps: [dedupe: {id: id, entities: e, save_model: d}]
+  forest:
+    input: deaths
+    steps:
+      - eval: {old: birth_date < '1950'}
+      - build_model: {categorical: last_name, target: old, model: {name: forest}}
+";
+
+fn clients(with_person: bool) -> String {
+    let others = people("", 450..750, true).replace('\n', ",\n");
+    // In the register, 7 is someone else.
+    let person = format!(
+        "7,Éloïse,Zyxwarten,1941-03-02,Tours,qwopmail@example.org\n8,Eloise,Zyxwarten,19410302,{},\n",
+        "Tours ".repeat(9)
+    );
+    format!("{},mail\n{others}{}", HEADER.trim(), if with_person { &person } else { "" })
+}
+
+fn deaths(with_person: bool) -> String {
+    // Enough rows for a model to count the name.
+    let person: String = (0..6).map(|at| format!("zyxwarten-{at},ELOISE,ZYXWARTEN,1941-03-02,Tours {at}\n")).collect();
+    format!("{HEADER}{}{}", people("", 0..600, false), if with_person { &person } else { "" })
+}
+
+fn decide(admin: &Client, dataset: &str, search: &str) {
+    let page = admin
+        .post(&format!("/datasets/{dataset}/review/pairs"), json!({"status": "all", "selection": {"search": search}}))
+        .ok();
+    let decision = |pair: &Value| json!({"key": pair["key"], "verdict": "same"});
+    let decisions: Vec<Value> = page["pairs"].as_array().unwrap().iter().map(decision).collect();
+    assert!(!decisions.is_empty(), "{dataset}: {page}");
+    admin.post(&format!("/datasets/{dataset}/review/decisions"), json!(decisions)).ok();
+}
+
+/// A workspace in which the person is everywhere that they can be. `old.zip` is a backup of it, with its data.
+pub fn used_workspace() -> (Sandbox, Served) {
+    let sandbox = Sandbox::with(&[
+        ("conf/main.yml", PROJECT),
+        ("conf/note.yml", "# Éloïse Zyxwarten, born 1941-03-02, has complained.\n"),
+        ("upload/clients.csv", &clients(true)),
+        ("upload/deaths.csv", &deaths(true)),
+    ]);
+    let served = Served::start(&sandbox);
+    let admin = served.admin();
+    ["check", "copy", "entities", "forest"].iter().for_each(|recipe| drop(admin.run(recipe)));
+    admin.wait_for(&admin.start("fail"));
+    for search in ["zyxwarten", ""] {
+        decide(&admin, "pairs", search);
+    }
+    let by_id = |id: &str, hit_id: &str| json!({"key": {"id": id, "hit_id": hit_id}, "verdict": "different"});
+    admin.post("/datasets/by_id/review/decisions", json!([by_id("7", "12"), by_id("451", "7")])).ok();
+    admin.run("check");
+    admin.post("/datasets/deaths/match", json!({"model": "m", "record": {"last_name": "Zyxwarten"}})).ok();
+    sandbox.succeeds(&["backup", "old.zip", "--with-data"]);
+    sandbox.succeeds(&["restore", "old.zip"]);
+    admin.delete("/conf/conf/note.yml").ok();
+    sandbox.write(".matchbook/entities/.matchbook-aside-left", "Zyxwarten, in what a killed run left");
+    sandbox.write(".matchbook/indexes/elasticsearch/gone/left.part", "Zyxwarten, likewise");
+    (sandbox, served)
+}
+
+fn holds_marker(bytes: &[u8]) -> bool {
+    let bytes = bytes.to_ascii_lowercase();
+    MARKERS.iter().any(|marker| memchr::memmem::find(&bytes, marker.as_bytes()).is_some())
+}
+
+/// The files under `.matchbook/` and `models/` that hold a marker, with those in archives.
+pub fn files_with_marker(sandbox: &Sandbox) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    let entries = [".matchbook", "models"].into_iter().flat_map(|folder| walkdir::WalkDir::new(sandbox.path(folder)));
+    for entry in entries.flatten().filter(|entry| entry.file_type().is_file()) {
+        let name = entry.path().strip_prefix(sandbox.root()).unwrap().display().to_string();
+        let bytes = std::fs::read(entry.path()).unwrap_or_default();
+        if let Ok(mut archive) = zip::ZipArchive::new(std::io::Cursor::new(&bytes)) {
+            for at in 0..archive.len() {
+                let mut file = archive.by_index(at).unwrap();
+                let mut content = Vec::new();
+                file.read_to_end(&mut content).unwrap();
+                found.extend(holds_marker(&content).then(|| format!("{name}: {}", file.name().unwrap())));
+            }
+        }
+        found.extend(holds_marker(&bytes).then_some(name));
+    }
+    // An index compresses its terms.
+    let rows = sandbox.succeeds(&["show", "out", "-o", "-"]).stdout;
+    found.extend(holds_marker(rows.as_bytes()).then(|| "the rows of the index".to_owned()));
+    found
+}
+
+/// Each decision's pair, in order.
+pub fn decisions(sandbox: &Sandbox) -> Vec<String> {
+    let database = super::database(sandbox);
+    let mut query = database.prepare("SELECT pair FROM decisions ORDER BY id").unwrap();
+    query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+pub fn others_decisions(sandbox: &Sandbox) -> Vec<String> {
+    let others =
+        decisions(sandbox).into_iter().filter(|pair| !holds_marker(pair.as_bytes()) && pair != r#"["7","12"]"#);
+    others.collect()
+}
+
+fn places(copies: &Value, key: &str) -> BTreeSet<String> {
+    copies.as_array().unwrap().iter().map(|copy| copy[key].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn no_byte_holds_the_person_and_an_older_backup_does_not_bring_them_back() {
+    let (sandbox, served) = used_workspace();
+    let admin = served.admin();
+    let before = files_with_marker(&sandbox);
+    for place in [
+        "state.db",
+        ".entities",
+        ".part",
+        "checkpoints/",
+        "quarantine.csv",
+        "failed_rows.csv",
+        "report.json",
+        "models/m.json",
+        "models/forest.json",
+        "note.yml/",
+        "zip: .matchbook/state.db",
+        "zip: upload/",
+        "rows of the index",
+    ] {
+        assert!(before.iter().any(|name| name.contains(place)), "{place} is not in {before:#?}");
+    }
+    assert!(
+        holds_marker(&admin.get("/datasets/pairs/review/export?format=csv").body)
+            && holds_marker(&admin.get("/runs").body)
+    );
+    let others = others_decisions(&sandbox);
+    assert!(others.len() > 10 && others.contains(&r#"["451","7"]"#.to_owned()));
+    let request = json!({"words": WORDS.join(" ")});
+    let found = admin.post("/erasure/search", request.clone()).ok();
+    let kinds = "attachment backup checkpoint decisions entities index log model replaced report";
+    assert_eq!(places(&found["kept"], "kind"), kinds.split(' ').map(str::to_owned).collect());
+    let own = ["by_id", "clients", "deaths", "pairs", "people"].map(|name| format!("upload/{name}.csv"));
+    assert_eq!(places(&found["own"], "place"), own.into());
+    assert_eq!(places(&found["backups"], "path"), [sandbox.path("old.zip").display().to_string()].into());
+    assert_eq!(found["unsearched"], json!([]));
+    assert!(files_with_marker(&sandbox).is_superset(&before));
+
+    // From the command line, while the server holds the decisions and the runs in memory.
+    sandbox.succeeds(&[&["erase", "--yes"], &WORDS[..]].concat());
+    assert_eq!(files_with_marker(&sandbox), BTreeSet::new());
+    assert_eq!(decisions(&sandbox), others);
+    assert_eq!(admin.post("/erasure/search", request).ok()["kept"], json!([]));
+    assert!(!holds_marker(&admin.get("/datasets/pairs/review/export?format=csv").body));
+    crate::server::eventually(|| (!holds_marker(&admin.get("/runs").body)).then_some(()));
+    assert_eq!(sandbox.read("upload/clients.csv"), clients(true));
+    assert!(super::database(&sandbox).execute("DELETE FROM decisions", []).is_err());
+
+    sandbox.write("upload/clients.csv", clients(false));
+    sandbox.write("upload/deaths.csv", deaths(false));
+    let said = sandbox.succeeds(&["restore", "old.zip"]).stderr;
+    assert!(said.contains("upload/clients.csv") && sandbox.read("upload/clients.csv") == clients(false), "{said}");
+    assert!(!holds_marker(sandbox.read("conf/note.yml").as_bytes()));
+    assert_eq!(decisions(&sandbox), others);
+    // The backup that the restore made has the user's own files that still held the person.
+    sandbox.succeeds(&["prune", "--only", "backups", "--older-than", "0", "--yes"]);
+    assert_eq!(files_with_marker(&sandbox), BTreeSet::new());
+
+    let ids = |file: String| {
+        file.lines()
+            .filter(|line| !holds_marker(line.as_bytes()))
+            .map(|line| line.split(';').take(6).collect())
+            .collect::<Vec<String>>()
+    };
+    let clusters = ids(sandbox.read("upload/people.csv"));
+    sandbox.succeeds(&["run", "check", "--phase", "match"]);
+    ["check", "copy", "entities", "forest"].iter().for_each(|recipe| drop(admin.run(recipe)));
+    assert_eq!(ids(sandbox.read("upload/people.csv")), clusters);
+    let last = sandbox.succeeds(&[&["erase", "--json"], &WORDS[..]].concat()).stdout;
+    let last: Value = serde_json::from_str(&last).unwrap();
+    assert_eq!([&last["kept"], &last["own"]], [&json!([]); 2]);
+    assert_eq!(count(&sandbox, "access_log WHERE action = 'erased'"), 1);
+}
+
+#[test]
+fn words_count_within_one_record_and_someone_else_keeps_their_row() {
+    let rows = "name;hit_name;cluster_id\nJean Dupont;Paul Martin;a\nJean Martin;Luc Fay;Jean Martin\nAna Roy;JEAN MARTÍN;Jean Martin\nJeanne Martin;;b\n";
+    let yaml = "datasets: {a: {connector: upload, table: a.csv}, i: {connector: elasticsearch, table: i}}\nrecipes: {load: {input: a, output: i}}";
+    let sandbox = Sandbox::with(&[("upload/a.csv", rows), ("conf/main.yml", yaml)]);
+    sandbox.succeeds(&["run", "load"]);
+    sandbox.exits(
+        2,
+        &["erase", "martin", "--yes", "--at-most", "2"],
+        &["more than the limit of 2", "nothing was erased"],
+    );
+    sandbox.exits(2, &["erase", "--yes", "--", "-", "*"], &["1 to 32 words"]);
+    sandbox.succeeds(&["erase", "martin", "jean", "--yes"]);
+    let left = sandbox.succeeds(&["show", "i", "-o", "-"]).stdout;
+    let left: Vec<&str> = left.lines().skip(1).map(|line| line.split_once([',', ';']).unwrap().1).collect();
+    assert!(left.len() == 3 && left[0].starts_with("Jean Dupont") && left[2].starts_with("Jeanne"), "{left:?}");
+    assert!(left[1].replace(';', ",").starts_with("Ana Roy,,erased-"), "{left:?}");
+}
+
+#[test]
+fn the_users_files_are_searched_however_they_were_saved_and_what_cannot_be_read_is_named() {
+    let sandbox = Sandbox::with(&[
+        ("upload/no_header.csv", "Éloïse;Zyxwarten\nLuc;Fay\n"),
+        ("upload/letter.txt", "Dear \"Éloïse Zyxwarten,\nYours"),
+        ("upload/clean.csv", "name\nÉloïse Fay\nLuc Zyxwarten\n"),
+        ("conf/main.yml", "datasets: {broken: {connector: nowhere, table: t}}"),
+    ]);
+    sandbox.write("upload/latin.csv", b"first;last\nLuc;Fay\n\xc9lo\xefse;Zyxwarten\n");
+    sandbox.write("upload/scan.pdf", b"%PDF-1.4\n\0\xff\xfe");
+    sandbox.write("source.csv", "first;last\nÉloïse;Zyxwarten\n");
+    for name in ["upload/book.xlsx", "upload/p/table.parquet", "referential_data/list.csv.gz"] {
+        sandbox.succeeds(&["show", "source.csv", "-o", name]);
+    }
+    let found: Value =
+        serde_json::from_str(&sandbox.succeeds(&["erase", "eloise zyxwarten", "--json"]).stdout).unwrap();
+    let own = "referential_data/list.csv.gz upload/book.xlsx upload/latin.csv upload/letter.txt upload/no_header.csv upload/p/table.parquet";
+    assert_eq!(places(&found["own"], "place"), own.split(' ').map(str::to_owned).collect());
+    assert_eq!(places(&found["unsearched"], "place"), ["broken", "upload/scan.pdf"].map(str::to_owned).into());
+}
