@@ -32,8 +32,9 @@ test: frontend/dist/index.html ## Needs only Rust and Node
 	cargo test --locked
 	cd frontend && npm test
 
-test-browser: $(DEBUG_BINARY) $(OIDC_PROVIDER) ## Needs Chromium and Python
+test-browser: $(DEBUG_BINARY) $(OIDC_PROVIDER) ## Needs Chromium, LibreOffice and Python
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run e2e
+	cargo test --locked --test suite -- --ignored libreoffice
 
 test-python: $(DEBUG_BINARY) $(PYTHON)/ruff ## Compares expressions and tables with Python's, matches the traps, and sends mail
 	python3 tests/python/compare_expressions.py $(DEBUG_BINARY)

@@ -50,15 +50,20 @@ struct Decided {
     name: String,
 }
 
-fn decisions_for(ledger: &Ledger, schema: &Schema) -> Option<Decisions> {
+/// For each key that the rows have the columns of, the newest first.
+fn decisions_for(ledger: &Ledger, schema: &Schema) -> Vec<Decisions> {
     let members = holds_members(schema);
     let own_name = |column: &str| column.strip_prefix(HIT).filter(|_| members).unwrap_or(column).to_owned();
-    let key = ledger.key(|column| schema.contains(&own_name(column)));
-    let key = key.or_else(|| ledger.key(|_| schema.is_open()))?;
+    let is_usable =
+        |key: &&Key| schema.is_open() || key.columns.iter().all(|column| schema.contains(&own_name(column)));
+    ledger.keys().rev().filter(is_usable).map(|key| decisions_by(key, ledger, members)).collect()
+}
+
+fn decisions_by(key: &Key, ledger: &Ledger, members: bool) -> Decisions {
     // A member shows the latest decision that compared it with another.
     let counts = |column: &String| !(members && column.starts_with(HIT));
     let columns = key.columns.iter().filter(|column| counts(column)).cloned().collect();
-    let columns = Key { columns, symmetric: key.symmetric && !members };
+    let columns = Key { symmetric: key.symmetric && !members, ..Key::new(columns) };
     let mut standings: Vec<&Standing> = ledger.standings().filter(|standing| *standing.key == *key).collect();
     standings.sort_by_key(|standing| standing.decided_at());
     let mut hasher = PairHasher::new(&columns);
@@ -67,7 +72,7 @@ fn decisions_for(ledger: &Ledger, schema: &Schema) -> Option<Decisions> {
         (hasher.of(values.map(|(_, value)| value)), decision_cells(standing))
     });
     let cells = cells.collect();
-    Some((columns, cells))
+    (columns, cells)
 }
 
 impl Table for Decided {
@@ -84,7 +89,7 @@ impl Table for Decided {
         refuse_selecting_decisions(read)?;
         let (rows, ledger) = (self.stored.read(read)?, Ledger::load(&self.home, &self.name)?);
         let decisions = decisions_for(&ledger, rows.schema());
-        if let (None, Some((_, standing, _))) = (&decisions, ledger.decided().next()) {
+        if let ([], Some((_, standing, _))) = (&decisions[..], ledger.decided().next()) {
             let key = standing.key.columns.join("`, `");
             let message = format!("the decisions of `{}` need the columns `{key}`, and some are not read", self.name);
             if read.select.is_some() {
@@ -92,13 +97,13 @@ impl Table for Decided {
             }
             read.journal.warn(message);
         }
-        Ok(with_decisions(rows, decisions.unwrap_or_default()))
+        Ok(with_decisions(rows, decisions))
     }
 
     fn write(&self, rows: Stream, write: &Write) -> Result<Box<dyn Staged>> {
         // A cluster's documents hold their decisions too, for whoever reads it without matchbook.
         let ledger = as_index(&*self.stored).map(|_| Ledger::load(&self.home, &self.name)).transpose()?;
-        match ledger.and_then(|ledger| decisions_for(&ledger, rows.schema())) {
+        match ledger.map(|ledger| decisions_for(&ledger, rows.schema())).filter(|decisions| !decisions.is_empty()) {
             Some(decisions) => self.stored.write(with_decisions(rows, decisions), write),
             None => self.stored.write(rows, write),
         }
@@ -130,11 +135,16 @@ impl Table for Decided {
     }
 }
 
-fn with_decisions(rows: Stream, (key, cells): Decisions) -> Stream {
+fn with_decisions(rows: Stream, decisions: Vec<Decisions>) -> Stream {
     let schema = rows.schema().with(DECISION_COLUMNS);
     rows.map(schema, move |mut batch| {
-        let ids = if cells.is_empty() { Vec::new() } else { PairHasher::new(&key).of_rows(&batch) };
-        let decided: Vec<_> = (0..batch.len()).map(|row| ids.get(row).and_then(|id| cells.get(id))).collect();
+        let mut decided: Vec<Option<&[Value; 3]>> = vec![None; batch.len()];
+        for (key, cells) in &decisions {
+            for (decided, id) in decided.iter_mut().zip(PairHasher::new(key).of_rows(&batch)) {
+                // A decision that was undone gives way to one under an older key.
+                *decided = decided.filter(|cells| cells[1] != Value::Null).or(cells.get(&id)).or(*decided);
+            }
+        }
         for (at, name) in DECISION_COLUMNS.into_iter().enumerate() {
             // A row that came with a decision of its own, from matchID, keeps it until someone decides here.
             let own = batch.get(name);

@@ -103,7 +103,7 @@ pub fn read(blob: Box<dyn Blob>, source: &Source) -> Result<(Stream, Layout)> {
     };
     let schema = rows.schema().clone();
     let rows = if source.options.keep_decomposed { rows } else { rows.map(schema, accents::compose) };
-    Ok((rows, layout))
+    Ok((source.options.renamed(rows), layout))
 }
 
 /// What writing did to the cells.

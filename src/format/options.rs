@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -5,7 +7,7 @@ use super::compression::Compression;
 use super::encoding::Encoding;
 use crate::config::{Spanned, from_node};
 use crate::error::{Error, Result};
-use crate::table::{Schema, Stream};
+use crate::table::{Name, Schema, Stream};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -48,6 +50,8 @@ pub struct Options {
     pub header: Header,
     /// Reading: the names of the columns. Writing: which columns, in order.
     pub names: Option<Vec<Spanned<String>>>,
+    /// Reading: `{name: column}` reads a column of the file under another name, unless the file has that name too.
+    pub rename: indexmap::IndexMap<String, String>,
     /// Reads a second column `name` as `name_2`, and so on. By default a repeated name is an error.
     pub rename_duplicates: bool,
     /// Lines to pass over first.
@@ -148,6 +152,24 @@ impl Options {
             Some(pattern) if !sep.trim_matches(['\n', '\r']).is_empty() => Ok(Some(pattern)),
             _ => Err(Error::new("a separator cannot be empty or a line end").at(&declared.span)),
         }
+    }
+
+    /// Applies `rename`.
+    pub(super) fn renamed(&self, rows: Stream) -> Stream {
+        if self.rename.is_empty() {
+            return rows;
+        }
+        let own = rows.schema();
+        let applies = |(name, _): &(&String, &String)| !own.contains(name);
+        let names: HashMap<String, Name> =
+            self.rename.iter().filter(applies).map(|(name, column)| (column.clone(), name.as_str().into())).collect();
+        let renamed = move |column: &Name| names.get(&**column).unwrap_or(column).clone();
+        let schema = Schema::new(own.names().map(&renamed)).with_open(own.is_open());
+        rows.map(schema, move |batch| {
+            Ok(batch
+                .without_columns()
+                .with_columns(batch.columns().map(|(name, cells)| (renamed(name), cells.clone()))))
+        })
     }
 
     pub(super) fn output_columns(&self, rows: Stream) -> Result<Stream> {

@@ -19,7 +19,7 @@ const FEWEST_CONFIRMED: usize = 3;
 /// How many pairs are looked at to find the field that is to blame.
 const EXAMINED: usize = 500;
 
-#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize, utoipa::ToSchema)]
 #[schema(as = MatchDoubt)]
 pub struct Doubt {
     /// The label of the field that is in doubt.

@@ -17,7 +17,7 @@ pub type ColumnPairs = [Vec<String>; 2];
 pub type PairTest<'a> = &'a (dyn Fn(&[Pair]) -> Result<Vec<bool>> + Sync);
 
 /// A decision, as the rows of two tables that carry the values that the reviewer saw.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Ruling {
     pub left: Vec<u32>,
     pub right: Vec<u32>,
@@ -28,6 +28,8 @@ pub struct Ruling {
 pub struct Rules<'a> {
     /// The oldest first.
     pub rulings: Vec<Ruling>,
+    /// The left rows of each leave the cluster of its right rows, and change nothing else there.
+    pub removals: Vec<Ruling>,
     /// Rows that agree on all the columns of one of these match.
     pub exact: Vec<ColumnPairs>,
     /// Rows that agree on all the columns of one of these are compared.
@@ -78,7 +80,7 @@ impl Rules<'_> {
 }
 
 /// But for case, accents and punctuation. A number keeps its sign and its decimal mark, since 2.50 is not 250.
-fn hash_cell(cell: &str, letters: &mut String) -> Option<u64> {
+pub fn hash_cell(cell: &str, letters: &mut String) -> Option<u64> {
     let cell = cell.trim();
     let cell = cell.strip_suffix(".0").unwrap_or(cell);
     fold(cell, letters);

@@ -7,14 +7,15 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::desk::Recorded;
+use super::matched::{Clusters, Voter};
 use super::pairs::Fields;
 use super::selection::Selection;
 use super::{Review, columns::ReviewColumn};
 use crate::error::{Error, ErrorKind, Result};
 use crate::state::decisions::{Ballot, HIT, Key, Outcome, PairHasher, Verdict, Via, Vote};
 
-const CLUSTERS_ON_A_PAGE: usize = 20;
-const MOST_MEMBERS_SHOWN: usize = 200;
+pub(super) const CLUSTERS_ON_A_PAGE: usize = 20;
+pub(super) const MOST_MEMBERS_SHOWN: usize = 200;
 
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -37,7 +38,7 @@ pub struct ClusterPage {
 #[schema(as = ReviewCluster)]
 pub struct Cluster {
     pub id: String,
-    /// Distinct members, of which 200 at most are listed.
+    /// In a match, its rows without those removed. Otherwise its distinct members. 200 at most are listed.
     pub size: usize,
     pub members: Vec<ClusterMember>,
 }
@@ -47,6 +48,8 @@ pub struct ClusterMember {
     pub values: Vec<String>,
     /// It has been decided to differ from every other member.
     pub removed: bool,
+    /// How many rows have these very values, and so cannot be told apart.
+    pub rows: usize,
 }
 
 /// Says that a member differs from each other member of its cluster, or takes that back.
@@ -83,10 +86,13 @@ impl Twins<'_> {
 
 impl Review {
     pub fn has_clusters(&self) -> bool {
-        self.twins().is_ok()
+        self.matched.as_ref().map_or_else(|| self.twins().is_ok(), |current| current.resolution.groups.is_some())
     }
 
     pub fn clusters(&self, query: &ClusterQuery) -> Result<ClusterPage> {
+        if let Some(clusters) = self.matched.as_deref().and_then(Clusters::of) {
+            return Ok(clusters.page(query));
+        }
         let twins = self.twins()?;
         let ids = self.pairs.select(&query.selection)?.map(|pair| self.pairs.text(pair, twins.cluster));
         let ids: indexmap::IndexSet<Cow<str>, foldhash::fast::RandomState> = ids.filter(|id| !id.is_empty()).collect();
@@ -99,7 +105,7 @@ impl Review {
         let cluster = |(id, members): (&str, Vec<Vec<String>>)| {
             let member = |values: &Vec<String>| {
                 let removed = members.len() > 1 && members.iter().all(|other| other == values || differ(values, other));
-                ClusterMember { values: values.clone(), removed }
+                ClusterMember { values: values.clone(), removed, rows: 1 }
             };
             let listed = members.iter().take(MOST_MEMBERS_SHOWN).map(member).collect();
             Cluster { id: id.to_owned(), size: members.len(), members: listed }
@@ -116,17 +122,22 @@ impl Review {
         })
     }
 
-    pub fn remove_member(&self, reviewer: &str, removal: &Removal) -> Result<Recorded> {
+    /// In a match, only one who `may_overrule` can go against the votes of others.
+    pub fn remove_member(&self, reviewer: &str, may_overrule: bool, removal: &Removal) -> Result<Recorded> {
+        if let Some(clusters) = self.matched.as_deref().and_then(Clusters::of) {
+            let ballots = clusters.ballots(removal, Voter { name: reviewer, may_overrule }, &self.board()?.ledger)?;
+            return self.record(&ballots);
+        }
         let twins = self.twins()?;
         let members = self.members(&twins, &[&removal.cluster]).pop().unwrap_or_default().1;
         if !members.contains(&removal.member) {
             return Err(Error::of(ErrorKind::Conflict, "this record is no longer in that cluster"));
         }
         let verdict = if removal.undo { Verdict::Undone } else { Verdict::Different };
-        let ballot = |other: &Vec<String>| Ballot {
-            values: twins.key_values(&removal.member, other),
-            vote: Vote::now(verdict, reviewer, Via::Cluster),
-            request: removal.request.clone(),
+        let ballot = |other: &Vec<String>| {
+            let values = twins.key_values(&removal.member, other);
+            let vote = Vote::now(verdict, reviewer, Via::Cluster);
+            (twins.key.clone(), Ballot { values, vote, request: removal.request.clone() })
         };
         self.record(&members.iter().filter(|other| **other != removal.member).map(ballot).collect::<Vec<_>>())
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::matched::Chosen;
 use super::pairs::Pairs;
 use super::queue::Leases;
 use super::settings::Settings;
@@ -14,8 +15,9 @@ use crate::connector::{Catalog, Dataset, decided};
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 use crate::state::State;
-use crate::state::decisions::{self, Ballot, Ledger, LoggedDecision, Verdict, Via, Vote};
+use crate::state::decisions::{self, Ballot, Key, Ledger, LoggedDecision, PairHasher, Standing, Verdict, Via, Vote};
 use crate::state::memory::{self, Memory};
+use crate::step::link::live::Current;
 use crate::table::Schema;
 
 /// A dataset's pairs leave memory once nobody has asked for them for this long.
@@ -51,12 +53,16 @@ pub enum Opening {
     Screen,
     /// So that the first screen need not wait. A very large dataset is left alone.
     Ahead,
+    /// To record decisions, for which the pairs of a match need not follow its result.
+    Decision,
 }
 
 /// A dataset under review, at one moment.
 pub struct Review {
     pub(super) dataset: Dataset,
     pub(super) pairs: Arc<Pairs>,
+    /// The result of the match that writes it, if that is kept. The pairs are then read from there.
+    pub(super) matched: Option<Arc<Current>>,
     pub(super) state: State,
     pub(super) desk: Arc<Desk>,
 }
@@ -92,31 +98,55 @@ impl Desks {
         state: &State,
         memory: &Memory,
         dataset: Dataset,
+        matched: Option<Arc<Current>>,
         why: Opening,
     ) -> Result<Review> {
         let desk = self.desk(state, &dataset.key)?;
-        let version = decided::stored(&dataset).version()?;
         let declared = [catalog.config.get("datasets", &dataset.name), catalog.config.get("global", "validation")];
         let declared = declared.map(|entry| entry.map(|entry| entry.value.as_written()));
-        let stamp = serde_json::json!([dataset.location(), version, declared]).to_string();
+        let share = || {
+            Ok::<_, Error>(
+                memory.share(memory::most_bytes(&catalog.config)? / if why == Opening::Ahead { 4 } else { 1 }),
+            )
+        };
 
         let mut loaded = lock(&desk.loaded);
+        if let Some(current) = &matched {
+            let place = serde_json::json!([current.kept().version.run, declared]).to_string();
+            let known = loaded.take().filter(|(known, _)| known.starts_with(&place));
+            let pairs = match known {
+                Some(known) if why == Opening::Decision => known,
+                known => {
+                    let chosen = Chosen::new(current, &desk.board(state, &dataset.key)?.ledger);
+                    let stamp = format!("{place} {}", chosen.stamp());
+                    match known.filter(|(known, _)| *known == stamp) {
+                        Some(known) => known,
+                        None => (stamp, Arc::new(chosen.pairs(&catalog.config, &dataset, share()?)?)),
+                    }
+                }
+            };
+            let pairs = loaded.insert(pairs).1.clone();
+            drop(loaded);
+            return Ok(Review { dataset, pairs, matched, state: state.clone(), desk });
+        }
+        let version = decided::stored(&dataset).version()?;
+        let stamp = serde_json::json!([dataset.location(), version, declared]).to_string();
         let stored_key = |schema: &Schema| -> Result<_> {
             Ok(desk.board(state, &dataset.key)?.ledger.key(|column| schema.contains(column)).cloned())
         };
-        let current =
-            loaded.take().filter(|(known, _)| *known == stamp && (version.is_some() || why == Opening::Request));
+        let current = loaded.take().filter(|(known, _)| {
+            *known == stamp && (version.is_some() || [Opening::Request, Opening::Decision].contains(&why))
+        });
         let pairs = match current {
             Some((_, pairs)) if stored_key(&pairs.schema)?.is_none_or(|key| key == pairs.settings.key) => pairs,
             stale => {
                 drop(stale);
-                let most = memory::most_bytes(&catalog.config)? / if why == Opening::Ahead { 4 } else { 1 };
-                Arc::new(Pairs::load(&catalog.config, &dataset, stored_key, memory.share(most))?)
+                Arc::new(Pairs::load(&catalog.config, &dataset, stored_key, share()?)?)
             }
         };
         *loaded = Some((stamp, pairs.clone()));
         drop(loaded);
-        Ok(Review { dataset, pairs, state: state.clone(), desk })
+        Ok(Review { dataset, pairs, matched, state: state.clone(), desk })
     }
 
     /// Lets go of the pairs that nobody is reading in. Decisions and leases stay.
@@ -158,6 +188,16 @@ impl Desk {
     }
 }
 
+/// The ballots by which `editor` withdraws all the votes on a pair, whoever cast them.
+pub(super) fn withdrawals(standing: &Standing, editor: &str, via: Via) -> Vec<(Key, Ballot)> {
+    let withdrawal = |reviewer: &str| {
+        let imported_by = (reviewer != editor).then(|| editor.to_owned());
+        let vote = Vote { imported_by, ..Vote::now(Verdict::Undone, reviewer, via) };
+        (Key::clone(&standing.key), Ballot { values: standing.values.clone(), vote, request: None })
+    };
+    standing.reviewers().into_iter().map(withdrawal).collect()
+}
+
 impl Review {
     pub fn settings(&self) -> &Settings {
         &self.pairs.settings
@@ -173,26 +213,62 @@ impl Review {
         if decisions.len() > MOST_DECISIONS_AT_ONCE {
             return Err(Error::new(format!("send at most {MOST_DECISIONS_AT_ONCE} decisions at once")));
         }
-        let key = &self.settings().key.columns;
-        let ballot = |Decision { key: mut values, verdict, request, settles, via }| {
-            let values = key.iter().map(|column| values.remove(column)).collect::<Option<Vec<_>>>();
-            let values = values.filter(|values| !values.is_empty()).ok_or_else(|| {
-                let message = format!("a pair of `{}` is known by `{}`", self.dataset.name, key.join("`, `"));
+        let board = self.board()?;
+        let ballot = |Decision { key: cells, verdict, request, settles, via }| {
+            let (key, values) = self.keyed(&cells, &board.ledger).ok_or_else(|| {
+                let columns = self.settings().key.columns.join("`, `");
+                let message = format!("a pair of `{}` is known by `{columns}`", self.dataset.name);
                 Error::of(ErrorKind::Conflict, message).hint("send a value for each")
             })?;
-            Ok(Ballot { values, vote: Vote { settles, ..Vote::now(verdict, reviewer, via) }, request })
+            Ok((key, Ballot { values, vote: Vote { settles, ..Vote::now(verdict, reviewer, via) }, request }))
         };
-        self.record(&decisions.into_iter().map(ballot).collect::<Result<Vec<_>>>()?)
+        let ballots = decisions.into_iter().map(ballot).collect::<Result<Vec<_>>>()?;
+        drop(board);
+        self.record(&ballots)
     }
 
-    pub(super) fn record(&self, ballots: &[Ballot]) -> Result<Recorded> {
-        let (dataset, key) = (&self.dataset.key, &self.settings().key);
-        let recorded = self.state.write(|db| decisions::append(db, dataset, key, ballots))?;
+    /// The key that a pair with these cells is recorded under, and its values: one that already has votes on it, or
+    /// else one of the match's or the review's own.
+    pub(super) fn keyed(&self, cells: &BTreeMap<String, String>, ledger: &Ledger) -> Option<(Key, Vec<String>)> {
+        let values =
+            |key: &Key| key.columns.iter().map(|column| cells.get(column).cloned()).collect::<Option<Vec<_>>>();
+        let keyed = |key: &Key| Some((key.clone(), values(key).filter(|values| !values.is_empty())?));
+        let is_whole = |key: &&Key| key.columns.len() == cells.len();
+        let has_votes = |(key, values): &(Key, Vec<String>)| ledger.outcome(PairHasher::new(key).of(values)).is_some();
+        let own = &self.settings().key;
+        let of_match = self.matched.iter().flat_map(|current| &current.kept().sides.keys).map(Arc::as_ref);
+        let mut fresh = [own].into_iter().chain(of_match).chain(ledger.keys().filter(|_| self.matched.is_some()));
+        let voted = ledger.keys().filter(is_whole).filter_map(keyed).find(has_votes);
+        voted.or_else(|| fresh.find_map(|key| keyed(Some(key).filter(is_whole)?))).or_else(|| keyed(own))
+    }
+
+    pub(super) fn record(&self, ballots: &[(Key, Ballot)]) -> Result<Recorded> {
+        let dataset = &self.dataset.key;
+        let append =
+            |db: &_, (key, ballot): &(Key, Ballot)| decisions::append(db, dataset, key, std::slice::from_ref(ballot));
+        let recorded = self.state.write(|db| ballots.iter().map(|ballot| append(db, ballot)).sum())?;
         // The decisions are safe, so the reviewer must not be told that they failed.
         if let Err(error) = self.annotate(ballots) {
             tracing::warn!("the documents of `{dataset}` get their decisions on its next run: {}", error.message());
         }
         Ok(Recorded { recorded })
+    }
+
+    /// Whether a pair that has votes is among today's rows.
+    pub(super) fn has_pair(&self, key: &Key, values: &[String]) -> bool {
+        match &self.matched {
+            Some(current) => current.kept().sides.find(key, values).is_some(),
+            None => self.pairs.find(PairHasher::new(key).of(values)).is_some(),
+        }
+    }
+
+    /// Withdraws every vote on the pairs that are not among today's rows. The log says that `editor` did it.
+    pub fn withdraw_absent(&self, editor: &str) -> Result<Recorded> {
+        let board = self.board()?;
+        let absent = board.ledger.decided().filter(|(_, standing, _)| !self.has_pair(&standing.key, &standing.values));
+        let ballots: Vec<_> = absent.flat_map(|(_, standing, _)| withdrawals(standing, editor, Via::Pair)).collect();
+        drop(board);
+        self.record(&ballots)
     }
 
     /// Who decided what, newest first, from just before line `before`.

@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 use crate::search::ID;
 use crate::state::Home;
-use crate::state::decisions::{Ballot, Ledger, PairHasher, PairId, Verdict, Via};
+use crate::state::decisions::{Ballot, Key, Ledger, PairHasher, PairId, Verdict, Via};
 use crate::table::{Batch, Cell};
 
 /// An update of Elasticsearch's, which may only decide or undo.
@@ -70,12 +70,13 @@ fn decision_fields(ledger: &Ledger, id: PairId) -> impl Iterator<Item = (String,
 
 impl Review {
     /// Copies the outcome of each ballot's pair into its documents, if the dataset is on a cluster.
-    pub(super) fn annotate(&self, ballots: &[Ballot]) -> Result<()> {
+    pub(super) fn annotate(&self, ballots: &[(Key, Ballot)]) -> Result<()> {
         let Some(index) = as_index(stored(&self.dataset)) else { return Ok(()) };
         // Held throughout, so that two votes on a pair reach the cluster in the order of the log.
         let _turn = lock(&self.desk.annotating);
-        let (board, mut hasher, mut documents) = (self.board()?, PairHasher::new(&self.settings().key), Vec::new());
-        for id in ballots.iter().map(|ballot| hasher.of(&ballot.values)) {
+        let board = self.board()?;
+        let mut documents = Vec::new();
+        for id in ballots.iter().map(|(key, ballot)| PairHasher::new(key).of(&ballot.values)) {
             let fields: Map<String, Json> = decision_fields(&board.ledger, id).collect();
             documents.extend(self.pairs.rows(id).map(|row| (self.pairs.text(row, ID).into_owned(), fields.clone())));
         }

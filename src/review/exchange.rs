@@ -1,5 +1,9 @@
 //! Decisions as a table, to keep elsewhere or to bring in.
 
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -8,12 +12,17 @@ use utoipa::ToSchema;
 use super::Review;
 use crate::connector::decided::DECISION_COLUMNS;
 use crate::error::{Error, ErrorKind, Result};
-use crate::state::decisions::{Ballot, PairHasher, Verdict, Via, Vote};
+use crate::state::decisions::{Ballot, Key, Ledger, PairHasher, Standing, Verdict, Via, Vote};
+use crate::step::link::answers::PAIR_ID;
 use crate::table::{Batch, Column, Schema, Stream, Value};
 
 const VERDICT: &str = "review_verdict";
 const REVIEWER: &str = "review_by";
 const TIME: &str = "review_at";
+/// Starts a `pair_id`, so that no spreadsheet takes one for a number, a date or a formula.
+const PAIR_ID_START: &str = "pair_";
+/// A spreadsheet's cell holds no more.
+const LONGEST_PAIR_ID: usize = 32_000;
 
 #[derive(Debug, Default, Serialize, ToSchema)]
 #[schema(as = DecisionsImported)]
@@ -21,10 +30,30 @@ pub struct Imported {
     pub imported: usize,
     /// Of those, the decisions whose pair is not in the dataset now.
     pub absent: usize,
-    /// Rows left out because their reviewer has already voted on the pair here.
+    /// Of those, the decisions that replace another verdict of the same reviewer.
+    pub changed: usize,
+    /// Rows left out because their reviewer has already said the same here.
     pub known: usize,
+    /// Rows left out because their reviewer has since said otherwise here.
+    pub outdated: usize,
     /// Rows that hold no decision.
     pub blank: usize,
+}
+
+/// It holds the pair's columns and values, so it finds the pair whatever a spreadsheet has made of the other cells.
+fn pair_id(standing: &Standing) -> Option<String> {
+    let cells: BTreeMap<_, _> = standing.key.columns.iter().zip(&standing.values).collect();
+    let id = PAIR_ID_START.to_owned() + &URL_SAFE_NO_PAD.encode(rmp_serde::to_vec(&cells).ok()?);
+    Some(id).filter(|id| id.len() <= LONGEST_PAIR_ID)
+}
+
+/// A pair may have a `pair_id` of its own among its key's columns.
+fn pair_id_column(key: &Schema) -> &'static str {
+    if key.contains(PAIR_ID) { "review_pair_id" } else { PAIR_ID }
+}
+
+fn read_pair_id(id: &str) -> Option<BTreeMap<String, String>> {
+    rmp_serde::from_slice(&URL_SAFE_NO_PAD.decode(id.strip_prefix(PAIR_ID_START)?).ok()?).ok()
 }
 
 impl Review {
@@ -38,34 +67,45 @@ impl Review {
             .iter()
             .chain(ledger.decided().flat_map(|(_, standing, _)| standing.key.columns.iter()));
         let columns = Schema::new(keys.map(String::as_str));
+        let id_column = pair_id_column(&columns);
         let mut rows = Vec::new();
         for (_, standing, _) in ledger.decided() {
             let value =
                 |name: &str| standing.values.get(standing.key.columns.iter().position(|column| column == name)?);
+            let id = pair_id(standing);
             for vote in standing.votes() {
                 let verdict = Value::from(&serde_json::json!(vote.verdict));
                 let time = Timestamp::from_millisecond(vote.at).ok().map(|time| time.to_string());
                 let key = columns.names().map(|name| Value::from(value(name).cloned()));
-                rows.push(key.chain([verdict, vote.reviewer.as_str().into(), time.into()]).collect());
+                rows.push(
+                    key.chain([verdict, vote.reviewer.as_str().into(), time.into(), id.clone().into()]).collect(),
+                );
             }
         }
-        Ok(Stream::from_table(Batch::from_rows(&columns.with([VERDICT, REVIEWER, TIME]), &rows)))
+        Ok(Stream::from_table(Batch::from_rows(&columns.with([VERDICT, REVIEWER, TIME, id_column]), &rows)))
     }
 
     /// Takes an export, or any table with the key's columns and matchID's `validation_decision`.
-    /// It overwrites nothing: a vote that contradicts another reviewer's makes a disagreement.
+    /// A vote that contradicts another reviewer's makes a disagreement. One that contradicts its own reviewer's
+    /// replaces that, unless it is the older.
     pub fn import(&self, importer: &str, table: &Batch) -> Result<Imported> {
         let (schema, key) = (table.schema(), &self.settings().key);
         let needed = |name: &String| table.column(&schema.resolve(name)?);
         let columns = Error::all(key.columns.iter().map(needed))
-            .map_err(|error| Error { kind: ErrorKind::Invalid, ..error.context("the file of decisions") })?;
+            .map_err(|error| Error { kind: ErrorKind::Invalid, ..error.context("the file of decisions") });
+        let pair_ids = schema.find(pair_id_column(&Schema::new(key.columns.iter().map(String::as_str))));
+        let pair_ids = pair_ids.and_then(|name| table.get(name));
+        if pair_ids.is_none() {
+            columns.as_ref().map_err(Error::clone)?;
+        }
         let optional = |names: &[&str]| names.iter().find_map(|name| table.get(schema.find(name)?));
         let [decision, done, indecision] = DECISION_COLUMNS;
         let verdicts = optional(&[VERDICT, decision])
             .ok_or_else(|| Error::new(format!("the file of decisions needs a column `{VERDICT}` or `{decision}`")))?;
         let (reviewers, times, doubts) = (optional(&[REVIEWER]), optional(&[TIME, done]), optional(&[indecision]));
 
-        let (board, mut hasher, mut seen) = (self.board()?, PairHasher::new(key), HashMap::default());
+        let board = self.board()?;
+        let mut seen = HashMap::default();
         let (mut report, mut ballots) = (Imported::default(), Vec::new());
         for row in 0..table.len() {
             let text =
@@ -78,25 +118,49 @@ impl Review {
                 continue;
             };
             let reviewer = Some(text(reviewers)).filter(|name| !name.is_empty()).unwrap_or_else(|| importer.to_owned());
-            let values: Vec<String> = columns.iter().map(|column| column.text(row).into_owned()).collect();
-            let is_a_pair = self.pairs.find(hasher.of(&values)).is_some();
-            let values = if is_a_pair { values } else { values.into_iter().map(unescaped).collect() };
-            let id = hasher.of(&values);
+            let (key, values) = match read_pair_id(&text(pair_ids)) {
+                Some(cells) => self.keyed_from_elsewhere(cells, &board.ledger).map_err(placed)?,
+                None => {
+                    let columns = columns.as_ref().map_err(Error::clone)?;
+                    let values: Vec<String> = columns.iter().map(|column| column.text(row).into_owned()).collect();
+                    let is_a_pair = self.has_pair(key, &values);
+                    (key.clone(), if is_a_pair { values } else { values.into_iter().map(unescaped).collect() })
+                }
+            };
+            let id = PairHasher::new(&key).of(&values);
             let earlier = seen.insert((id, reviewer.clone()), verdict);
             if earlier.is_some_and(|earlier| earlier != verdict) {
                 return Err(placed(Error::new("an earlier row gives the same pair another verdict")));
             }
-            if earlier.is_some() || board.ledger.get(id).is_some_and(|standing| standing.was_seen_by(&reviewer)) {
+            let at = read_time(&text(times)).map_err(placed)?;
+            let own = board.ledger.get(id).and_then(|standing| standing.vote_of(&reviewer));
+            if earlier.is_some() || own.is_some_and(|own| own.verdict == verdict) {
                 report.known += 1;
                 continue;
+            } else if own.zip(at).is_some_and(|(own, at)| at < own.at) {
+                report.outdated += 1;
+                continue;
             }
-            report.absent += usize::from(self.pairs.find(id).is_none());
+            report.changed += usize::from(own.is_some());
+            report.absent += usize::from(!self.has_pair(&key, &values));
             let vote = Vote { imported_by: Some(importer.to_owned()), ..Vote::now(verdict, &reviewer, Via::Import) };
-            let at = read_time(&text(times)).map_err(placed)?.unwrap_or(vote.at);
-            ballots.push(Ballot { values, vote: Vote { at, ..vote }, request: None });
+            let at = at.filter(|_| own.is_none()).unwrap_or(vote.at);
+            ballots.push((key, Ballot { values, vote: Vote { at, ..vote }, request: None }));
         }
         drop(board);
         Ok(Imported { imported: self.record(&ballots)?.recorded, ..report })
+    }
+
+    /// A match also takes a pair that was known by other columns, if it finds its rows.
+    fn keyed_from_elsewhere(&self, cells: BTreeMap<String, String>, ledger: &Ledger) -> Result<(Key, Vec<String>)> {
+        let own = &self.settings().key;
+        let foreign = || {
+            let key = Key { symmetric: own.symmetric, ..Key::new(cells.keys().cloned().collect()) };
+            let values: Vec<String> = cells.values().cloned().collect();
+            self.has_pair(&key, &values).then_some((key, values))
+        };
+        let refusal = || Error::new(format!("this pair is not known by `{}`", own.columns.join("`, `")));
+        self.keyed(&cells, ledger).or_else(foreign).ok_or_else(refusal)
     }
 }
 

@@ -48,6 +48,8 @@ pub(super) struct Pairs {
     /// Rows with nothing on one side, which need no review.
     pub unpaired: usize,
     pub searches: Searches,
+    /// For the pairs of a match that are not known by the settings' key, the columns and values that they are known by.
+    pub other_keys: HashMap<PairId, BTreeMap<String, String>>,
     /// What [`Pairs::find`] said of each decided pair: statistics would otherwise search for them all, each time.
     pub decided_scores: Mutex<HashMap<PairId, Option<f64>>>,
     _share: Arc<Share>,
@@ -97,8 +99,17 @@ impl Pairs {
             let error = Error::new(format!("no column of `{}` tells one pair from another", dataset.name));
             return Err(error.hint("list the columns to show under `columns`, or set `key`").at(&validation.span));
         }
+        let pairs = pairs_of(&batches, &settings);
+        Ok(Pairs::new(settings, schema, batches, pairs, share))
+    }
 
-        let mut by_id = pairs_of(&batches, &settings);
+    pub fn new(
+        settings: Settings,
+        schema: Schema,
+        batches: Vec<Batch>,
+        mut by_id: Vec<Pair>,
+        share: Arc<Share>,
+    ) -> Pairs {
         let unpaired = batches.iter().map(Batch::len).sum::<usize>() - by_id.len();
         by_id.par_sort_unstable_by_key(|pair| (pair.id, pair.batch, pair.row));
         let mut copies = HashMap::<PairId, Vec<Pair>>::default();
@@ -112,7 +123,7 @@ impl Pairs {
         let mut by_score = by_id.clone();
         let rank = |pair: &Pair| if pair.score.is_nan() { f64::NEG_INFINITY } else { pair.score };
         by_score.par_sort_unstable_by(|a, b| rank(b).total_cmp(&rank(a)).then_with(|| a.id.cmp(&b.id)));
-        Ok(Pairs {
+        Pairs {
             settings,
             schema,
             batches,
@@ -122,8 +133,9 @@ impl Pairs {
             unpaired,
             searches: Searches::default(),
             decided_scores: Mutex::default(),
+            other_keys: HashMap::default(),
             _share: share,
-        })
+        }
     }
 
     pub fn find(&self, id: PairId) -> Option<&Pair> {
@@ -165,7 +177,7 @@ impl Pairs {
         let standing = ledger.get(pair.id);
         ReviewPair {
             id: pair.id.to_string(),
-            key: self.key_at(batch, row),
+            key: self.other_keys.get(&pair.id).cloned().unwrap_or_else(|| self.key_at(batch, row)),
             record,
             score: Some(pair.score).filter(|score| !score.is_nan()),
             comparisons: columns
@@ -202,7 +214,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn read_whole(rows: Stream) -> Result<(Schema, Vec<Batch>)> {
+pub(super) fn read_whole(rows: Stream) -> Result<(Schema, Vec<Batch>)> {
     let (mut schema, mut batches) = (rows.schema().clone().with_open(false), Vec::new());
     for batch in rows.batches() {
         let batch = batch?;
@@ -213,7 +225,7 @@ fn read_whole(rows: Stream) -> Result<(Schema, Vec<Batch>)> {
 }
 
 /// The first rows that have a right side.
-fn sample(schema: &Schema, batches: &[Batch]) -> Batch {
+pub(super) fn sample(schema: &Schema, batches: &[Batch]) -> Batch {
     let hits: Vec<String> = schema.names().filter(|name| name.starts_with(HIT)).map(ToString::to_string).collect();
     let (mut parts, mut wanted) = (Vec::new(), SAMPLE);
     for batch in batches {
@@ -245,7 +257,7 @@ fn pair_members(members: &Batch) -> Result<Batch> {
 }
 
 /// One for each row that has a right side.
-fn pairs_of(batches: &[Batch], settings: &Settings) -> Vec<Pair> {
+pub(super) fn pairs_of(batches: &[Batch], settings: &Settings) -> Vec<Pair> {
     let compared = || settings.columns.iter().filter(|column| column.is_pair());
     let mut pairs = Vec::with_capacity(batches.iter().map(Batch::len).sum());
     // A few batches at a time, since fresh memory costs more than the hashing.

@@ -11,6 +11,7 @@ use super::pairs::{Fields, Pair, Pairs};
 use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::journal::lock;
+use crate::link::Rows;
 use crate::table::Batch;
 
 const MOST_WORDS: usize = 32;
@@ -43,6 +44,26 @@ fn spellings(word: &str) -> Vec<String> {
         spellings.push(word.rsplit('/').map(fold).collect());
     }
     spellings
+}
+
+/// The rows that hold every word of `text`, in order. None if it has no word.
+pub fn rows_with_words(table: &Rows, text: &str) -> Option<Vec<u32>> {
+    let words = text.split_whitespace().filter(|word| !fold(word).is_empty()).take(MOST_WORDS);
+    let words: Vec<Vec<String>> = words.map(spellings).collect();
+    let of_batch = |(first, batch): (usize, &Batch)| {
+        let mut cells = String::new();
+        let holds_all = |row: &usize| {
+            cells.clear();
+            for (_, column) in batch.columns() {
+                fold_into(&column.text(*row), &mut cells);
+                cells.push(' ');
+            }
+            words.iter().all(|spellings| spellings.iter().any(|word| cells.contains(word.as_str())))
+        };
+        (0..batch.len()).filter(holds_all).map(|row| (first + row) as u32).collect::<Vec<_>>()
+    };
+    let batches: Vec<_> = table.numbered().collect();
+    (!words.is_empty()).then(|| batches.into_par_iter().flat_map_iter(of_batch).collect())
 }
 
 impl Pairs {

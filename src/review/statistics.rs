@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::matched;
 use super::settings::Scores;
 use super::{PROBABILITY, Review};
 use crate::error::Result;
@@ -73,6 +75,8 @@ pub struct ReviewStatistics {
     pub reviewers: BTreeMap<String, usize>,
     pub histogram: Vec<ScoreInterval>,
     pub thresholds: Vec<ThresholdEstimate>,
+    /// Of a kept match, whose histogram and thresholds cover all its pairs: the threshold that its result has.
+    pub applied_threshold: Option<f64>,
 }
 
 impl Review {
@@ -90,10 +94,12 @@ impl Review {
         // Every reviewer's queue waits for the board.
         drop(board);
 
+        let of_match = self.matched.as_deref();
+        let in_tables: HashSet<_> = of_match.iter().flat_map(|current| &current.decided).map(|it| it.id).collect();
         let (mut known, mut decided) = (lock(&self.pairs.decided_scores), Vec::new());
         for (id, outcome, alone) in outcomes {
             let Some(score) = *known.entry(id).or_insert_with(|| self.pairs.find(id).map(|pair| pair.score)) else {
-                statistics.gone += 1;
+                statistics.gone += usize::from(!in_tables.contains(&id));
                 continue;
             };
             statistics.counts.add(outcome);
@@ -103,43 +109,60 @@ impl Review {
         drop(known);
         if let Some(scores) = &self.settings().scores {
             let (low, high) = scores.bounds();
-            statistics.histogram = self.intervals(scores, scores.statistics_interval, &decided);
-            let steps = self.intervals(scores, (high - low) / STEPS as f64, &decided);
-            statistics.thresholds = estimate(&steps, self.model_rates(scores, &steps));
+            let of_match = of_match.filter(|_| scores.column == PROBABILITY);
+            let links = of_match.map(matched::Scores::of);
+            let all = match &links {
+                Some(links) => {
+                    let settled = decided.iter().filter(|(_, outcome)| outcome.is_same().is_some());
+                    let mut all: Vec<f64> =
+                        links.open.iter().copied().chain(settled.map(|(score, _)| *score)).collect();
+                    all.sort_by(|a, b| b.total_cmp(a));
+                    all
+                }
+                None => self.pairs.by_score.iter().map(|pair| pair.score).take_while(|score| !score.is_nan()).collect(),
+            };
+            statistics.histogram = intervals(&all, scores, scores.statistics_interval, &decided);
+            let steps = intervals(&all, scores, (high - low) / STEPS as f64, &decided);
+            statistics.thresholds = estimate(&steps, model_rates(&all, scores, &steps));
+            statistics.applied_threshold = of_match.map(|current| current.settings().threshold);
+            for (estimate, links) in statistics.thresholds.iter_mut().zip(links.iter().cycle()) {
+                estimate.accepted = links.accepted_from(estimate.threshold);
+            }
         }
         Ok(statistics)
     }
+}
 
-    fn intervals(&self, scores: &Scores, width: f64, decided: &[(f64, Outcome)]) -> Vec<ScoreInterval> {
-        let (low, high) = scores.bounds();
-        // Rounded, so that 3 times 0.05 is the 0.15 that a score would be written as.
-        let edge = |at: usize| (((low + at as f64 * width) * 1e9).round() / 1e9).min(high);
-        let count = (((high - low) / width - 1e-9).ceil() as usize).max(1);
-        let from_edge = |at: usize| {
-            let least = if at == 0 { f64::NEG_INFINITY } else { edge(at) };
-            if at == count { 0 } else { self.pairs.by_score.partition_point(|pair| pair.score >= least) }
-        };
-        let interval = |at| {
-            let counts = Counts { pairs: from_edge(at) - from_edge(at + 1), ..Counts::default() };
-            ScoreInterval { from: edge(at), to: edge(at + 1), counts }
-        };
-        let mut intervals: Vec<ScoreInterval> = (0..count).map(interval).collect();
-        for &(score, outcome) in decided {
-            let at = intervals.partition_point(|interval| interval.from <= score).saturating_sub(1);
-            intervals[at].counts.add(outcome);
-        }
-        intervals
+/// `all` are the scores of the pairs, the highest first.
+fn intervals(all: &[f64], scores: &Scores, width: f64, decided: &[(f64, Outcome)]) -> Vec<ScoreInterval> {
+    let (low, high) = scores.bounds();
+    // Rounded, so that 3 times 0.05 is the 0.15 that a score would be written as.
+    let edge = |at: usize| (((low + at as f64 * width) * 1e9).round() / 1e9).min(high);
+    let count = (((high - low) / width - 1e-9).ceil() as usize).max(1);
+    let from_edge = |at: usize| {
+        let least = if at == 0 { f64::NEG_INFINITY } else { edge(at) };
+        if at == count { 0 } else { all.partition_point(|score| *score >= least) }
+    };
+    let interval = |at| {
+        let counts = Counts { pairs: from_edge(at) - from_edge(at + 1), ..Counts::default() };
+        ScoreInterval { from: edge(at), to: edge(at + 1), counts }
+    };
+    let mut intervals: Vec<ScoreInterval> = (0..count).map(interval).collect();
+    for &(score, outcome) in decided {
+        let at = intervals.partition_point(|interval| interval.from <= score).saturating_sub(1);
+        intervals[at].counts.add(outcome);
     }
+    intervals
+}
 
-    /// The mean probability in each step, if the score is one.
-    fn model_rates(&self, scores: &Scores, steps: &[ScoreInterval]) -> Option<Vec<f64>> {
-        let mut rising = self.pairs.by_score.iter().rev().map(|pair| pair.score).skip_while(|score| score.is_nan());
-        let mean = |step: &ScoreInterval| {
-            let sum: f64 = rising.by_ref().take(step.counts.pairs).map(|score| score.clamp(0.0, 1.0)).sum();
-            sum / step.counts.pairs.max(1) as f64
-        };
-        (scores.column == PROBABILITY).then(|| steps.iter().map(mean).collect())
-    }
+/// The mean probability in each step, if the score is one.
+fn model_rates(all: &[f64], scores: &Scores, steps: &[ScoreInterval]) -> Option<Vec<f64>> {
+    let mut rising = all.iter().rev();
+    let mean = |step: &ScoreInterval| {
+        let sum: f64 = rising.by_ref().take(step.counts.pairs).map(|score| score.clamp(0.0, 1.0)).sum();
+        sum / step.counts.pairs.max(1) as f64
+    };
+    (scores.column == PROBABILITY).then(|| steps.iter().map(mean).collect())
 }
 
 /// Decided pairs count as they were decided, and the others at the rate of matches near their score.
@@ -160,7 +183,7 @@ fn estimate(steps: &[ScoreInterval], model: Option<Vec<f64>>) -> Vec<ThresholdEs
     };
     let rates = rising_rates(&steps.iter().enumerate().map(observe).collect::<Vec<_>>());
     let matches = |(step, rate): (&ScoreInterval, f64)| {
-        step.counts.same as f64 + rate * (step.counts.pairs - decided(&step.counts)) as f64
+        step.counts.same as f64 + rate * step.counts.pairs.saturating_sub(decided(&step.counts)) as f64
     };
     let matches: Vec<f64> = steps.iter().zip(rates).map(matches).collect();
     let all: f64 = matches.iter().sum();

@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::matches::MatchStep;
 use super::sample::{SampleOptions, sample};
 use crate::connector::Catalog;
 use crate::error::{Error, Result};
 use crate::journal::{Journal, lock};
-use crate::step::link::inspect::{Inspected, Inspector};
+use crate::step::link::inspect::{ExplainRequest, Explanation, Inspected, Inspector};
+use crate::step::link::live::Rescored;
 
 /// What `look` makes of the recipe's last `link` or `dedupe`, or of the last among its first `steps`.
 pub fn inspect<T: Send + 'static>(
@@ -27,4 +29,15 @@ pub fn inspect<T: Send + 'static>(
         error.hint("it needs a `link` or a `dedupe` on tables that have rows, without `candidates: index`")
     };
     lock(&last_seen).take().ok_or_else(nothing)?
+}
+
+/// Answers from the run that the request names, or else from today's rows.
+pub fn explain(catalog: &Catalog, recipe: &str, request: ExplainRequest, journal: &Journal) -> Result<Explanation> {
+    let Some(run) = request.run.clone() else {
+        return inspect(catalog, recipe, request.step, journal, move |it| it.explain(&request));
+    };
+    let step = MatchStep::of(catalog, catalog.config.find("recipe", &recipe.into())?, request.step);
+    let folder = step.ok_or_else(|| Error::new(format!("`{recipe}` has no `link` or `dedupe`")))?.folder;
+    let loaded = folder.load(folder.version(&run)?, &Default::default(), &|rows| rows)?;
+    Rescored::new(loaded, journal)?.inspect_as_run(|it| it.explain(&request))
 }

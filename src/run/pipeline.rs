@@ -31,18 +31,22 @@ impl Pipeline {
         inspector: Option<Inspector>,
         last_match: Option<MatchSlot>,
     ) -> Pipeline {
-        let run = RunContext {
-            catalog: catalog.clone(),
-            journal: journal.clone(),
-            recipe: plan.name.clone(),
+        Pipeline::of(RunContext {
             run_id: run_id.to_owned(),
             concealed: plan.concealed.clone(),
             inspector,
             last_match,
-            trained: Mutex::default(),
-            staged: Mutex::default(),
-            finishers: Mutex::default(),
-        };
+            kept: if run_id.is_empty() { Default::default() } else { super::matches::keeping(plan) },
+            ..RunContext::on_trial(catalog, &plan.name, journal)
+        })
+    }
+
+    /// For some steps of a recipe, which write nothing.
+    pub fn on_trial(catalog: &Catalog, recipe: &str, journal: &Journal) -> Pipeline {
+        Pipeline::of(RunContext::on_trial(catalog, recipe, journal))
+    }
+
+    fn of(run: RunContext) -> Pipeline {
         Pipeline { run: Arc::new(run), steps: Vec::new(), ends: Arc::default() }
     }
 
@@ -118,7 +122,9 @@ impl Pipeline {
     }
 
     pub fn staged(&self) -> Vec<Box<dyn Staged>> {
-        std::mem::take(&mut lock(&self.run.staged))
+        let mut staged = std::mem::take(&mut *lock(&self.run.staged));
+        staged.append(&mut lock(&self.run.kept.versions));
+        staged
     }
 
     pub fn reports(&self) -> Vec<StepReport> {

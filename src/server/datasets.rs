@@ -215,7 +215,9 @@ async fn download_rows(caller: Caller, rows: Query<RowsQuery>, query: Query<Form
     download_view(&caller, parse("source", Some(&rows.source))?, parse("view", rows.view.as_ref())?, query.format).await
 }
 
-async fn download_view(caller: &Caller, source: RowSource, view: RowView, format: Option<DownloadFormat>) -> Reply {
+async fn download_view(caller: &Caller, mut source: RowSource, view: RowView, format: Option<DownloadFormat>) -> Reply {
+    // Those numbers serve only the screen.
+    source.result.iter_mut().for_each(|result| result.numbered = false);
     let (stem, (_wanted, journal)) = (source.stem().to_owned(), Wanted::journal());
     let rows = move |member: &Member| member.rows(&source, &view, None, &journal);
     download(caller, &stem, format.unwrap_or_default(), rows).await

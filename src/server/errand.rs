@@ -19,6 +19,7 @@ use crate::state::memory;
 use crate::step::link::inspect::ExplainRequest;
 use crate::workspace::editor::SampleRequest;
 use crate::workspace::rows::RowSource;
+use crate::workspace::spellings::SpellingsRequest;
 use crate::workspace::uploads::LooseFile;
 use crate::workspace::{Member, Workspace, cleaning, worker};
 
@@ -29,6 +30,7 @@ pub(super) enum Errand {
     Sample { path: String, request: SampleRequest },
     Try { recipe: String },
     Profile(RowSource),
+    Spellings(SpellingsRequest),
     Diff { run: String },
     Explain { recipe: String, request: ExplainRequest },
 }
@@ -87,6 +89,7 @@ impl Errand {
                 serde_json::to_vec(&Records::new(&member.try_recipe(&recipe, file, journal)?, journal))
             }
             Errand::Profile(source) => serde_json::to_vec(&cleaning::profile(&member.source(&source)?)?),
+            Errand::Spellings(request) => serde_json::to_vec(&member.spellings(&request, journal)?),
             Errand::Diff { run } => serde_json::to_vec(&member.phase_diffs(&run)?),
             Errand::Explain { recipe, request } => serde_json::to_vec(&member.explain(&recipe, request, journal)?),
         };

@@ -29,13 +29,16 @@ struct PairingRequest {
     left: RowSource,
     /// None to de-duplicate `left`.
     right: Option<RowSource>,
+    /// Further tables, to de-duplicate with `left`.
+    #[serde(default)]
+    others: Vec<RowSource>,
 }
 
 /// What each column holds, and which columns of two tables go together.
 #[utoipa::path(responses((status = 200, body = Inference)))]
 #[post("/pairing")]
 async fn pair_columns(caller: Caller, body: Json<PairingRequest>) -> Reply {
-    caller.json(move |member| member.infer_pairing(&body.left, body.right.as_ref())).await
+    caller.json(move |member| member.infer_pairing(&body.left, body.right.as_ref(), &body.others)).await
 }
 
 /// The saved matching models.

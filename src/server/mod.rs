@@ -19,6 +19,7 @@ mod errand;
 mod gate;
 mod listen;
 mod logging;
+mod matches;
 mod matching;
 mod metrics;
 mod projects;
@@ -50,7 +51,7 @@ pub const DEFAULT_PREFIX: &str = "/matchID/api/v0";
 
 type Area = (&'static str, fn(&mut ServiceConfig), fn() -> utoipa::openapi::OpenApi);
 
-const AREAS: [Area; 12] = [
+const AREAS: [Area; 13] = [
     ("Session", session::routes, session::Api::openapi),
     ("Single sign-on", sso::routes, sso::Api::openapi),
     ("Team", team::routes, team::Api::openapi),
@@ -59,6 +60,7 @@ const AREAS: [Area; 12] = [
     ("Datasets", datasets::routes, datasets::Api::openapi),
     ("Recipes", recipes::routes, recipes::Api::openapi),
     ("Runs", runs::routes, runs::Api::openapi),
+    ("Matches", matches::routes, matches::Api::openapi),
     ("Matching", matching::routes, matching::Api::openapi),
     ("Review", review::routes, review::Api::openapi),
     ("Administration", records::routes, records::Api::openapi),

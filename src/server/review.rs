@@ -2,7 +2,7 @@
 
 use actix_multipart::Multipart;
 use actix_web::web::{Json, Path, Query};
-use actix_web::{get, post, put};
+use actix_web::{delete, get, post, put};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
@@ -32,6 +32,7 @@ routes![
     import_decisions,
     list_clusters,
     remove_cluster_member,
+    withdraw_absent_decisions,
     validation_settings,
     search_settings,
     search_documents,
@@ -122,7 +123,7 @@ async fn export_decisions(caller: Caller, dataset: Path<String>, query: Query<Fo
     download(&caller, &stem, format, move |member| member.review(&dataset, Role::Viewer)?.export()).await
 }
 
-/// Adds the decisions of an export, or of a table with `validation_decision`. It overwrites none.
+/// Adds the decisions of an export, or of a table with `validation_decision`.
 #[utoipa::path(
     request_body(content = FileForm, content_type = "multipart/form-data"),
     responses((status = 200, body = Imported)),
@@ -150,10 +151,15 @@ async fn list_clusters(caller: Caller, dataset: Path<String>, query: Json<Cluste
 #[utoipa::path(responses((status = 200, body = Recorded)))]
 #[post("/datasets/{dataset}/review/removals")]
 async fn remove_cluster_member(caller: Caller, dataset: Path<String>, removal: Json<Removal>) -> Reply {
+    caller.json(move |member| member.remove_member(&dataset, &removal)).await
+}
+
+/// Withdraws every vote on the pairs that are no longer among the rows.
+#[utoipa::path(responses((status = 200, body = Recorded)))]
+#[delete("/datasets/{dataset}/review/absent")]
+async fn withdraw_absent_decisions(caller: Caller, dataset: Path<String>) -> Reply {
     caller
-        .json(move |member| {
-            member.deciding(&dataset, Role::Reviewer, |review, name| review.remove_member(name, &removal))
-        })
+        .json(move |member| member.deciding(&dataset, Role::Editor, |review, name| review.withdraw_absent(name)))
         .await
 }
 

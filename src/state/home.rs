@@ -14,13 +14,15 @@ const FORMAT_VERSION: u32 = 2;
 pub struct Home {
     path: PathBuf,
     temporary: Option<Arc<tempfile::TempDir>>,
+    /// For a temporary one: where its one match is kept, and under which name.
+    lasting_match: Option<Arc<(Home, String)>>,
 }
 
 impl Home {
     /// Refuses a folder that a newer matchbook wrote, without touching it.
     pub fn of(workspace: &Path) -> Result<Home> {
         let path = workspace.join(".matchbook");
-        let home = Home { path, temporary: None };
+        let home = Home { path, temporary: None, lasting_match: None };
         check_format(home.path.display(), home.format(), FORMAT_VERSION).map(|()| home)
     }
 
@@ -48,7 +50,20 @@ impl Home {
     /// For the commands that need no workspace. It vanishes with its last clone.
     pub fn temporary() -> Result<Home> {
         let folder = tempfile::Builder::new().prefix("matchbook-").tempdir().context("a temporary folder")?;
-        Ok(Home { path: folder.path().join(".matchbook"), temporary: Some(Arc::new(folder)) })
+        Ok(Home { path: folder.path().join(".matchbook"), temporary: Some(Arc::new(folder)), lasting_match: None })
+    }
+
+    /// The same, but the match that is run here is kept in `home`, under `name`.
+    pub fn keeping_match_in(self, home: Home, name: String) -> Home {
+        Home { lasting_match: Some(Arc::new((home, name))), ..self }
+    }
+
+    /// Where the match of the recipe `key` is kept, and under which name. Nowhere, if this folder is to vanish.
+    pub fn of_match<'a>(&'a self, key: &'a str) -> Option<(&'a Home, &'a str)> {
+        match self.lasting_match.as_deref() {
+            Some((home, name)) => Some((home, name)),
+            None => (!self.is_temporary()).then_some((self, key)),
+        }
     }
 
     pub fn is_temporary(&self) -> bool {

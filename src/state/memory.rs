@@ -92,6 +92,11 @@ impl Memory {
 }
 
 impl Share {
+    /// A new share of the same memory, with the same bound.
+    pub fn another(&self) -> Arc<Share> {
+        self.memory.share(self.most)
+    }
+
     /// Counts rows as they pass, `times` their size to allow for what is built from them, and fails at the bound.
     pub fn meter(self: &Arc<Share>, rows: Stream, times: u64) -> Stream {
         let (share, schema) = (self.clone(), rows.schema().clone());

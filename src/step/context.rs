@@ -30,8 +30,27 @@ pub(crate) struct RunContext {
     pub last_match: Option<super::link::kept::MatchSlot>,
     /// The models that this run has trained, by name: its later steps use them before they are published.
     pub(crate) trained: Mutex<BTreeMap<String, Vec<u8>>>,
+    pub(crate) kept: super::link::kept::RunKeeping,
     pub(crate) staged: Mutex<Vec<Box<dyn Staged>>>,
     pub(crate) finishers: Mutex<Vec<Finisher>>,
+}
+
+impl RunContext {
+    pub fn on_trial(catalog: &Catalog, recipe: &str, journal: &Journal) -> RunContext {
+        RunContext {
+            catalog: catalog.clone(),
+            journal: journal.clone(),
+            recipe: recipe.to_owned(),
+            run_id: String::new(),
+            concealed: Vec::new(),
+            inspector: None,
+            last_match: None,
+            trained: Mutex::default(),
+            kept: Default::default(),
+            staged: Mutex::default(),
+            finishers: Mutex::default(),
+        }
+    }
 }
 
 /// What one step did, for the run's report.

@@ -13,6 +13,7 @@ use super::Workspace;
 use super::backup::Restoration;
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Result};
+use crate::step::link::kept::Folder;
 
 const UNFINISHED: &str = "unfinished.json";
 
@@ -26,6 +27,7 @@ pub(super) enum Action {
     MoveUpload { from: PathBuf, to: PathBuf },
     MoveRoles { from: String, to: Option<String> },
     MoveDecisions { from: String, to: String },
+    MoveMatch { from: String, to: String },
     Restore(Restoration),
 }
 
@@ -73,6 +75,7 @@ impl Workspace {
             }
             Action::MoveRoles { from, to } => self.state()?.move_roles(from, to.as_deref()),
             Action::MoveDecisions { from, to } => self.reviews.rename(self.state()?, from, to),
+            Action::MoveMatch { from, to } => Folder::move_all(&self.home, from, to),
             Action::Restore(restoration) => self.go_back(restoration),
         }
     }
@@ -90,7 +93,9 @@ impl Workspace {
                 AsideFile::create(&self.path_inside(from)?.with_file_name("any")).map(drop)
             }
             Action::MoveUpload { to, .. } => AsideFile::create(&self.root.join(to)).map(drop),
-            Action::MoveRoles { .. } | Action::MoveDecisions { .. } | Action::Restore(_) => Ok(()),
+            Action::MoveRoles { .. } | Action::MoveDecisions { .. } | Action::MoveMatch { .. } | Action::Restore(_) => {
+                Ok(())
+            }
         }
     }
 }

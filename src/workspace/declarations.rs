@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::Member;
 use super::access::{Found, named};
 use super::change::Action;
-use super::renaming::rename_dataset_in;
+use super::renaming::rename_in;
 use super::secrets::splice;
 use super::yaml::{name_of, without_mark};
 use crate::config::{Config, Definition, Node, SHARED_PROJECT};
@@ -69,7 +69,7 @@ impl Member {
             if [found.project(), SHARED_PROJECT, EVERY_PROJECT].iter().any(is_declared) {
                 return Err(Error::of(ErrorKind::Conflict, format!("there is already a dataset named `{to}`")));
             }
-            rename_dataset_in(files, &catalog, found.project(), &found.name, to);
+            rename_in(files, &catalog.within(found.project()), "datasets", &found.name, to);
             self.workspace.state()?.read(|db| decisions::check_unused(db, &new_key, to))
         })
     }

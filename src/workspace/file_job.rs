@@ -133,6 +133,12 @@ impl FileJob {
         Ok(self)
     }
 
+    /// Keeps the job's match in `home`, for the next job that writes its changes to the same file.
+    pub fn keep_match_in(&mut self, home: &Home, changes: &Path) -> &mut Self {
+        self.base.home = self.base.home.clone().keeping_match_in(home.clone(), format!("file:{}", changes.display()));
+        self
+    }
+
     /// Sets a key of the recipe, such as `on_error`.
     pub fn set(&mut self, key: &str, value: Json) -> &mut Self {
         self.declarations["recipes"][&self.name][key] = value;

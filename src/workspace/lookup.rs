@@ -11,8 +11,8 @@ use crate::connector::Read;
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 use crate::link::explain::{self, Evidence};
-use crate::link::resolve::Status;
 use crate::link::resolve::hits::Hit;
+use crate::link::resolve::{Ground, Status};
 use crate::link::{Field, Rows};
 use crate::state::accounts::Role;
 use crate::state::decisions::history;
@@ -76,6 +76,9 @@ pub struct MatchResult {
     pub hits: Vec<MatchHit>,
     /// How many there are on all pages.
     pub total: usize,
+    /// The rows that resemble it, and that someone has decided are not the same.
+    #[schema(value_type = Vec<HashMap<String, Json>>)]
+    pub ruled_out: Vec<Map<String, Json>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -85,6 +88,8 @@ pub struct MatchHit {
     pub probability: f64,
     pub weight: f64,
     pub status: Status,
+    /// Someone has decided that it is the same.
+    pub decided: bool,
     pub evidence: Vec<Evidence>,
 }
 
@@ -160,7 +165,7 @@ impl Member {
         });
         let (lookup, decided) = self.workspace.making_room(|| self.register(dataset, &request.model))?;
         let probes = probes(&lookup, &decided.verdicts, &records)?;
-        let page = |hits: &[Hit], judged: &Judged| {
+        let page = |probe: u32, hits: &[Hit], judged: &Judged| {
             let hit = |hit: &Hit| {
                 let outcomes = judged.scored.compare_rows((hit.left, hit.right));
                 MatchHit {
@@ -168,11 +173,13 @@ impl Member {
                     probability: (f64::from(hit.probability) * 1e6).floor() / 1e6,
                     weight: explain::weight(&judged.scored.scorer, &outcomes),
                     status: lookup.status(hit),
+                    decided: hit.ground == Ground::Decision,
                     evidence: explain::evidence(&judged.scored.scorer, &outcomes),
                 }
             };
             let shown = hits.iter().skip(request.offset).take(request.limit.unwrap_or(USUAL_LIMIT));
-            MatchResult { hits: shown.map(hit).collect(), total: hits.len() }
+            let ruled_out = judged.ruled_out(probe).into_iter().map(|row| judged.candidates.take(&[row]).record(0));
+            MatchResult { hits: shown.map(hit).collect(), total: hits.len(), ruled_out: ruled_out.collect() }
         };
         Ok(MatchReply { results: lookup.find(&probes, &decided, page)? })
     }

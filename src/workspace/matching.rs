@@ -8,13 +8,14 @@ use super::access::Found;
 use super::editor::as_mistake;
 use super::rows::RowSource;
 use crate::connector::{Dataset, Read};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::Spool;
 use crate::journal::Journal;
 use crate::link::propose::{Request, propose};
 use crate::link::{Field, Inference, Rows};
 use crate::run;
 use crate::state::accounts::Role;
+use crate::step::link::MOST_SOURCES;
 use crate::step::link::inspect::{ExplainRequest, Explanation};
 use crate::step::link::models::{self, ModelFile};
 use crate::table::Stream;
@@ -39,11 +40,23 @@ impl Member {
         )
     }
 
-    /// What `link` would compare, or without `right`, `dedupe`.
-    pub fn infer_pairing(&self, left: &RowSource, right: Option<&RowSource>) -> Result<Inference> {
+    /// What `link` would compare, or without `right`, what `dedupe` would in `left` and the `others`.
+    pub fn infer_pairing(
+        &self,
+        left: &RowSource,
+        right: Option<&RowSource>,
+        others: &[RowSource],
+    ) -> Result<Inference> {
+        if others.len() >= MOST_SOURCES || right.is_some() && !others.is_empty() {
+            return Err(Error::new(format!("send `right`, or else fewer than {MOST_SOURCES} `others`")));
+        }
         let first = Read { sample: Some(PAIRING_ROWS), ..Read::default() };
         let rows = |source| Rows::read(self.closed(&self.source(source)?, &first)?);
-        let mut inference = propose(&rows(left)?, right.map(rows).transpose()?.as_ref(), &Request::default())?;
+        let numbered = (1..).zip([left].into_iter().chain(others));
+        let mut tables: Vec<_> =
+            numbered.map(|(at, source)| Ok((format!("{at}"), rows(source)?))).collect::<Result<_>>()?;
+        let left = if others.is_empty() { tables.remove(0).1 } else { Rows::stacked(tables) };
+        let mut inference = propose(&left, right.map(rows).transpose()?.as_ref(), &Request::default())?;
         // It is made anew from whichever other fields the caller keeps.
         let is_alone = inference.fields.len() == 1;
         inference.fields.retain(|field| field.role != crate::link::Role::WholeRow || is_alone);
@@ -53,7 +66,7 @@ impl Member {
     /// It runs the recipe's matching again, so it is for those who may run the recipe.
     pub fn explain(&self, recipe: &str, request: ExplainRequest, journal: &Journal) -> Result<Explanation> {
         let Found { catalog, name, .. } = self.find("recipe", recipe, Role::Editor)?;
-        run::inspect(&catalog, &name, request.step, journal, move |it| it.explain(&request)).map_err(as_mistake)
+        run::explain(&catalog, &name, request, journal).map_err(as_mistake)
     }
 
     pub(super) fn model_file(&self, name: &str) -> Result<ModelFile> {

@@ -13,6 +13,7 @@ pub mod erasure;
 pub mod evaluation;
 pub mod file_job;
 pub mod lookup;
+pub mod matches;
 pub mod matching;
 pub mod notices;
 pub mod overview;
@@ -28,6 +29,7 @@ pub mod runs;
 mod schedule_editing;
 pub mod scheduling;
 mod secrets;
+pub mod spellings;
 pub mod sso;
 mod team;
 pub mod uploads;
@@ -35,6 +37,7 @@ mod vetting;
 mod view;
 pub(crate) mod worker;
 pub mod yaml;
+mod yaml_text;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
@@ -62,6 +65,7 @@ pub struct Workspace {
     state: Arc<OnceLock<State>>,
     reviews: crate::review::Desks,
     registers: lookup::Registers,
+    matches: matches::InMemory,
     parsed: Arc<Mutex<Option<Parsed>>>,
     /// What the reviews and the registers hold.
     memory: Memory,
@@ -90,6 +94,7 @@ impl Workspace {
             scans,
             queue,
             ended_runs,
+            matches: Default::default(),
             known_uses: Arc::default(),
         })
     }
@@ -173,6 +178,7 @@ impl Workspace {
             Err(error) if error.kind == ErrorKind::TooLarge && self.memory.is_in_use() => {
                 self.reviews.release();
                 self.registers.release();
+                self.matches.release();
                 load()
             }
             loaded => loaded,

@@ -74,6 +74,8 @@ pub struct RecipeSummary {
     pub phases: Vec<String>,
     /// False for a recipe that is only a step of others.
     pub runnable: bool,
+    /// Whether it has a `link` or a `dedupe`.
+    pub is_match: bool,
     pub last_run: Option<Run>,
     pub schedule: Option<ScheduleStatus>,
 }
@@ -221,6 +223,7 @@ fn recipe(catalog: &Catalog, visible: &Config, found: Definition, uses: &Uses) -
         output,
         phases: phases.map(|(name, _)| name.clone()).collect(),
         runnable: ["input", "before", "run", "after"].iter().any(|key| found.entry.value.get(key).is_some()),
+        is_match: run::MatchStep::of(catalog, found, None).is_some(),
         last_run: None,
         schedule: None,
     }

@@ -80,8 +80,9 @@ impl Member {
             return Ok(RowPage { rows, total, notes: journal.entries() });
         }
         // This also checks the caller's role, which a scan that is already there would not.
-        let identity = match (&source.run, &source.attachment) {
-            (Some(run), Some(name)) => self.attachment(run, name)?.file.metadata()?.len().to_string(),
+        let identity = match (&source.run, &source.attachment, &source.result) {
+            (.., Some(result)) => self.result_stamp(result)?,
+            (Some(run), Some(name), _) => self.attachment(run, name)?.file.metadata()?.len().to_string(),
             _ => {
                 let table = self.source(source)?;
                 let version = table.version()?.unwrap_or_else(|| (now() / UNVERSIONED_MILLISECONDS).to_string());

@@ -9,17 +9,18 @@ use crate::connector::{Catalog, Mention};
 use crate::error::Span;
 use crate::run;
 
-/// `files` are those that `catalog` was read from.
-pub(super) fn rename_dataset_in(files: &mut Files, catalog: &Catalog, project: &str, name: &str, to: &str) {
+/// Renames one of the `datasets` or `recipes` of the project of `catalog`, which was read from `files`.
+pub(super) fn rename_in(files: &mut Files, catalog: &Catalog, section: &str, name: &str, to: &str) {
+    let project = catalog.project();
     let mut replacements = Vec::new();
-    for Mention { span, .. } in mentions(catalog, project).filter(|it| it.section == "datasets" && it.name == name) {
+    for Mention { span, .. } in mentions(catalog, project).filter(|it| it.section == section && it.name == name) {
         // Another project may have a dataset of the new name.
         let is_own = project_of_file(&span.file.name) == project;
         replacements.push(naming(&if is_own { to.to_owned() } else { format!("{project}/{to}") }, span));
     }
     for (path, text) in files.iter().filter(|(path, _)| project_of_file(path) == project) {
         let file = Node::parse(path, text).unwrap_or_default();
-        let declared = file.get("datasets").and_then(|datasets| datasets.entry(name));
+        let declared = file.get(section).and_then(|declarations| declarations.entry(name));
         replacements.extend(declared.map(|entry| naming(to, entry.key_span.clone())));
     }
     replace(files, replacements);

@@ -4,7 +4,7 @@ use super::access::{Found, named};
 use super::{Member, Workspace};
 use crate::connector::{Catalog, Dataset};
 use crate::error::Result;
-use crate::review::{Decision, Opening, Recorded, Review, search_documents};
+use crate::review::{Decision, Opening, Recorded, Removal, Review, search_documents};
 use crate::run;
 use crate::state::accounts::Role;
 
@@ -18,7 +18,10 @@ impl Workspace {
 
     fn review_of(&self, catalog: &Catalog, dataset: Dataset, why: Opening) -> Result<Review> {
         let state = self.state()?;
-        let open = || self.reviews.open(catalog, state, &self.memory, dataset.clone(), why);
+        let open = || {
+            let matched = self.match_reviewed_in(catalog, &dataset, why)?;
+            self.reviews.open(catalog, state, &self.memory, dataset.clone(), matched, why)
+        };
         if why == Opening::Ahead { open() } else { self.making_room(open) }
     }
 
@@ -55,7 +58,12 @@ impl Member {
     /// Whatever records decisions goes through here.
     pub fn deciding<T>(&self, dataset: &str, role: Role, work: impl FnOnce(&Review, &str) -> Result<T>) -> Result<T> {
         let _nobody_renames = self.workspace.renaming.read();
-        work(&self.review(dataset, role)?, &self.account.name)
+        work(&self.review_of(self.find("dataset", dataset, role)?, Opening::Decision)?, &self.account.name)
+    }
+
+    pub fn remove_member(&self, dataset: &str, removal: &Removal) -> Result<Recorded> {
+        let may_overrule = self.find("dataset", dataset, Role::Editor).is_ok();
+        self.deciding(dataset, Role::Reviewer, |review, name| review.remove_member(name, may_overrule, removal))
     }
 
     /// A reviewer votes; only an editor overrules the votes of others.

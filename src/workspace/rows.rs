@@ -1,11 +1,13 @@
 //! Looking at rows: which table, read how, as pages or as a file.
 
+use std::collections::BTreeMap;
 use std::io::{BufWriter, Seek, Write};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use utoipa::ToSchema;
 
+use super::matches::ResultSource;
 use super::uploads::{self, LooseFile};
 pub use super::view::RowView;
 use super::{Member, Workspace};
@@ -17,7 +19,7 @@ use crate::journal::Journal;
 use crate::state::accounts::Role;
 use crate::table::{Batch, Cell, Stream};
 
-/// A `dataset`; or an `upload`, with options; or the `attachment` of a `run`.
+/// A `dataset`; or an `upload`, with options; or the `attachment` of a `run`; or the `result` of a match.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RowSource {
@@ -28,8 +30,11 @@ pub struct RowSource {
     pub sheet: Option<String>,
     pub header: Option<HeaderChoice>,
     pub rename_duplicates: Option<bool>,
+    /// By the name to read it under, a column of the file.
+    pub rename: Option<BTreeMap<String, String>>,
     pub run: Option<String>,
     pub attachment: Option<String>,
+    pub result: Option<ResultSource>,
 }
 
 /// `false` for a file with no header, or the header's rank among the rows that are not empty, from 0.
@@ -55,7 +60,38 @@ impl RowSource {
     pub fn stem(&self) -> &str {
         let file = self.upload.as_ref().or(self.attachment.as_ref());
         let stem = file.map(|name| name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem));
-        self.dataset.as_deref().or(stem).unwrap_or_default()
+        let recipe = self.result.as_ref().map(|result| result.recipe.as_str());
+        self.dataset.as_deref().or(stem).or(recipe).unwrap_or_default()
+    }
+
+    /// The entry under `datasets` that reads its upload in the same way.
+    pub(super) fn declaration(&self) -> Json {
+        let RowSource { upload, encoding, sep, sheet, header, rename_duplicates, rename, .. } = self;
+        let mut declaration = json!({
+            "connector": uploads::CONNECTOR, "table": upload, "encoding": encoding, "sep": sep, "sheet": sheet,
+            "header": header, "rename_duplicates": rename_duplicates.filter(|renames| *renames),
+            "rename": rename.as_ref().filter(|names| !names.is_empty()),
+        });
+        declaration.as_object_mut().into_iter().for_each(|options| options.retain(|_, value| !value.is_null()));
+        declaration
+    }
+
+    /// The other way round. None for a dataset that is not one upload.
+    pub(super) fn of_declaration(dataset: &Node) -> Option<RowSource> {
+        let text = |keys: &[&str]| keys.iter().find_map(|key| dataset.read_key::<String>(key).ok().flatten());
+        let header = dataset.get("header").and_then(|header| {
+            header.read().map(HeaderChoice::Present).or_else(|_| header.read().map(HeaderChoice::Rank)).ok()
+        });
+        Some(RowSource {
+            upload: Some(text(&["table"]).filter(|_| text(&["connector"]).as_deref() == Some(uploads::CONNECTOR))?),
+            encoding: text(&["encoding"]),
+            sep: text(&["sep", "delimiter"]),
+            sheet: text(&["sheet", "sheet_name"]),
+            header,
+            rename_duplicates: dataset.read_key("rename_duplicates").ok().flatten(),
+            rename: dataset.read_key("rename").ok().flatten(),
+            ..RowSource::default()
+        })
     }
 }
 
@@ -68,13 +104,7 @@ impl Member {
                 self.trail.add_subject(name.clone());
                 let catalog = self.workspace.catalog()?;
                 let project = self.owner_of_file(&catalog, uploads::CONNECTOR, name, Role::Editor)?;
-                let RowSource { encoding, sep, sheet, header, rename_duplicates, .. } = source;
-                let declaration = json!({
-                    "connector": uploads::CONNECTOR, "table": name, "encoding": encoding, "sep": sep, "sheet": sheet,
-                    "header": header.map_or(json!("infer"), |header| json!(header)),
-                    "rename_duplicates": rename_duplicates.unwrap_or_default(),
-                });
-                catalog.within(&project).open(name, &Node::from(&declaration))
+                catalog.within(&project).open(name, &Node::from(&source.declaration()))
             }
             _ => Err(Error::new("name one `dataset` or one `upload`")),
         }
@@ -84,8 +114,9 @@ impl Member {
     pub fn rows(&self, source: &RowSource, view: &RowView, sample: Option<usize>, journal: &Journal) -> Result<Stream> {
         self.trail.set_words(&view.searched());
         let sample = sample.filter(|_| view.is_whole());
-        let rows = match (&source.run, &source.attachment) {
-            (Some(run), Some(name)) => self.attachment(run, name)?.read(&self.workspace, journal)?,
+        let rows = match (&source.run, &source.attachment, &source.result) {
+            (.., Some(result)) => self.result_rows(result, journal)?,
+            (Some(run), Some(name), _) => self.attachment(run, name)?.read(&self.workspace, journal)?,
             _ => self.source(source)?.read(&Read { sample, journal: journal.clone(), ..Read::default() })?,
         };
         let rows = if let Some(count) = sample { self.workspace.bounded(rows.limit(count))? } else { rows };

@@ -136,7 +136,7 @@ impl Member {
     }
 
     /// A file that does not parse is refused, as it would stop everyone's runs.
-    fn vetted(&self, before: &Catalog, files: &Files) -> Result<Config> {
+    pub(super) fn vetted(&self, before: &Catalog, files: &Files) -> Result<Config> {
         let after = Config::from_files(files);
         let is_new = |problem: &&_| !before.config.problems.contains(problem);
         let broken = after.problems.iter().filter(is_new).filter(|problem| problem.severity == Severity::Error);

@@ -10,6 +10,7 @@ mod invariants;
 mod layout;
 mod link;
 mod manual;
+mod matches;
 mod nearest;
 mod parsers;
 mod projects;

@@ -26,6 +26,9 @@ pub struct Explain {
     /// The number of the step, where a recipe matches more than once [default: its last match]
     #[arg(long, value_name = "N")]
     step: Option<usize>,
+    /// Explains the result that this past run wrote [default: today's rows are matched again]
+    #[arg(long, value_name = "RUN_ID")]
+    run: Option<String>,
     /// Also writes the explanation: a page if the name ends in .html, and otherwise JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -35,16 +38,13 @@ impl Explain {
     pub fn run(self, workspace: &Workspace) -> Result<()> {
         let pair: Option<[String; 2]> = self.id.zip(self.hit_id).map(Into::into);
         let weakest = self.weakest.unwrap_or(if pair.is_some() { 0 } else { USUAL_WEAKEST });
-        let request = ExplainRequest { pair, weakest, step: self.step };
+        let request = ExplainRequest { pair, weakest, step: self.step, run: self.run };
         explain(&workspace.catalog()?, &self.recipe, request, self.report.as_deref())
     }
 }
 
 pub fn explain(catalog: &Catalog, recipe: &str, request: ExplainRequest, report: Option<&Path>) -> Result<()> {
-    let step = request.step;
-    let explanation = progress::watched(|journal| {
-        crate::run::inspect(catalog, recipe, step, journal, move |inspected| inspected.explain(&request))
-    })?;
+    let explanation = progress::watched(|journal| crate::run::explain(catalog, recipe, request, journal))?;
     let page = explanation.page();
     report.iter().try_for_each(|path| write_report(path, &page, &explanation))?;
     print(page)

@@ -66,8 +66,8 @@ pub struct Dedupe {
 impl LinkCommand {
     pub fn run(self, workspace: &Workspace) -> Result<()> {
         match self {
-            LinkCommand::Link(command) => command.run(),
-            LinkCommand::Dedupe(command) => command.run(),
+            LinkCommand::Link(command) => command.run(workspace),
+            LinkCommand::Dedupe(command) => command.run(workspace),
             LinkCommand::Standardise(command) => command.run(),
             LinkCommand::Explain(command) => command.run(workspace),
             LinkCommand::Evaluate(command) => command.run(workspace),
@@ -76,7 +76,7 @@ impl LinkCommand {
 }
 
 impl Link {
-    fn run(self) -> Result<()> {
+    fn run(self, workspace: &Workspace) -> Result<()> {
         let [of_left, of_right] = self.right_file.options(&self.matching.files, [&self.left, &self.right]);
         let mut job = FileJob::new("link")?;
         job.input(&self.left, &of_left)?.dataset("right", &self.right, &of_right)?;
@@ -85,12 +85,12 @@ impl Link {
             (_, true) => "many",
             _ => "best",
         };
-        self.matching.run(job, "link", json!({"dataset": "right", "matches": matches}), false)
+        self.matching.run(job, "link", json!({"dataset": "right", "matches": matches}), false, workspace)
     }
 }
 
 impl Dedupe {
-    fn run(self) -> Result<()> {
+    fn run(self, workspace: &Workspace) -> Result<()> {
         let reading = self.matching.files.options();
         let mut job = FileJob::new("dedupe")?;
         job.input(&self.sources[0], &reading)?;
@@ -103,7 +103,7 @@ impl Dedupe {
         let names = (!datasets.is_empty()).then(|| source_names(&self.sources));
         let distinct: Vec<&str> = self.distinct.iter().map(|name| self.source_named(name)).collect();
         let arguments = json!({"datasets": datasets, "source_names": names, "distinct": distinct});
-        self.matching.run(job, "dedupe", arguments, self.merge)
+        self.matching.run(job, "dedupe", arguments, self.merge, workspace)
     }
 
     /// A source may also be named by its path.

@@ -12,6 +12,7 @@ use crate::connector::folder::resolved;
 use crate::error::{Context, Error, Result};
 use crate::link::{Field, Role, Spec, Subject};
 use crate::step::link::inspect::ExplainRequest;
+use crate::workspace::Workspace;
 use crate::workspace::file_job::FileJob;
 
 #[derive(clap::Args)]
@@ -28,6 +29,10 @@ pub struct Matching {
     /// Writes the doubtful pairs, with their evidence
     #[arg(long, value_name = "FILE")]
     review: Option<PathBuf>,
+    /// Writes the matches that are new, changed or gone since the last command with this file, and why. The rows are
+    /// kept in the workspace's .matchbook/
+    #[arg(long, value_name = "FILE")]
+    what_changed: Option<PathBuf>,
     /// Writes the weights and the estimated errors: a page if the name ends in .html, and otherwise JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -208,7 +213,10 @@ impl Answers {
 
 impl Matching {
     /// `job` has the tables, and `own` the options that only this step has.
-    pub fn run(&self, job: FileJob, step: &str, own: Json, merges: bool) -> Result<()> {
+    pub fn run(&self, mut job: FileJob, step: &str, own: Json, merges: bool, workspace: &Workspace) -> Result<()> {
+        if let Some(path) = &self.what_changed {
+            job.side_output("what_changed", path)?.keep_match_in(workspace.home(), &resolved(path));
+        }
         let whole_job = || self.job(job.clone(), step, own.clone());
         if self.fields.print_spec {
             let catalog = whole_job()?.catalog()?;
@@ -218,7 +226,7 @@ impl Matching {
         }
         if !self.explain.is_empty() || self.weakest.is_some() {
             let pair = self.explain.clone().try_into().ok();
-            let request = ExplainRequest { pair, weakest: self.weakest.unwrap_or(0), step: None };
+            let request = ExplainRequest { pair, weakest: self.weakest.unwrap_or(0), ..ExplainRequest::default() };
             return explain::explain(&whole_job()?.catalog()?, step, request, self.report.as_deref());
         }
         if let Some(labels) = self.answers.labels().filter(|_| self.answers.ask && !self.files.print_recipe) {
@@ -245,6 +253,7 @@ impl Matching {
             "id": self.id.as_deref().map(columns),
             "prefix": self.prefix,
             "review": self.review.as_ref().map(|_| "review"),
+            "what_changed": self.what_changed.as_ref().map(|_| "what_changed"),
         });
         let fields = self.fields.arguments(&mut job)?;
         let answers = self.answers.arguments(&mut job)?;

@@ -37,7 +37,7 @@ impl Projection {
     fn new(stored: &arrow_schema::Schema, rows: impl FnOnce() -> Result<u64>, source: &Source) -> Result<Projection> {
         let all = stored.fields();
         let schema = Schema::new(all.iter().map(|field| field.name().as_str()));
-        let wanted = source.options.wanted.as_ref();
+        let wanted = source.options.wanted.as_ref().filter(|_| source.options.rename.is_empty());
         let wanted = wanted.map(|names| Schema::new(names.iter().filter_map(|name| schema.find(name)).cloned()));
         let is_wanted = |at: &usize| wanted.as_ref().is_none_or(|wanted| wanted.contains(all[*at].name()));
         let positions: Vec<usize> = (0..all.len()).filter(is_wanted).collect();

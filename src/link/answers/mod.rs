@@ -75,9 +75,14 @@ pub struct Learner<'a> {
 
 impl<'a> Learner<'a> {
     pub fn new(scored: &'a Scored, settings: &Settings) -> Learner<'a> {
+        Learner::with_answers(scored, settings, &scored.constraints.newest_first)
+    }
+
+    /// With other answers than those that the pairs were scored with. Their pairs are of records.
+    pub fn with_answers(scored: &'a Scored, settings: &Settings, newest_first: &[(Pair, bool)]) -> Learner<'a> {
         let terms = Terms::new(scored.model());
         let pool = Pool::new(scored, &terms, settings);
-        let newest = scored.constraints.newest_first.iter().take(MOST_ANSWERS);
+        let newest = newest_first.iter().take(MOST_ANSWERS);
         let answers = newest.rev().map(|&(pair, same)| (pair, pool.case(scored, &terms, pair), same)).collect();
         let mut learner = Learner { scored, fit: Fit::prior(&terms), terms, pool, answers };
         learner.fit = learner.fit_first(learner.answers.len());

@@ -150,11 +150,22 @@ impl Records {
     /// Takes the counts from `register`, as if each value here were one more record of it, unless it was counted
     /// more often here.
     pub fn count_within(&mut self, register: &Records) {
+        self.take_counts(register, 1);
+    }
+
+    /// For records that are some of those of `whole`.
+    pub fn count_as_in(&mut self, whole: &Records) {
+        self.dictionaries.iter_mut().zip(&whole.dictionaries).for_each(|(own, known)| own.copies = known.copies);
+        self.take_counts(whole, 0);
+    }
+
+    fn take_counts(&mut self, register: &Records, added: u32) {
         self.population = register.population;
         for (dictionary, known) in self.dictionaries.iter_mut().zip(&register.dictionaries) {
             let there =
                 |entry: &Entry| known.find(entry.hash).map_or(known.unlisted, |id| known.item(id).entry().count);
-            let counts: Vec<u32> = dictionary.entries.iter().map(|entry| entry.count.max(1 + there(entry))).collect();
+            let counts: Vec<u32> =
+                dictionary.entries.iter().map(|entry| entry.count.max(added + there(entry))).collect();
             dictionary.pieces = known.pieces.clone();
             dictionary.set_counts(known.filled, counts);
         }

@@ -11,6 +11,7 @@ use crate::link::model::probability;
 use crate::link::resolve::groups::Groups;
 use crate::link::resolve::overrule::holds;
 use crate::link::resolve::{Edge, Ground, Matches, Resolution};
+use crate::link::rules::Ruling;
 
 const MOST_RIVALS: usize = 5;
 
@@ -38,9 +39,12 @@ pub fn because(job: &Job, scored: &Scored, resolution: &Resolution, rows: Pair) 
     let edge = edge(scored, records);
     let chance = probability(scored.scorer.odds_of(&scored.compare(records)));
     let threshold = job.settings.threshold;
+    let is_removal =
+        |it: &Ruling| [rows, (rows.1, rows.0)].iter().any(|(a, b)| it.left.contains(a) && it.right.contains(b));
     let words = match (scored.constraints.verdict(records), is_accepted) {
         (Some(true), true) => "People decided that they are the same, directly or by way of other rows.",
         (Some(false), _) => "People decided that they are not the same, directly or by way of other rows.",
+        (_, false) if job.rules.removals.iter().any(is_removal) => "Someone removed one of them from their cluster.",
         (_, true) if edge.is_some_and(|edge| edge.ground == Ground::ExactRule) => {
             "They agree on the columns of an exact rule."
         }

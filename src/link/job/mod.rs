@@ -1,10 +1,12 @@
 //! One run of the method, from rows to scored pairs: encode, train, find candidates, score, and apply the rules.
 
 mod exact;
+mod resumed;
 mod tables;
 
 use std::sync::Arc;
 
+pub use self::resumed::Resumed;
 use self::tables::Tables;
 use super::candidates::{Candidates, Key, Pair, Sample, Scope};
 use super::checks::{self, Doubt};
@@ -13,6 +15,7 @@ use super::model::{Outcomes, Scorer};
 use super::resolve::constraints::Constraints;
 use super::resolve::overrule::overrule;
 use super::resolve::second_look::SecondLook;
+use super::resolve::sources::Distinct;
 use super::resolve::{Edge, Matches, Settings};
 use super::rules::Rules;
 use super::train::{self, Trainer};
@@ -51,6 +54,10 @@ pub struct Earlier {
     pub keys: Vec<Key>,
     /// How common values were, if the table holds only some of its rows.
     pub counts: Option<Records>,
+    /// Its likely pairs, if the model is the same. Only the rows that it did not have are then looked for.
+    pub resumed: Option<Resumed>,
+    /// What it found of its sources, if the table holds only some of its rows.
+    pub distinct: Option<Distinct>,
 }
 
 pub struct Job<'a> {
@@ -75,6 +82,8 @@ pub struct Scored {
     pub candidates: Vec<Pair>,
     /// In the order of their pairs.
     pub edges: Vec<Edge>,
+    /// The pairs that had an edge before any veto or decision, in order.
+    pub likely: Vec<Pair>,
     /// The blocking keys, if they are enough to find the candidates.
     pub keys: Vec<Key>,
     /// Where the checks on training disagree with it.
@@ -155,8 +164,15 @@ impl Job<'_> {
                 self.rescore(&mut scored, model, among)?;
             }
         }
+        self.apply_rules(scored)
+    }
+
+    fn apply_rules(&self, mut scored: Scored) -> Result<Scored> {
         let mut edges = std::mem::take(&mut scored.edges);
         edges.extend(self.exact_edges(&scored, true)?);
+        scored.likely = edges.iter().map(|edge| edge.pair).collect();
+        scored.likely.sort();
+        scored.likely.dedup();
         scored.edges = overrule(edges, &scored, &self.rules, &self.earlier.settled)?;
         Ok(scored)
     }
@@ -185,12 +201,13 @@ impl Job<'_> {
         let Scored { records, scope, scorer, constraints, .. } = &*scored;
         // Pairs that people matched show the keys what else to find.
         let examples: Vec<Pair> = constraints.joined(scope);
-        let Candidates { mut pairs, keys } = match &self.earlier.keys[..] {
-            [] => {
+        let Candidates { mut pairs, keys } = match (&self.earlier.resumed, &self.earlier.keys[..]) {
+            (Some(resumed), keys) => resumed.candidates(scored, keys, self.journal)?,
+            (None, []) => {
                 let sample = sample.or_else(|| (!scope.is_small()).then(|| train::sample(records, scope)));
                 Candidates::find(records, scope, scorer, sample, &examples, self.journal)?
             }
-            keys => Candidates::by_keys(records, scope, keys.to_vec(), self.journal)?,
+            (None, keys) => Candidates::by_keys(records, scope, keys.to_vec(), self.journal)?,
         };
         let found = pairs.len();
         pairs.extend(scored.rule_keys[self.rules.exact.len()..].iter().flat_map(|key| exact::neighbours(scope, key)));

@@ -96,6 +96,7 @@ impl Tables {
             scorer,
             candidates: Vec::new(),
             edges: Vec::new(),
+            likely: Vec::new(),
             keys: Vec::new(),
             doubts: Vec::new(),
         }

@@ -63,7 +63,7 @@ pub struct Inference {
 }
 
 /// The columns that name the rows. They are never evidence.
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, serde::Deserialize, ToSchema)]
 pub struct IdColumns {
     pub left: Option<String>,
     pub right: Option<String>,

@@ -40,11 +40,12 @@ pub struct Contest {
     pub odds: Vec<f64>,
     /// For each edge, the greatest likeness of another left record that has no better use than that right record.
     pub rival_likeness: Vec<u8>,
+    pub sharing: f64,
 }
 
 impl Contest {
     pub fn none(edges: &[Edge]) -> Contest {
-        Contest { odds: edges.iter().map(Edge::odds).collect(), rival_likeness: vec![0; edges.len()] }
+        Contest { odds: edges.iter().map(Edge::odds).collect(), rival_likeness: vec![0; edges.len()], sharing: 1.0 }
     }
 
     /// `sharing` is how much a right record that is taken stays available, from 0 to 1. It is learned if it is not
@@ -87,6 +88,7 @@ impl Contest {
                 break;
             }
         }
+        contest.sharing = sharing;
         // Where right rows are often shared, another claim to one is no rival.
         for claimants in claimants.iter().filter(|_| sharing < OFTEN_SHARED) {
             let likeness = |&at: &usize| if claims[at] >= 1.0 { f64::from(edges[at].likeness) } else { 0.0 };

@@ -1,5 +1,7 @@
 //! De-duplication, row by row: which rows go together, and how surely.
 
+use foldhash::{HashMap, HashSet};
+
 use super::clusters::{Apart, Clusters, Membership, Merge, clusters};
 use super::overrule::holds;
 use super::second_look::SecondLook;
@@ -10,6 +12,7 @@ use crate::link::candidates::Pair;
 use crate::link::dictionary::MISSING;
 use crate::link::job::{Job, Scored};
 use crate::link::model::probability;
+use crate::link::rules::Ruling;
 
 /// Vetoes are checked between each record of a cluster and this many others.
 const VETO_REACH: usize = 200;
@@ -39,6 +42,37 @@ impl Groups {
             merges: Vec::new(),
             distinct_sources: Vec::new(),
         }
+    }
+
+    /// Takes each removed member out of its cluster. The other members stay together, even if it alone linked them.
+    fn remove_members(&mut self, removals: &[Ruling]) {
+        let cluster_of = |row: &u32| self.first_of[*row as usize];
+        let mut member_of: HashMap<u32, u32> = HashMap::default();
+        for Ruling { left, right, .. } in removals {
+            let clusters: HashSet<u32> = right.iter().map(cluster_of).collect();
+            member_of.extend(left.iter().filter(|row| clusters.contains(&cluster_of(row))).map(|&row| (row, left[0])));
+        }
+        let touched: HashSet<u32> = member_of.keys().map(cluster_of).collect();
+        let mut parts: HashMap<(u32, Option<u32>), Vec<u32>> = HashMap::default();
+        let rows = (0..).zip(&self.first_of);
+        for (row, &first) in rows.filter(|(_, first)| touched.contains(first)) {
+            parts.entry((first, member_of.get(&row).copied())).or_default().push(row);
+        }
+        for rows in parts.values() {
+            rows.iter().for_each(|&row| self.first_of[row as usize] = rows[0]);
+            if let [alone] = rows[..] {
+                self.probability[alone as usize] = 0.0;
+                self.contested[alone as usize] = false;
+            }
+        }
+        let first_of = &self.first_of;
+        let left_out: HashSet<Pair> =
+            removals.iter().flat_map(|it| it.left.iter().map(|&row| (row, first_of[it.right[0] as usize]))).collect();
+        let is_settled = |row: u32, other: u32| left_out.contains(&(row, first_of[other as usize]));
+        self.merges.retain(|&Merge { pair: (a, b), accepted, .. }| match accepted {
+            true => first_of[a as usize] == first_of[b as usize],
+            false => !is_settled(a, b) && !is_settled(b, a),
+        });
     }
 
     /// A lone row that nearly joined a cluster is in doubt, but does not put the members in doubt.
@@ -162,6 +196,9 @@ pub fn group(job: &Job, scored: &Scored) -> Result<Groups> {
     for merge in &mut groups.merges {
         let (later, earlier) = scored.rows_of(merge.pair);
         merge.pair = (earlier, later);
+    }
+    if !job.rules.removals.is_empty() {
+        groups.remove_members(&job.rules.removals);
     }
     groups.mark_near_misses();
     groups.merges.sort_unstable_by_key(|merge| merge.pair);

@@ -50,7 +50,7 @@ fn is_of_texts(scored: &Scored, settings: &Settings) -> bool {
 
 pub fn contest(scored: &Scored, settings: &Settings) -> Contest {
     let mut contest = match settings.matches {
-        Matches::Best => Contest::new(&scored.edges, scored.right.records.len(), None),
+        Matches::Best => Contest::new(&scored.edges, scored.right.records.len(), settings.sharing),
         Matches::OneToOne => Contest::new(&scored.edges, scored.right.records.len(), Some(0.0)),
         Matches::Many => Contest::none(&scored.edges),
     };
@@ -143,7 +143,7 @@ fn rank(mut ranked: Vec<Ranked>, is_of_texts: bool, scored: &Scored, settings: &
 
 /// The accepted and the doubtful hits, by left row and then the accepted and the best first.
 pub fn hits(scored: &Scored, settings: &Settings) -> Result<Vec<Hit>> {
-    let Contest { odds, rival_likeness } = contest(scored, settings);
+    let Contest { odds, rival_likeness, .. } = contest(scored, settings);
     let candidate = |(at, &edge): (usize, &Edge)| Ranked { edge, chance: odds[at], rival_likeness: rival_likeness[at] };
     let candidates: Vec<Ranked> = scored.edges.iter().enumerate().map(candidate).collect();
     let is_of_texts = is_of_texts(scored, settings);

@@ -63,7 +63,7 @@ pub enum Matches {
     Many,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
     /// The probability from which a match is accepted.
     pub threshold: f64,
@@ -71,15 +71,17 @@ pub struct Settings {
     /// The probability from which a rejected candidate leaves a doubt.
     pub doubtful: f64,
     pub matches: Matches,
+    /// Under `best`, how much a right row that is taken stays available. By default it is learned from the pairs.
+    pub sharing: Option<f64>,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { threshold: 0.5, sure: 0.99, doubtful: 0.05, matches: Matches::Best }
+        Settings { threshold: 0.5, sure: 0.99, doubtful: 0.05, matches: Matches::Best, sharing: None }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 #[schema(as = MatchStatus)]
 pub enum Status {

@@ -12,7 +12,7 @@ const FEWEST_ACROSS: usize = 30;
 const LEAST_UNMATCHED: f64 = 0.1;
 
 /// The sources of which a cluster holds one row at most.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Distinct {
     pub sources: Vec<usize>,
     /// For each record. Empty if no source is distinct.
@@ -30,6 +30,9 @@ impl Distinct {
         }
         let source = |record: u32| job.left.source_of(scored.left.first_row(record)) as u8;
         let mut distinct = Distinct { source_of: scored.records.all().map(source).collect(), ..Distinct::default() };
+        if let Some(Distinct { sources, gains, .. }) = &job.earlier.distinct {
+            return Distinct { sources: sources.clone(), gains: gains.clone(), ..distinct };
+        }
         let is_sure = |edge: &&Edge| edge.reservation.is_none() && probability(edge.odds()) >= job.settings.sure;
         let repeats = scored.left.repeats.iter().map(|&record| (record, record));
         let sure = distinct.count(count, scored.edges.iter().filter(is_sure).map(|edge| edge.pair).chain(repeats));

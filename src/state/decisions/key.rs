@@ -14,17 +14,20 @@ use crate::table::Batch;
 pub const HIT: &str = "hit_";
 
 /// The columns that identify a pair.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[schema(as = PairKey)]
 pub struct Key {
     pub columns: Vec<String>,
     /// Both sides come from one table, so a pair is the same whichever of its records comes first.
     pub symmetric: bool,
+    /// Those of the columns that hold a row's id or source, rather than a value that was compared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ids: Vec<String>,
 }
 
 impl Key {
     pub fn new(columns: Vec<String>) -> Key {
-        Key { columns, symmetric: false }
+        Key { columns, ..Key::default() }
     }
 
     /// For each column, the place of its twin on the other side. `None` unless all have one.

@@ -1,5 +1,6 @@
 //! What the log of decisions comes to: the votes that stand on each pair, and their outcome.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -7,7 +8,7 @@ use rusqlite::Connection;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Key, LoggedDecision, PairHasher, PairId, Verdict, Vote, each_since, history};
+use super::{Key, LoggedDecision, PairHasher, PairId, Verdict, Via, Vote, each_since, history};
 use crate::error::Result;
 use crate::state::{Home, State, erasures};
 
@@ -57,6 +58,16 @@ impl Standing {
         self.cast.iter().any(|vote| vote.reviewer == reviewer)
     }
 
+    /// Those who have a vote here, even an overruled one.
+    pub fn reviewers(&self) -> BTreeSet<&str> {
+        self.cast.iter().map(|vote| vote.reviewer.as_str()).collect()
+    }
+
+    /// The last vote of `reviewer`, even an overruled one.
+    pub fn vote_of(&self, reviewer: &str) -> Option<&Vote> {
+        self.cast.iter().rfind(|vote| vote.reviewer == reviewer)
+    }
+
     pub fn is_settled(&self) -> bool {
         self.cast.iter().any(|vote| vote.settles)
     }
@@ -69,6 +80,11 @@ impl Standing {
             (false, true) => Some(Outcome::Different),
             (false, false) => said(Verdict::Unsure).then_some(Outcome::Unsure),
         }
+    }
+
+    /// Whether the left record was last removed from the cluster of the right one.
+    pub fn is_removal(&self) -> bool {
+        self.outcome() == Some(Outcome::Different) && self.votes().last().is_some_and(|vote| vote.via == Via::Cluster)
     }
 
     pub fn decided_at(&self) -> Option<i64> {
@@ -140,9 +156,19 @@ impl Ledger {
         Ok(state.read(|db| history(db, dataset, None, None, 1))?.first().map_or(0, |line| line.number))
     }
 
-    /// The stored key whose columns all pass `exists`. A dataset gets another only if it loses a column of the first.
+    /// The last stored key whose columns all pass `exists`.
     pub fn key(&self, exists: impl Fn(&str) -> bool) -> Option<&Key> {
-        self.keys.iter().map(Arc::as_ref).rfind(|key| key.columns.iter().all(|column| exists(column)))
+        self.keys().rfind(|key| key.columns.iter().all(|column| exists(column)))
+    }
+
+    /// In the order in which they were first used.
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &Key> {
+        self.keys.iter().map(Arc::as_ref)
+    }
+
+    /// Changes with every decision that is read, and when the log is restored.
+    pub fn last_line(&self) -> Option<(i64, i64)> {
+        self.last_line.as_ref().map(|line| (line.number, line.vote.at))
     }
 
     pub fn get(&self, id: PairId) -> Option<&Standing> {

@@ -1,10 +1,14 @@
-//! Finds the rows that people's decisions are about.
+//! The decisions that bind a step: on whole tables, and on rows that come one at a time.
+
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
+use super::identity::Digest;
 use super::options::Options;
+use super::rulings::{Answer, Sides};
 use super::sources::recipe_dataset;
 use crate::error::Result;
 use crate::journal::Journal;
@@ -13,9 +17,9 @@ use crate::link::candidates::{Pair, Scope};
 use crate::link::resolve::constraints::Constraints;
 use crate::link::rules::Ruling;
 use crate::state::Home;
-use crate::state::decisions::{HIT, Ledger};
+use crate::state::decisions::{HIT, Key, Ledger};
 use crate::step::StepContext;
-use crate::table::{Batch, Schema};
+use crate::table::{Batch, Schema, Value};
 
 /// Follows each value. No UTF-8 text holds it.
 const END: u8 = 0xff;
@@ -25,6 +29,7 @@ const END: u8 = 0xff;
 pub struct Seen {
     pub columns: Vec<String>,
     records: IndexSet<Vec<u8>, foldhash::fast::RandomState>,
+    by_meaning: OnceLock<(Digest, HashMap<u64, u32>)>,
 }
 
 fn spell(values: impl Iterator<Item = impl AsRef<str>>, out: &mut Vec<u8>) {
@@ -55,6 +60,19 @@ impl Seen {
         (0..batch.len()).map(record).collect()
     }
 
+    /// The same, for rows that may be spelt otherwise than the reviewer saw them.
+    pub fn find_respelt(&self, batch: &Batch) -> Vec<Option<u32>> {
+        let (digest, records) = self.by_meaning.get_or_init(|| {
+            let rows: Vec<_> = (0..self.count()).map(|record| self.values(record).map(Value::from).collect()).collect();
+            let seen = Batch::from_rows(&Schema::new(self.columns.iter().map(String::as_str)), &rows);
+            let digest = Digest::of_meaning(&self.columns, &seen);
+            let records = digest.of_rows(&seen).into_iter().zip(0..).filter(|(digest, _)| *digest != 0).collect();
+            (digest, records)
+        });
+        let both = self.find(batch).into_iter().zip(digest.of_rows(batch));
+        both.map(|(exact, digest)| exact.or_else(|| records.get(&digest).copied())).collect()
+    }
+
     /// For each record, its rows.
     pub fn rows_in(&self, table: &Rows) -> Vec<Vec<u32>> {
         let mut rows = vec![Vec::new(); self.records.len()];
@@ -83,16 +101,22 @@ impl Decisions {
         let settled = || ledger.decided().filter_map(|(_, standing, outcome)| Some((standing, outcome.is_same()?)));
         let on_right = |column: &str| column.strip_prefix(HIT).is_some_and(|column| right.contains(column));
         let (mut sides, mut pairs) = (<[Seen; 2]>::default(), Vec::new());
-        let key = ledger.key(|column| left.contains(column) || left.is_open() || on_right(column));
-        for column in key.iter().flat_map(|key| &key.columns) {
+        // A record that comes alone may have no id.
+        let compared = |key: &Key| key.columns.iter().filter(|it| !key.ids.contains(it)).cloned().collect::<Vec<_>>();
+        let exists = |column: &String| left.contains(column) || left.is_open() || on_right(column);
+        let columns = ledger.keys().map(compared).rfind(|columns| columns.iter().all(exists)).unwrap_or_default();
+        for column in &columns {
             let name = if on_right(column) { &column[HIT.len()..] } else { column };
             sides[usize::from(on_right(column))].columns.push(name.to_owned());
         }
         let has_both = sides.iter().all(|side| !side.columns.is_empty());
-        for (standing, same) in settled().filter(|(standing, _)| has_both && Some(&*standing.key) == key) {
+        for (standing, same) in settled().filter(|_| has_both) {
+            let value = |column: &String| standing.values.get(standing.key.columns.iter().position(|it| it == column)?);
+            let Some(values) = columns.iter().map(value).collect::<Option<Vec<_>>>() else { continue };
             let [a, b] = [false, true].map(|is_right| {
-                let (cells, mut spelt) = (standing.key.columns.iter().zip(&standing.values), Vec::new());
-                spell(cells.filter(|(column, _)| on_right(column) == is_right).map(|(_, value)| value), &mut spelt);
+                let cells = columns.iter().zip(&values).filter(|(column, _)| on_right(column) == is_right);
+                let mut spelt = Vec::new();
+                spell(cells.map(|(_, value)| value), &mut spelt);
                 sides[usize::from(is_right)].records.insert_full(spelt).0 as u32
             });
             pairs.push(((a, b), same));
@@ -105,33 +129,22 @@ impl Decisions {
         let all = decided_in(options, context).into_iter().map(load).collect::<Result<Vec<_>>>()?;
         Ok(all.into_iter().filter(|decisions| decisions.count > 0).collect())
     }
-
-    /// Those whose two records are in the tables.
-    pub fn rulings(&self, left: &Rows, right: &Rows, journal: &Journal) -> Vec<Ruling> {
-        let (lefts, rights) = (self.sides[0].rows_in(left), self.sides[1].rows_in(right));
-        let ruling = |&((a, b), same): &(Pair, bool)| Ruling {
-            left: lefts[a as usize].clone(),
-            right: rights[b as usize].clone(),
-            same,
-        };
-        let rulings: Vec<Ruling> =
-            self.pairs.iter().map(ruling).filter(|it| !it.left.is_empty() && !it.right.is_empty()).collect();
-        if let absent @ 1.. = self.count - rulings.len() {
-            journal.warn(format!("decisions of `{}` whose records are not in these tables: {absent}", self.dataset));
-        }
-        rulings
-    }
 }
 
-pub fn all_rulings(
-    left: &Rows,
-    right: &Rows,
-    options: &Options,
-    context: &StepContext,
-    journal: &Journal,
-) -> Result<Vec<Ruling>> {
-    let all = Decisions::of_step([left.schema(), right.schema()], options, context)?;
-    Ok(all.iter().flat_map(|decisions| decisions.rulings(left, right, journal)).collect())
+/// The settled decisions of some datasets whose two records are in the tables, the oldest first.
+pub fn answers(home: &Home, datasets: &[String], sides: &Sides, journal: &Journal) -> Result<Vec<Answer>> {
+    let mut all = Vec::new();
+    for dataset in datasets {
+        let ledger = Ledger::load(home, dataset)?;
+        let decided = sides.decided(&ledger, |_, standing| sides.find(&standing.key, &standing.values).map(Arc::new));
+        let settled = ledger.decided().filter(|(.., outcome)| outcome.is_same().is_some()).count();
+        if let absent @ 1.. = settled - decided.iter().filter(|it| it.outcome.is_same().is_some()).count() {
+            journal.warn(format!("decisions of `{dataset}` whose records are not in these tables: {absent}"));
+        }
+        all.extend(decided);
+    }
+    all.sort_by_key(|decided| decided.at);
+    Ok(all.iter().filter_map(|decided| decided.answer()).collect())
 }
 
 /// The datasets whose decisions bind a step: the recipe's output, and the step's review dataset.
@@ -169,7 +182,8 @@ impl Verdicts {
 
     /// For each pair of a row of `probes` and one of `candidates`, what the decisions settle.
     pub fn rulings(&self, [probes, candidates]: [&Batch; 2], pairs: &[Pair]) -> Vec<Ruling> {
-        let [lefts, rights] = [(0, probes), (1, candidates)].map(|(side, rows)| self.decisions.sides[side].find(rows));
+        let lefts = self.decisions.sides[0].find_respelt(probes);
+        let rights = self.decisions.sides[1].find(candidates);
         let ruling = |&(a, b): &Pair| {
             let same = self.between(lefts[a as usize]?, rights[b as usize]?)?;
             Some(Ruling { left: vec![a], right: vec![b], same })

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::entities::{Entities, Lasting};
+use super::kept::Keeper;
 use super::matching::Matching;
 use super::names::RowNames;
 use super::near_misses::{self, NearMisses};
@@ -10,15 +11,17 @@ use super::options::{Options, matching_step, refuse_clash};
 use super::results::CANDIDATE;
 use super::review::{self, Reviewed};
 use super::sources::{SOURCE, Sources};
+use super::summary::MatchSummary;
 use super::tables::{Tables, rewritten, shown};
 use crate::config::{OneOrMany, Spanned};
 use crate::connector::decided::CLUSTER;
 use crate::error::{Error, Result};
+use crate::journal::Journal;
 use crate::link::Model;
 use crate::link::hash::{self, Filter};
-use crate::link::resolve::Matches;
-use crate::link::resolve::clusters::Merge;
+use crate::link::job::Scored;
 use crate::link::resolve::groups::Groups;
+use crate::link::resolve::{Matches, Resolution, Settings};
 use crate::step::{Example, Planned, Planning, Step, StepContext};
 use crate::table::{Batch, Column, Name, Schema, Stream, Value};
 
@@ -71,6 +74,10 @@ impl Step for Dedupe {
             refuse_clash(Dedupe::NAME, &all, added(&options, sources.are_several()))?;
         }
         let changes = self.changes.as_ref().map(|name| planning.writes(name)).transpose()?;
+        if let Some(name) = self.what_changed.as_ref().filter(|_| self.incremental) {
+            let error = Error::new("`what_changed` needs all the rows, and an incremental run sees some");
+            return Err(error.hint("`changes` lists its merges and splits").at(&name.span));
+        }
         let lasting = match (self.entities, options.request.id.left.clone()) {
             (Some(name), _) if sources.are_several() => {
                 return Err(Error::new("`entities` needs one table, whose ids name its rows").at(&name.span));
@@ -122,13 +129,20 @@ impl Clustering {
         }
     }
 
+    /// Of a table whose clusters are named by their first rows.
+    pub fn named(groups: Groups, scored: Option<&Scored>, names: &RowNames, journal: &Journal) -> Clustering {
+        let near_misses = scored.map(|scored| near_misses::find(&groups, scored, names)).unwrap_or_default();
+        let names = cluster_names(names, &groups, journal);
+        Clustering::new(groups, near_misses, names)
+    }
+
     fn place(&self, row: usize) -> usize {
         self.places.as_ref().map_or(row, |places| places[row] as usize)
     }
 }
 
 /// Ids name clusters only if no two clusters would share one.
-fn cluster_names(names: &RowNames, groups: &Groups, context: &StepContext) -> Names {
+fn cluster_names(names: &RowNames, groups: &Groups, journal: &Journal) -> Names {
     let is_sound = |id: &String| {
         let hash = |row: u32, id: &str| {
             if id.is_empty() { 0 } else { hash::combine(hash::of_text(id), names.rows.source_of(row) as u64) }
@@ -140,7 +154,7 @@ fn cluster_names(names: &RowNames, groups: &Groups, context: &StepContext) -> Na
         let is_everywhere = names.rows.sources().iter().all(|source| source.schema().contains(id));
         let sound = is_everywhere && hashes.first() != Some(&0) && hashes.windows(2).all(|two| two[0] != two[1]);
         if !sound {
-            context.journal().warn(format!("`{id}` has blank or repeated values, so clusters are named by row number"));
+            journal.warn(format!("`{id}` has blank or repeated values, so clusters are named by row number"));
         }
         sound
     };
@@ -158,13 +172,14 @@ fn run(
     let (input, distinct_sources) = sources.read(rows, context)?;
     options.rules.distinct_sources = distinct_sources;
     let input = Arc::new(input);
+    let is_incremental = lasting.as_ref().is_some_and(|lasting| lasting.incremental);
     let mut entities = lasting.map(|lasting| Entities::open(lasting, &input, &options, context)).transpose()?;
     let all = entities.as_ref().map_or(&input, |entities| &entities.rows).clone();
     let tables = Tables { left: all.clone(), right: all.clone() };
     let mut matching = Matching::new(&tables, entities.as_ref().and_then(|it| it.model.clone()), &options, context)?;
     let earlier = entities.as_mut().map(|entities| entities.earlier(&matching.inference.fields)).unwrap_or_default();
     let (scored, resolution) = matching.resolve(&earlier)?.unzip();
-    let Matching { names: [names, _], mut summary, .. } = matching;
+    let names = matching.names[0].clone();
     let groups = resolution.and_then(|resolution| resolution.groups).unwrap_or_else(|| Groups::apart(all.len()));
     if let (Some(file), Some(scored)) = (&options.save_model, &scored) {
         file.save(&Model { rules: options.rules.saved(), ..scored.model().clone() }, context)?;
@@ -173,46 +188,52 @@ fn run(
         let name = all.source_names().nth(*source).unwrap_or_default();
         context.journal().note(format!("`{name}` shows no duplicates, so a cluster holds one of its rows at most"));
     }
-    let near_misses = scored.as_ref().map(|scored| near_misses::find(&groups, scored, &names)).unwrap_or_default();
     let clustering = match entities {
-        Some(entities) => entities.update(groups, near_misses, scored.as_deref(), context)?,
-        None => {
-            let names = cluster_names(&names, &groups, context);
-            Arc::new(Clustering::new(groups, near_misses, names))
+        Some(entities) => {
+            let near_misses = scored.as_ref().map(|scored| near_misses::find(&groups, scored, &names));
+            entities.update(groups, near_misses.unwrap_or_default(), scored.as_deref(), context)?
         }
+        None => Arc::new(Clustering::named(groups, scored.as_deref(), &names, context.journal())),
     };
 
     let groups = &clustering.groups;
-    summary.clusters = Some(clustering.clusters);
-    (0..input.len()).for_each(|row| summary.count_row(groups.status(clustering.place(row), &options.rules.settings)));
-    groups.merges.iter().for_each(|merge| summary.count_pair(merge.probability, merge.accepted));
-    summary.publish(scored.as_ref().map(|scored| &*scored.scorer), context)?;
-    let reviewed = |merge: &Merge| {
-        let name = || (clustering.names)(&[groups.first_of[merge.pair.0 as usize]]).value(0);
-        Reviewed {
-            pair: merge.pair,
-            probability: Some(merge.probability),
-            may_be_sure: merge.accepted && merge.reservation.is_none(),
-            cluster: merge.accepted.then(name).into(),
-        }
+    let keep = |keeper: Keeper| {
+        let resolution = Resolution { groups: Some(groups.clone()), hits: Vec::new() };
+        keeper.keep(&matching, scored.as_deref(), &resolution, Some(&clustering.names))
     };
-    review::write(&tables, scored.as_ref(), groups.merges.iter().map(reviewed), &options, context)?;
+    let keeper = if is_incremental { None } else { Keeper::open(&matching)? };
+    let changes = keeper.map(keep).transpose()?;
+    let mut summary = matching.summary;
+    summary.changes = changes;
+    summary.clusters = Some(clustering.clusters);
+    tally(&mut summary, groups, (0..input.len()).map(|row| clustering.place(row)), &options.rules.settings);
+    summary.publish(scored.as_ref().map(|scored| &*scored.scorer), context)?;
+    let reviewed = groups.merges.iter().map(|merge| Reviewed::of_merge(merge, groups));
+    let pairs = Tables { left: names.with_sources(), right: names.with_sources() };
+    review::write(&pairs, scored.as_ref(), reviewed, Some(&clustering.names), &options, context)?;
+    let members = Members::new(input.schema(), clustering, names, Arc::new(options));
+    Ok(rewritten(&input, members.schema.clone(), move |first, batch| members.write(batch, first)))
+}
 
-    let schema = input.schema().with(added(&options, names.has_sources()));
-    let members = Members { schema: schema.clone(), clustering, names, options };
-    Ok(rewritten(&input, schema, move |first, batch| members.write(batch, first)))
+pub fn tally(summary: &mut MatchSummary, groups: &Groups, rows: impl Iterator<Item = usize>, settings: &Settings) {
+    rows.for_each(|row| summary.count_row(groups.status(row, settings)));
+    groups.merges.iter().for_each(|merge| summary.count_pair(merge.probability, merge.accepted));
 }
 
 /// What the added columns are made from.
-struct Members {
+pub struct Members {
     clustering: Arc<Clustering>,
     names: RowNames,
-    options: Options,
-    schema: Schema,
+    options: Arc<Options>,
+    pub schema: Schema,
 }
 
 impl Members {
-    fn write(&self, batch: Batch, first: usize) -> Batch {
+    pub fn new(input: &Schema, clustering: Arc<Clustering>, names: RowNames, options: Arc<Options>) -> Members {
+        Members { schema: input.with(added(&options, names.has_sources())), clustering, names, options }
+    }
+
+    pub fn write(&self, batch: Batch, first: usize) -> Batch {
         let Clustering { groups, names, sizes, near_misses, .. } = &*self.clustering;
         let rows = (first..first + batch.len()).map(|row| self.clustering.place(row));
         let firsts: Vec<u32> = rows.clone().map(|row| groups.first_of[row]).collect();

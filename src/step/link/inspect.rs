@@ -39,6 +39,8 @@ pub struct ExplainRequest {
     pub weakest: usize,
     /// The number of the step, where a recipe matches more than once. By default, its last match.
     pub step: Option<usize>,
+    /// The id of a past run, to explain the result that it wrote. By default today's rows are matched again.
+    pub run: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, ToSchema)]
@@ -79,6 +81,20 @@ pub struct NamedLink {
     pub reason: String,
     /// The rows in its cluster, if it holds one together.
     pub cluster_size: Option<usize>,
+}
+
+/// For each field that has columns of its own, its label and the values of two rows.
+pub fn values([left, right]: &[RowNames; 2], fields: &[Field], (a, b): Pair) -> Vec<[String; 3]> {
+    let cells = [left.rows.take(&[a]), right.rows.take(&[b])];
+    let sources = [left.rows.source_of(a), if right.has_sources() { right.rows.source_of(b) } else { RIGHT }];
+    let value = |field: &Field, side: usize| {
+        let columns = field.columns(sources[side]).iter().filter_map(|name| cells[side].get(name));
+        columns.map(|column| column.text(0)).filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" ")
+    };
+    let mut seen = HashSet::new();
+    let has_its_own = |field: &&Field| field.role != Role::WholeRow || fields.len() == 1;
+    let shown = fields.iter().filter(has_its_own).filter(|field| seen.insert(field.sources().collect::<Vec<_>>()));
+    shown.map(|field| [field.label.clone(), value(field, 0), value(field, 1)]).collect()
 }
 
 impl<'a> Inspected<'a> {
@@ -129,20 +145,8 @@ impl<'a> Inspected<'a> {
         self.scored.model().spec()
     }
 
-    /// For each field that has columns of its own, its label and the two values.
-    fn values(&self, (a, b): Pair) -> Vec<[String; 3]> {
-        let [left, right] = self.names;
-        let cells = [left.rows.take(&[a]), right.rows.take(&[b])];
-        let sources = [left.rows.source_of(a), if right.has_sources() { right.rows.source_of(b) } else { RIGHT }];
-        let value = |field: &Field, side: usize| {
-            let columns = field.columns(sources[side]).iter().filter_map(|name| cells[side].get(name));
-            columns.map(|column| column.text(0)).filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" ")
-        };
-        let fields = self.spec().fields;
-        let mut seen = HashSet::new();
-        let has_its_own = |field: &&Field| field.role != Role::WholeRow || fields.len() == 1;
-        let shown = fields.iter().filter(has_its_own).filter(|field| seen.insert(field.sources().collect::<Vec<_>>()));
-        shown.map(|field| [field.label.clone(), value(field, 0), value(field, 1)]).collect()
+    fn values(&self, rows: Pair) -> Vec<[String; 3]> {
+        values(self.names, &self.spec().fields, rows)
     }
 
     pub fn interview(&'a self) -> Interview<'a> {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::decisions::decided_in;
 use super::indexed;
+use super::kept::Keeper;
 use super::matching::Matching;
 use super::options::{Options, matching_step, refuse_clash};
 use super::results::{self, Linked};
@@ -78,9 +79,14 @@ fn run(rows: Stream, dataset: &Dataset, options: Options, context: &StepContext)
         context.journal().warn(format!("{} has no rows, so nothing can match", dataset.location()));
     }
     let mut matching = Matching::new(&tables, None, &options, context)?;
-    let (scored, resolution) = matching.resolve(&Default::default())?.unzip();
+    let keeper = Keeper::open(&matching)?;
+    let earlier = keeper.as_ref().map(|keeper| keeper.earlier(&matching)).unwrap_or_default();
+    let (scored, resolution) = matching.resolve(&earlier)?.unzip();
+    let resolution = resolution.unwrap_or_default();
+    let changes = keeper.map(|keeper| keeper.keep(&matching, scored.as_deref(), &resolution, None)).transpose()?;
     let Matching { names: [_, names], mut summary, .. } = matching;
-    let hits = resolution.map(|resolution| resolution.hits).unwrap_or_default();
+    let hits = resolution.hits;
+    summary.changes = changes;
     context.added("further hits", results::tally(&mut summary, &hits, tables.left.len(), &options.rules.settings));
     summary.publish(scored.as_ref().map(|scored| &*scored.scorer), context)?;
     if let (Some(file), Some(scored)) = (&options.save_model, &scored) {
@@ -89,7 +95,7 @@ fn run(rows: Stream, dataset: &Dataset, options: Options, context: &StepContext)
         let dataset = Some(dataset.key.clone());
         file.save(&Model { dataset, decided_in, rules: options.rules.saved(), ..scored.model().clone() }, context)?;
     }
-    review::write(&tables, scored.as_ref(), hits.iter().map(Reviewed::of_hit), &options, context)?;
+    review::write(&tables, scored.as_ref(), hits.iter().map(Reviewed::of_hit), None, &options, context)?;
     let schema = results::schema(tables.left.schema(), tables.right.schema(), &options);
     Ok(rewritten(&tables.left, schema, move |first, batch| {
         Linked { hits: &hits, scored: scored.as_deref(), right: &names, options: &options }.write(batch, first)

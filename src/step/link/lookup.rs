@@ -50,6 +50,16 @@ pub struct Judged {
     pub candidates: Batch,
 }
 
+impl Judged {
+    /// The candidates that decisions keep from a record, in order.
+    pub fn ruled_out(&self, probe: u32) -> Vec<u32> {
+        let parted = self.scored.constraints.parted().map(|records| self.scored.rows_of(records));
+        let mut rows: Vec<u32> = parted.filter(|rows| rows.0 == probe).map(|rows| rows.1).collect();
+        rows.sort_unstable();
+        rows
+    }
+}
+
 impl Decided {
     pub fn new(decisions: Vec<Decisions>, table: &Rows) -> Decided {
         let rows = decisions.iter().map(|decisions| decisions.sides[RIGHT].rows_in(table)).collect();
@@ -59,7 +69,7 @@ impl Decided {
     /// Adds the rows that were decided to be each record.
     fn add_partners(&self, probes: &Batch, found: &mut [IndexSet<u32>]) {
         for (verdicts, rows) in self.verdicts.iter().zip(&self.rows) {
-            for (record, found) in verdicts.decisions.sides[LEFT].find(probes).into_iter().zip(&mut *found) {
+            for (record, found) in verdicts.decisions.sides[LEFT].find_respelt(probes).into_iter().zip(&mut *found) {
                 let partners = record.into_iter().flat_map(|record| verdicts.partners(record));
                 found.extend(partners.filter_map(|&partner| rows[partner as usize].first()));
             }
@@ -84,13 +94,18 @@ impl Lookup {
         hit.status(&self.settings)
     }
 
-    /// What `make` makes of the hits of each record, which come best first.
-    pub fn find<T>(&self, probes: &Batch, decided: &Decided, make: impl Fn(&[Hit], &Judged) -> T) -> Result<Vec<T>> {
+    /// What `make` makes of each record's number among those judged, and of its hits, which come best first.
+    pub fn find<T>(
+        &self,
+        probes: &Batch,
+        decided: &Decided,
+        make: impl Fn(u32, &[Hit], &Judged) -> T,
+    ) -> Result<Vec<T>> {
         let mut made = Vec::with_capacity(probes.len());
         for first in (0..probes.len()).step_by(RECORDS_AT_ONCE) {
             let probes = probes.slice(first..probes.len().min(first + RECORDS_AT_ONCE));
             let (judged, hits) = self.judge(&probes, decided)?;
-            made.extend(hits_by_row(&hits, 0, probes.len()).map(|hits| make(hits, &judged)));
+            made.extend((0..).zip(hits_by_row(&hits, 0, probes.len())).map(|(probe, hits)| make(probe, hits, &judged)));
         }
         Ok(made)
     }

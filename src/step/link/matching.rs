@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::answers::labels::Labels;
 use super::answers::{audit, questions};
-use super::decisions::all_rulings;
+use super::decisions::{answers, decided_in};
 use super::inspect::Inspected;
 use super::kept::KeptMatch;
 use super::names::RowNames;
 use super::options::Options;
+use super::rulings::{Answer, Given, Sides, for_engine};
 use super::summary::MatchSummary;
 use super::tables::{Tables, fit_columns};
 use crate::error::{Error, Result};
@@ -36,13 +37,16 @@ pub struct Matching<'a> {
     pub inference: Inference,
     pub names: [RowNames; 2],
     pub summary: MatchSummary,
+    pub sides: Sides,
+    /// Those that the result obeys, once it is resolved.
+    pub obeyed: Vec<Answer>,
     basis: Option<Basis>,
 }
 
 /// The answers that a step was given.
 struct Answers {
     /// Those that train the model, the oldest first.
-    rulings: Vec<Ruling>,
+    rulings: Vec<Answer>,
     in_questions: Labels,
     /// They measure the model, and so may not train it.
     in_audit: Labels,
@@ -84,8 +88,11 @@ impl<'a> Matching<'a> {
         };
         let names = [(&tables.left, &inference.id.left), (&tables.right, &inference.id.right)];
         let has_work = !inference.fields.is_empty() && !tables.left.is_empty() && !tables.right.is_empty();
+        let names = names.map(|(rows, id)| RowNames { rows: rows.clone(), id: id.clone() });
         Ok(Matching {
-            names: names.map(|(rows, id)| RowNames { rows: rows.clone(), id: id.clone() }),
+            sides: Sides::new(&names, &inference.fields, &options.request.id),
+            obeyed: Vec::new(),
+            names,
             summary: MatchSummary::new(&inference),
             basis: has_work.then_some(basis),
             tables,
@@ -95,13 +102,18 @@ impl<'a> Matching<'a> {
         })
     }
 
+    /// The model, if it is not to be trained.
+    pub fn saved_model(&self) -> Option<&Model> {
+        if let Some(Basis::Reuse(model)) = &self.basis { Some(model) } else { None }
+    }
+
     /// None if there is nothing to compare.
     pub fn resolve(&mut self, earlier: &Earlier) -> Result<Option<(Arc<Scored>, Resolution)>> {
         let Some(basis) = self.basis.take() else { return Ok(None) };
         self.warn_of_garbling();
         let answers = self.answers()?;
         let is_trained = matches!(basis, Basis::Train(..));
-        let (mut scored, mut resolution) = self.run(basis, earlier, answers.rulings.clone(), true)?;
+        let (mut scored, mut resolution) = self.run(basis, earlier, &answers.rulings, true)?;
         self.warn_of(&scored);
         self.summary.doubts.clone_from(&scored.doubts);
         self.summary.audit = audit::measure(&answers.in_audit, &scored, &resolution)?;
@@ -111,10 +123,12 @@ impl<'a> Matching<'a> {
             let sheet = audit::draw(&scored, &resolution, &self.names, &rules.settings, *audit_size, *audit_seed);
             self.context.write(dataset, Stream::from_table(sheet))?;
         }
+        self.obeyed = answers.rulings;
         // Once it has been measured, the result obeys the audit's answers too.
         if answers.in_audit.rulings().any(|it| resolution.accepts((it.left[0], it.right[0])) != it.same) {
-            let rulings = answers.rulings.into_iter().chain(answers.in_audit.rulings()).collect();
-            (scored, resolution) = self.run(Basis::Reuse(scored.model().clone().into()), earlier, rulings, false)?;
+            self.obeyed.extend(answers.in_audit.rulings().map(|ruling| Answer { ruling, given: Given::Audit }));
+            let basis = Basis::Reuse(scored.model().clone().into());
+            (scored, resolution) = self.run(basis, earlier, &self.obeyed, false)?;
         }
         let scored = Arc::new(scored);
         if let Some(slot) = &self.context.run.last_match {
@@ -135,11 +149,11 @@ impl<'a> Matching<'a> {
         &self,
         basis: Basis,
         earlier: &Earlier,
-        rulings: Vec<Ruling>,
+        answers: &[Answer],
         may_be_inspected: bool,
     ) -> Result<(Scored, Resolution)> {
         let Matching { tables, options, context, .. } = self;
-        tables.with_rules(&options.rules, rulings, None, |rules| {
+        tables.with_rules(&options.rules, for_engine(answers), None, |rules| {
             let right = Some(&*tables.right).filter(|_| !tables.is_one());
             let settings = options.rules.settings;
             let job = Job { left: &tables.left, right, earlier, settings, rules, journal: context.journal() };
@@ -153,7 +167,7 @@ impl<'a> Matching<'a> {
     }
 
     fn answers(&self) -> Result<Answers> {
-        let Matching { tables, options, context, names, .. } = self;
+        let Matching { options, context, names, .. } = self;
         let mut labels =
             options.labels.as_ref().map_or(Ok(Labels::none()), |dataset| Labels::read(dataset, names, context))?;
         let mut in_audit = Labels::read_if_any(options.audit.as_ref(), names, context)?;
@@ -161,14 +175,15 @@ impl<'a> Matching<'a> {
             in_audit = std::mem::replace(&mut labels, Labels::none());
         }
         let in_questions = Labels::read_if_any(options.questions.as_ref(), names, context)?;
-        let decided = all_rulings(&tables.left, &tables.right, options, context, context.journal())?;
+        let decided = answers(&context.catalog().home, &decided_in(options, context), &self.sides, context.journal())?;
         // A file of questions has its newest answers first.
         let mut of_questions: Vec<Ruling> = in_questions.rulings().collect();
         of_questions.reverse();
         let unsure = labels.found.iter().chain(&in_questions.found).filter(|label| label.same.is_none());
+        let labelled = labels.rulings().chain(of_questions).map(|ruling| Answer { ruling, given: Given::Label });
         Ok(Answers {
             unsure: unsure.map(|label| (label.rows[0][0], label.rows[1][0])).collect(),
-            rulings: labels.rulings().chain(of_questions).chain(decided).collect(),
+            rulings: labelled.chain(decided).collect(),
             in_questions,
             in_audit,
         })

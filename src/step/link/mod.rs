@@ -7,29 +7,36 @@ pub mod decisions;
 mod dedupe;
 pub mod entities;
 mod explained;
+pub mod identity;
 mod indexed;
 pub mod inspect;
 pub mod kept;
 mod linking;
+pub mod live;
 pub mod lookup;
 mod matching;
 mod merge;
 pub mod models;
-mod names;
+pub mod names;
 mod near_misses;
 mod options;
 mod results;
-mod review;
+pub mod review;
+pub mod rulings;
 mod sources;
 mod standardise;
 mod summary;
-mod tables;
+pub mod tables;
 
-pub use sources::SOURCE;
+pub use sources::{MOST_SOURCES, SOURCE};
+pub use standardise::propose_spellings;
 pub use summary::MatchSummary;
 pub use tables::fit_columns;
 
-use super::Declaration;
+use super::{Declaration, Step};
+
+/// The steps that make a match.
+pub const MATCHING_STEPS: [&str; 2] = [linking::Link::NAME, dedupe::Dedupe::NAME];
 
 pub const STEPS: &[Declaration] = &[
     Declaration::of::<linking::Link>(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::sources::SOURCE;
 use crate::error::{Error, Result};
 use crate::link::{Rows, hash};
 use crate::table::{Batch, Column, Value};
@@ -25,6 +26,18 @@ impl RowNames {
 
     pub fn source(&self, row: u32) -> &str {
         self.rows.source_names().nth(self.rows.source_of(row)).unwrap_or_default()
+    }
+
+    /// The rows, with each one's source in a column if there are several.
+    pub fn with_sources(&self) -> Arc<Rows> {
+        if !self.has_sources() {
+            return self.rows.clone();
+        }
+        let marked = |(first, batch): (usize, &Batch)| {
+            let source = Column::repeat(&self.source(first as u32).into(), batch.len());
+            batch.clone().with_columns([(SOURCE.into(), source)])
+        };
+        Arc::new(Rows::new(self.rows.schema().with([SOURCE]), self.rows.numbered().map(marked)))
     }
 
     /// A row past the end gives a null.

@@ -69,6 +69,8 @@ macro_rules! matching_step {
             audit_size: Option<usize>,
             /// Another number draws another sample: 0 by default.
             audit_seed: Option<u64>,
+            /// A dataset that gets the matches that are new, changed or gone since the last run, with the reason.
+            what_changed: Option<$crate::config::Spanned<String>>,
             /// Uses `models/NAME.json` instead of training.
             model: Option<$crate::config::Spanned<String>>,
             /// Saves what was learned as `models/NAME.json`.
@@ -97,6 +99,7 @@ macro_rules! matching_step {
                     audit: self.audit.as_ref(),
                     audit_size: self.audit_size,
                     audit_seed: self.audit_seed,
+                    what_changed: self.what_changed.as_ref(),
                     model: self.model.as_ref(),
                     save_model: self.save_model.as_ref(),
                     prefix: &self.prefix,
@@ -127,12 +130,14 @@ pub struct Shared<'a> {
     pub audit: Option<&'a Spanned<String>>,
     pub audit_size: Option<usize>,
     pub audit_seed: Option<u64>,
+    pub what_changed: Option<&'a Spanned<String>>,
     pub model: Option<&'a Spanned<String>>,
     pub save_model: Option<&'a Spanned<String>>,
     pub prefix: &'a str,
 }
 
 /// The shared options, resolved against the tables.
+#[derive(Default)]
 pub struct Options {
     pub request: Request,
     pub rules: UserRules,
@@ -143,6 +148,7 @@ pub struct Options {
     pub audit: Option<Dataset>,
     pub audit_size: usize,
     pub audit_seed: u64,
+    pub what_changed: Option<Dataset>,
     pub model: Option<ModelFile>,
     pub save_model: Option<ModelFile>,
     pub prefix: String,
@@ -243,6 +249,7 @@ impl Shared<'_> {
             audit: self.audit.map(|name| planning.writes(name)).transpose()?,
             audit_size: self.audit_size.unwrap_or(AUDIT_SIZE),
             audit_seed: self.audit_seed.unwrap_or(0),
+            what_changed: self.what_changed.map(|name| planning.writes(name)).transpose()?,
             prefix: self.prefix.to_owned(),
         })
     }

@@ -9,7 +9,7 @@ use crate::table::{Schema, Stream};
 
 pub const SOURCE: &str = "match_source";
 /// A cluster keeps a bit for each.
-const MOST_SOURCES: usize = 64;
+pub const MOST_SOURCES: usize = 64;
 
 pub struct Sources {
     input: Schema,

@@ -9,14 +9,15 @@ use serde::Deserialize;
 
 use super::tables::rewritten;
 use crate::config::Spanned;
-use crate::connector::Dataset;
+use crate::connector::{Dataset, Read};
 use crate::error::{Error, ErrorKind, Result};
+use crate::journal::Journal;
 use crate::link::Rows;
 use crate::link::job::{Basis, Job};
 use crate::link::propose::as_values;
 use crate::link::resolve::groups::Groups;
 use crate::link::resolve::{Matches, Settings, Status, resolve};
-use crate::step::{Example, Planned, Planning, Step, StepContext};
+use crate::step::{Example, Planned, Planning, Step};
 use crate::table::{Batch, Cell, Name, Schema, Stream, Value};
 
 const COLUMNS: [&str; 4] = ["spelling", "count", "value", "status"];
@@ -53,8 +54,8 @@ impl Step for Standardise {
         let planned = Planned::new(schema.clone(), move |rows, context| {
             let rows = Rows::read(rows)?;
             let mut spellings =
-                table.as_ref().map_or(Ok(Spellings::default()), |table| Spellings::read(table, &context))?;
-            spellings.propose(&rows, &column, &context)?;
+                table.as_ref().map_or(Ok(Spellings::default()), |table| Spellings::read(table, context.read(table)))?;
+            spellings.propose(&rows, &column, context.journal())?;
             table.iter().try_for_each(|table| context.write(table, Stream::from_table(spellings.table())))?;
             let spellings = Arc::new(spellings);
             Ok(rewritten(&rows, schema, move |_, batch| {
@@ -67,6 +68,14 @@ impl Step for Standardise {
         });
         Ok(planned.needs_all_rows())
     }
+}
+
+/// The table of spellings that the step would write, given the one that it has.
+pub fn propose_spellings(rows: &Rows, column: &Name, table: Option<&Dataset>, journal: &Journal) -> Result<Batch> {
+    let known = table.map(|table| Spellings::read(table, table.read(&Read::default())));
+    let mut spellings = known.transpose()?.unwrap_or_default();
+    spellings.propose(rows, column, journal)?;
+    Ok(spellings.table())
 }
 
 struct Spelling {
@@ -82,8 +91,8 @@ struct Spellings(IndexMap<String, Spelling, foldhash::fast::RandomState>);
 
 impl Spellings {
     /// None, if the table does not exist yet.
-    fn read(dataset: &Dataset, context: &StepContext) -> Result<Spellings> {
-        let table = match context.read(dataset) {
+    fn read(dataset: &Dataset, rows: Result<Stream>) -> Result<Spellings> {
+        let table = match rows {
             Err(error) if error.kind == ErrorKind::NotFound => return Ok(Spellings::default()),
             rows => rows?.collect()?,
         };
@@ -112,7 +121,7 @@ impl Spellings {
 
     /// Counts the spellings of a column. A new one takes the value of the commonest spelling of its cluster, and that
     /// of a known one if the cluster has any.
-    fn propose(&mut self, rows: &Rows, column: &Name, context: &StepContext) -> Result<()> {
+    fn propose(&mut self, rows: &Rows, column: &Name, journal: &Journal) -> Result<()> {
         let mut cells: Vec<Value> = rows
             .cells(column)
             .filter(|cell| !cell.to_text().trim().is_empty())
@@ -121,7 +130,7 @@ impl Spellings {
         let counted = cells.len();
         cells.extend(self.0.keys().map(|spelling| spelling.as_str().into()));
         let table = Batch::of_len(cells.len()).with_columns([(column.clone(), cells.into_iter().collect())]);
-        let groups = cluster(&table.clone().into(), column, context)?;
+        let groups = cluster(&table.clone().into(), column, journal)?;
         let mut places = Vec::with_capacity(table.len());
         for (row, cell) in table.column(column)?.cells().enumerate() {
             let place = self.0.get_index_of(&*cell.to_text()).unwrap_or_else(|| {
@@ -149,8 +158,7 @@ impl Spellings {
         let changed =
             self.0.iter().filter(|(spelling, it)| **spelling != it.value).map(|(_, it)| it.count).sum::<usize>();
         let new = self.0.values().filter(|spelling| spelling.is_new).count();
-        context
-            .journal()
+        journal
             .note(format!("`{column}` has {} spellings, of which {new} are new; {changed} cells change", self.0.len()));
         Ok(())
     }
@@ -166,20 +174,14 @@ impl Spellings {
     }
 }
 
-fn cluster(rows: &Rows, column: &Name, context: &StepContext) -> Result<Groups> {
+fn cluster(rows: &Rows, column: &Name, journal: &Journal) -> Result<Groups> {
     if rows.is_empty() {
         return Ok(Groups::apart(0));
     }
     let spec = as_values(rows, column);
     let settings = Settings { matches: Matches::Many, ..Settings::default() };
-    let job = Job {
-        left: rows,
-        right: None,
-        earlier: &Default::default(),
-        settings,
-        rules: Default::default(),
-        journal: context.journal(),
-    };
+    let job =
+        Job { left: rows, right: None, earlier: &Default::default(), settings, rules: Default::default(), journal };
     let scored = job.score(Basis::Train(spec, Vec::new()))?;
     Ok(resolve(&job, &scored)?.groups.unwrap_or_else(|| Groups::apart(rows.len())))
 }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::kept::ChangeCounts;
 use crate::error::{Context, Result};
 use crate::format::report::{Report, ReportCell, Tone};
 use crate::link::answers::Progress;
@@ -40,6 +41,9 @@ pub struct MatchSummary {
     pub subject: Subject,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clusters: Option<usize>,
+    /// Since the last run, if the match is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<ChangeCounts>,
     pub fields: Vec<Field>,
     pub ignored: Vec<IgnoredColumn>,
     /// How many pairs have a probability in each twentieth.
@@ -66,11 +70,16 @@ impl MatchSummary {
         self.histogram[((probability * BINS as f32) as usize).min(BINS - 1)] += 1;
     }
 
-    pub fn publish(mut self, scorer: Option<&Scorer>, context: &StepContext) -> Result<()> {
+    /// Once every pair is counted.
+    pub fn estimate_errors(&mut self) {
         let by_audit = self.audit.as_ref().map(|audit| [audit.false_pairs.value, audit.missed_pairs.value]);
         let expected = by_audit.or(self.doubts.is_empty().then(|| self.errors.map(|sum| sum / 1e4)));
         [self.expected_false, self.expected_missed] =
             [0, 1].map(|at| expected.map(|both| (10.0 * both[at]).round() / 10.0));
+    }
+
+    pub fn publish(mut self, scorer: Option<&Scorer>, context: &StepContext) -> Result<()> {
+        self.estimate_errors();
         for field in scorer.iter().flat_map(|scorer| &scorer.model.fields).filter(|field| field.ignored) {
             self.fields.retain(|other| *other != field.field);
             let ignored =
@@ -95,6 +104,9 @@ impl MatchSummary {
         report.figures(
             expected.map(|(what, count)| (what, count.map_or("unknown".to_owned(), |count| count.to_string()))),
         );
+        if let Some(ChangeCounts { new, changed, gone }) = self.changes {
+            report.figures([("New matches", new), ("Changed", changed), ("Gone", gone)]);
+        }
         for doubt in &self.doubts {
             report.paragraph(format!("This result is not to be trusted: {}.", doubt.words));
         }

@@ -62,16 +62,16 @@ impl Tables {
         user: &UserRules,
         rulings: Vec<Ruling>,
     ) -> Result<(Scored, Vec<Hit>)> {
-        self.with_rules(user, rulings, Some(judge.model()), |rules| {
+        self.with_rules(user, [rulings, Vec::new()], Some(judge.model()), |rules| {
             judge.judge([&self.left, &self.right], pairs, rules, user.settings)
         })
     }
 
-    /// Lends the engine the user's rules and the `rulings`, for as long as `work` takes.
+    /// Lends the engine the user's rules and people's, for as long as `work` takes.
     pub fn with_rules<T>(
         &self,
         user: &UserRules,
-        rulings: Vec<Ruling>,
+        [rulings, removals]: [Vec<Ruling>; 2],
         model: Option<&Model>,
         work: impl FnOnce(Rules) -> T,
     ) -> T {
@@ -88,6 +88,7 @@ impl Tables {
         };
         work(Rules {
             rulings,
+            removals,
             exact: user.exact.clone(),
             block: user.block.clone(),
             veto: (!user.veto.is_empty()).then_some(&veto as PairTest),

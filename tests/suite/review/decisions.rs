@@ -1,11 +1,15 @@
 //! Decisions last, stay on their pair, and overwrite nothing.
 
+use std::sync::Arc;
+
 use matchbook::journal::Journal;
 use matchbook::link::rules::Ruling;
 use matchbook::review::Decision;
 use matchbook::state::decisions::Outcome;
 use matchbook::state::decisions::Verdict::{Different, Same, Undone, Unsure};
-use matchbook::step::link::decisions::Decisions;
+use matchbook::step::link::decisions::answers;
+use matchbook::step::link::names::RowNames;
+use matchbook::step::link::rulings::Sides;
 use matchbook::table::{Batch, Schema};
 use matchbook::workspace::Workspace;
 use proptest::prelude::*;
@@ -208,8 +212,10 @@ fn an_import_reads_matchid_columns_and_spreadsheet_words_or_names_the_row() {
 }
 
 fn rulings(workspace: &Workspace, left: &Batch, right: &Batch, journal: &Journal) -> Vec<Ruling> {
-    let decisions = Decisions::load(workspace.home(), "pairs", [&left.schema(), &right.schema()]).unwrap();
-    decisions.rulings(&left.clone().into(), &right.clone().into(), journal)
+    let names = [left, right].map(|rows| RowNames { rows: Arc::new(rows.clone().into()), id: None });
+    let sides = Sides::new(&names, &[], &Default::default());
+    let answers = answers(workspace.home(), &["pairs".to_owned()], &sides, journal).unwrap();
+    answers.into_iter().map(|answer| answer.ruling).collect()
 }
 
 #[test]
@@ -246,14 +252,14 @@ fn removing_a_member_parts_it_from_every_other() {
     let parted = || rulings(&workspace, &people, &people, &Journal::quiet());
 
     for (member, undo) in [("Ana Roy", false), ("Ana Roy", true), ("Anna Rey", false)] {
-        review.remove_member("ada", &from(json!({"cluster": "a", "member": [member], "undo": undo}))).unwrap();
+        review.remove_member("ada", false, &from(json!({"cluster": "a", "member": [member], "undo": undo}))).unwrap();
         assert_eq!(removed(), if undo { vec![] } else { vec![member] });
     }
     let mut apart: Vec<_> = parted().iter().map(|ruling| (ruling.left[0], ruling.right[0], ruling.same)).collect();
     apart.sort_unstable();
     assert_eq!(apart, [(3, 0, false), (3, 2, false)]);
     assert_eq!(project.decided(), ["Anna Rey false false"]);
-    assert!(review.remove_member("ada", &from(json!({"cluster": "a", "member": ["Eva Lenz"]}))).is_err());
+    assert!(review.remove_member("ada", false, &from(json!({"cluster": "a", "member": ["Eva Lenz"]}))).is_err());
 }
 
 #[test]

@@ -65,7 +65,8 @@ fn awkward_values_survive_an_export_and_an_import_in_every_format() {
         let other = Served::start(&target.0);
         let report =
             other.admin().post_file("/datasets/pairs/review/import", &format!("decisions.{format}"), file).ok();
-        assert_eq!(report, json!({"imported": 5, "absent": 0, "known": 0, "blank": 0}), "{format}");
+        let expected = json!({"imported": 5, "absent": 0, "changed": 0, "known": 0, "outdated": 0, "blank": 0});
+        assert_eq!(report, expected, "{format}");
     }
 }
 

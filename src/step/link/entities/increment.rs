@@ -11,8 +11,10 @@ use crate::link::finder::Finder;
 use crate::link::rules::hash_columns;
 use crate::link::{Model, Rows};
 use crate::step::StepContext;
-use crate::step::link::decisions::all_rulings;
+use crate::step::link::decisions::{answers, decided_in};
+use crate::step::link::names::RowNames;
 use crate::step::link::options::Options;
+use crate::step::link::rulings::Sides;
 
 /// Recent rows are encoded by every run. Past one in this many, all the rows are stored anew.
 const MOST_RECENT: usize = 10;
@@ -38,10 +40,11 @@ pub fn finder(store: &Store, model: &Model, fresh: usize) -> Option<Finder> {
 }
 
 /// The stored rows that the user's rules and decisions may tie to a `fresh` one, or to each other.
-pub fn ruled(stored: &Rows, fresh: &Rows, options: &Options, context: &StepContext) -> Result<Vec<u32>> {
-    let all = stored.followed_by(fresh);
-    let rulings = all_rulings(&all, &all, options, context, &Journal::quiet())?;
-    let mut rows: Vec<u32> = rulings.into_iter().flat_map(|ruling| [ruling.left, ruling.right]).flatten().collect();
+pub fn ruled(stored: &Rows, fresh: &Rows, model: &Model, options: &Options, context: &StepContext) -> Result<Vec<u32>> {
+    let all = RowNames { rows: stored.followed_by(fresh).into(), id: options.request.id.left.clone() };
+    let sides = Sides::new(&[all.clone(), all], &model.plain_fields(), &options.request.id);
+    let answers = answers(&context.catalog().home, &decided_in(options, context), &sides, &Journal::quiet())?;
+    let mut rows: Vec<u32> = answers.into_iter().flat_map(|it| [it.ruling.left, it.ruling.right]).flatten().collect();
     rows.retain(|&row| (row as usize) < stored.len());
     for [columns, _] in options.rules.exact.iter().chain(&options.rules.block) {
         let wanted: HashSet<u64> = hash_columns(fresh, columns)?.into_iter().filter(|&hash| hash != 0).collect();

@@ -138,7 +138,7 @@ impl Entities {
             .then(|| increment::finder(&self.store, &model, fresh.len()));
         if let Some(finder) = finder.flatten() {
             let mut touched = finder.near(&fresh, &model)?;
-            touched.extend(increment::ruled(stored, &fresh, options, context)?);
+            touched.extend(increment::ruled(stored, &fresh, &model, options, context)?);
             touched.extend(olds().flatten().chain(self.store.first_recent as u32..stored.len() as u32));
             let is_touched = increment::with_their_clusters(stored, touched);
             at_stake.retain(|&row| is_touched[row as usize]);
@@ -178,7 +178,7 @@ impl Entities {
         let keys_suit = model.as_ref().is_some_and(|model| model.plain_fields() == fields)
             && (self.is_partial || (header.keyed_rows / 2..=2 * header.keyed_rows).contains(&rows));
         let keys = if keys_suit { header.keys.clone() } else { Vec::new() };
-        Earlier { settled, together, keys, counts: self.counts.take() }
+        Earlier { settled, together, keys, counts: self.counts.take(), ..Earlier::default() }
     }
 
     /// Names the clusters, and stages the new state.

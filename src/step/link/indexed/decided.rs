@@ -30,7 +30,7 @@ impl Decided {
         let [left, right] = &self.verdicts.decisions.sides;
         let present: foldhash::HashSet<_> = found.askers.iter().copied().zip(right.find(&found.documents)).collect();
         let mut wanted: Vec<(u32, u32)> = Vec::new();
-        for (row, record) in (0..).zip(left.find(rows)) {
+        for (row, record) in (0..).zip(left.find_respelt(rows)) {
             let partners = record.into_iter().flat_map(|record| self.verdicts.partners(record));
             wanted.extend(partners.filter(|&&it| !present.contains(&(row, Some(it)))).map(|&partner| (row, partner)));
         }

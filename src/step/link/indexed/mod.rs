@@ -24,7 +24,7 @@ use crate::link::resolve::hits::Hit;
 use crate::link::resolve::{Ground, Matches};
 use crate::link::{Inference, hash};
 use crate::step::{Planned, StepContext};
-use crate::table::{Batch, Origin, Schema, Stream, Value};
+use crate::table::{Batch, Origin, Schema, Stream};
 
 pub fn plan(dataset: Dataset, right: Schema, schema: Schema, options: Options) -> Result<Planned> {
     let needs_all = [
@@ -32,6 +32,7 @@ pub fn plan(dataset: Dataset, right: Schema, schema: Schema, options: Options) -
         ("questions", options.questions.is_some()),
         ("labels", options.labels.is_some()),
         ("audit", options.audit.is_some()),
+        ("what_changed", options.what_changed.is_some()),
         ("matches: one_to_one", options.rules.settings.matches == Matches::OneToOne),
     ];
     if let Some((option, _)) = needs_all.iter().find(|(_, given)| *given) {
@@ -141,7 +142,7 @@ impl Work {
             Ok::<_, Error>(Batch::concat(&rows.schema(), &[rows]))
         };
         let decided = scored.constraints.newest_first.iter().rev().map(|&(pair, _)| scored.rows_of(pair));
-        let decided = decided.map(|pair| Reviewed { pair, probability: None, may_be_sure: true, cluster: Value::Null });
+        let decided = decided.map(Reviewed::decided);
         let undecided = hits.iter().filter(|hit| hit.ground != Ground::Decision).map(Reviewed::of_hit);
         let (mut sure, doubtful): (Vec<Reviewed>, Vec<_>) =
             decided.chain(undecided).partition(|it| it.is_sure(settings));

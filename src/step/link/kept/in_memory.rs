@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::answers::labels::Labels;
-use super::answers::{IDS, SOURCES, audit, questions};
-use super::inspect::{Inspected, NamedLink};
-use super::names::RowNames;
-use super::options::{AUDIT_SIZE, UserRules, pair_schema};
-use super::sources::SOURCE;
-use super::tables::{Tables, shown};
+use crate::step::link::answers::labels::Labels;
+use crate::step::link::answers::{IDS, SOURCES, audit, questions};
+use crate::step::link::inspect::{Inspected, NamedLink};
+use crate::step::link::names::RowNames;
+use crate::step::link::options::{AUDIT_SIZE, UserRules, pair_schema};
+use crate::step::link::sources::SOURCE;
+use crate::step::link::tables::{Tables, shown};
 use crate::connector::decided::CLUSTER;
 use crate::error::{Error, Result};
 use crate::journal::Journal;
@@ -32,14 +32,14 @@ pub type MatchSlot = Arc<Mutex<Option<KeptMatch>>>;
 const PROBABILITY: &str = "match_probability";
 
 pub struct KeptMatch {
-    pub(super) tables: Tables,
-    pub(super) names: [RowNames; 2],
-    pub(super) rules: SavedRules,
-    pub(super) settings: Settings,
-    pub(super) scored: Arc<Scored>,
-    pub(super) resolution: Resolution,
+    pub(in crate::step::link) tables: Tables,
+    pub(in crate::step::link) names: [RowNames; 2],
+    pub(in crate::step::link) rules: SavedRules,
+    pub(in crate::step::link) settings: Settings,
+    pub(in crate::step::link) scored: Arc<Scored>,
+    pub(in crate::step::link) resolution: Resolution,
     /// The pairs of rows that people could not decide.
-    pub(super) unsure: Vec<Pair>,
+    pub(in crate::step::link) unsure: Vec<Pair>,
 }
 
 /// The rows that are one thing.
