@@ -225,7 +225,7 @@ test('the guide keeps its choices through a reload and Back, for a file that was
   await press(page, 'Run the match')
   await see(page, /^180 rows$/)
   expect(parse(server.read('conf/kept_match.yml')).datasets.kept_match_input.header).toBe(false)
-  expect(server.read('conf/kept_match.yml')).toMatch(/left:\s+- "?3\S*\s+- "0"/)
+  expect(server.read('conf/kept_match.yml')).toMatch(/left: \["?3\S*, "0"\]/)
 })
 
 async function matchOf(name: string): Promise<Page> {
@@ -266,8 +266,8 @@ test('a result shows each row beside its match, and outlives new names; a deleti
   await see(page, /^180 rows$/)
 })
 
-test('a newer file is read in its own way, and one that is refused leaves the match as it was', async () => {
-  workbench.allow(/400.*\/(rows|run)/)
+test('a newer file is read in its own way, and one that is cancelled leaves the match as it was', async () => {
+  workbench.allow(/400.*\/rows/)
   const { server } = workbench
   server.write('upload/renamed.csv', csv('a b c d', clients(70)))
   server.write('upload/western.csv', Buffer.from(csv(CLIENTS, clients(70)), 'latin1'))
@@ -278,7 +278,7 @@ test('a newer file is read in its own way, and one that is refused leaves the ma
   await existing.selectOption('renamed.csv')
   await see(page.getByRole('dialog'), '190 rows')
   await answer(page, 'Run again')
-  await see(page.getByRole('dialog'), 'no column named')
+  await see(page.getByRole('dialog'), 'The newer file has no column')
   await answer(page, 'Cancel')
   expect(server.read('conf/owners_match.yml')).toBe(before)
 

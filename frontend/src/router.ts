@@ -7,9 +7,15 @@ import AppShell from './shell/AppShell.vue'
 const pages: RouteRecordRaw[] = [
   { path: '', component: () => import('./home/HomePage.vue') },
   { path: 'match', component: () => import('./guide/GuidePage.vue') },
-  { path: 'match/:recipe', name: 'match', component: () => import('./guide/MatchPage.vue'), props: true },
+  { path: 'match/:name', name: 'match', component: () => import('./guide/MatchPage.vue'), props: true },
   { path: 'files', component: () => import('./files/FilesPage.vue') },
   { path: 'files/:upload', name: 'upload', component: () => import('./files/FilePage.vue'), props: true },
+  {
+    path: 'files/:upload/spellings',
+    name: 'spellings',
+    component: () => import('./files/SpellingsPage.vue'),
+    props: true,
+  },
   { path: 'datasets', component: () => import('./datasets/DatasetsPage.vue') },
   { path: 'datasets/:dataset', name: 'dataset', component: () => import('./datasets/DatasetPage.vue'), props: true },
   { path: 'projects', component: () => import('./projects/ProjectsPage.vue') },

@@ -386,6 +386,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/datasets/{dataset}/review/absent": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Withdraws every vote on the pairs that are no longer among the rows. */
+        delete: operations["withdraw_absent_decisions"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/datasets/{dataset}/review/clusters": {
         parameters: {
             query?: never;
@@ -447,7 +464,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Adds the decisions of an export, or of a table with `validation_decision`. It overwrites none. */
+        /** Adds the decisions of an export, or of a table with `validation_decision`. */
         post: operations["import_decisions"];
         delete?: never;
         options?: never;
@@ -758,6 +775,194 @@ export interface paths {
         put?: never;
         /** Ends the session. */
         post: operations["sign_out"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Writes the recipe file of a match from some choices, and starts it. */
+        post: operations["create_match"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A match's sources, and the counts of its result with every decision so far. */
+        get: operations["get_match"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The next pairs of a random sample, and the precision and recall that its answers measure. */
+        get: operations["audit_match"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/candidates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** One row's candidates, or the rows that a search finds, each with why it is or is not its match. */
+        post: operations["list_candidates"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The earlier versions, and how many matches are new, changed or gone since one of them. */
+        get: operations["match_changes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/choices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The choices that a guided match was written from. */
+        get: operations["get_match_choices"];
+        /** Writes a guided match again from other choices, and starts it. Its decisions stay. */
+        put: operations["change_match_choices"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/decisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Decides any two rows. The result follows at once. */
+        post: operations["decide_match_pair"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Points a match at other uploads and starts it, or else says which of its columns they lack. */
+        post: operations["use_newer_files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Renames a match, which keeps its result, its versions and its decisions. */
+        put: operations["rename_match"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/questions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The ten pairs whose answers would teach most, and what the answers so far have done. */
+        get: operations["list_questions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/matches/{recipe}/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Sets the threshold, or switches double review, in the YAML. */
+        put: operations["set_match"];
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1293,6 +1498,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/spellings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** The spellings of a column, each with the value that `standardise` would give it. Writes nothing. */
+        post: operations["list_spellings"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/standardisations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Saves the value of each spelling and a recipe that applies them, and starts it. */
+        post: operations["standardise_column"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/tokens": {
         parameters: {
             query?: never;
@@ -1472,6 +1711,14 @@ export interface components {
             body?: string | null;
             head?: string | null;
         };
+        AuditRound: {
+            answered: number;
+            measured?: components["schemas"]["MatchAudit"] | null;
+            /** @description The next of the sample, to be answered in this order. */
+            pairs: components["schemas"]["MatchPair"][];
+            remaining: number;
+            version: string;
+        };
         /** @description One bar of a chart. */
         Bar: {
             /** @description What it stands for. */
@@ -1487,6 +1734,25 @@ export interface components {
          * @enum {string}
          */
         CallBack: "formatDiff" | "coloredDiff" | "brDiff" | "formatSex" | "formatDate" | "formatDistance" | "formatNumber" | "formatRank";
+        CandidateQuery: {
+            /**
+             * Format: int32
+             * @description Its `match_row`.
+             */
+            row: number;
+            /** @description Words to look for in any row. Without them, the rows that the run compared it with. */
+            search?: string;
+        };
+        Candidates: {
+            /** @description Its matches first, and then the likeliest. */
+            pairs: components["schemas"]["MatchPair"][];
+            record: {
+                [key: string]: components["schemas"]["Value"];
+            };
+            total: number;
+            /** @description To send back with a decision. */
+            version: string;
+        };
         /** @description A cell passes if it meets every part that is given. */
         CellCondition: {
             /** @description Whether the cell is missing, or holds only spaces. */
@@ -1496,15 +1762,31 @@ export interface components {
             /** @description A number, a day, a year or a text. Bounds are included, and keep only cells of their own kind. */
             min?: string | null;
         };
+        ChangeCounts: {
+            changed: number;
+            gone: number;
+            new: number;
+        };
         Checked: {
             diagnostics: components["schemas"]["Problem"][];
             recipes: components["schemas"]["RecipeOutline"][];
+        };
+        ChosenFile: {
+            /** @description The column that names each row from one file to the next. */
+            id?: string | null;
+            /** @description What `match_source` calls it, among several whose duplicates are found. */
+            name?: string | null;
+            /** @description Scrub rules, which work on copies of their columns. One without a `field` is about whole rows. */
+            rules?: Record<string, never>[];
+            source: components["schemas"]["RowSource"];
         };
         /** @enum {string} */
         CleaningProposalKind: "trim_spaces" | "blank_placeholders" | "remove_identical_rows";
         ClusterMember: {
             /** @description It has been decided to differ from every other member. */
             removed: boolean;
+            /** @description How many rows have these very values, and so cannot be told apart. */
+            rows: number;
             values: string[];
         };
         ClusterPage: {
@@ -1596,9 +1878,13 @@ export interface components {
             absent: number;
             /** @description Rows that hold no decision. */
             blank: number;
+            /** @description Of those, the decisions that replace another verdict of the same reviewer. */
+            changed: number;
             imported: number;
-            /** @description Rows left out because their reviewer has already voted on the pair here. */
+            /** @description Rows left out because their reviewer has already said the same here. */
             known: number;
+            /** @description Rows left out because their reviewer has since said otherwise here. */
+            outdated: number;
         };
         DecisionsRecorded: {
             /** @description Those that were not already there. All are on disk. */
@@ -1701,6 +1987,8 @@ export interface components {
         ExplainRequest: {
             /** @description Two rows by their ids, or their numbers if they have none. With several sources, an id may be `SOURCE:ID`. */
             pair?: string[] | null;
+            /** @description The id of a past run, to explain the result that it wrote. By default today's rows are matched again. */
+            run?: string | null;
             /** @description The number of the step, where a recipe matches more than once. By default, its last match. */
             step?: number | null;
             /** @description How many of the weakest accepted links to list. */
@@ -1846,6 +2134,32 @@ export interface components {
             /** @description One line of text. */
             message: string;
         };
+        /** @description That of the last run that succeeded, as decisions and thresholds leave it now. */
+        KeptResult: {
+            /** Format: int64 */
+            at: number;
+            /** @description The columns that are compared, on each side. */
+            compared: string[][];
+            /** @description The column that names the left rows. */
+            id?: string | null;
+            /** @description No decision or threshold has changed since the run. */
+            is_as_run: boolean;
+            /** @description Whether its rows follow decisions and thresholds. If not, only a run brings the output up to date. */
+            is_live: boolean;
+            /** @description The recipe has changed in a way that needs a run. */
+            is_outdated: boolean;
+            prefix: string;
+            run: string;
+            /** @description What `match_source` calls the files, if there are several. */
+            source_names: string[];
+            /** @description Changes with the result. */
+            stamp: string;
+            summary: components["schemas"]["MatchSummary"];
+            /** Format: double */
+            threshold: number;
+            /** @description The answers that the model has not learned from yet. */
+            untrained_answers: number;
+        };
         /** @description How a file was read: the options that were given, and what was found for the others. */
         Layout: {
             encoding?: string | null;
@@ -1875,6 +2189,19 @@ export interface components {
             /** @description Among the pairs that were compared. A match that was never a candidate is not seen. */
             recall: components["schemas"]["Estimate"];
         };
+        MatchChanges: {
+            counts: components["schemas"]["ChangeCounts"];
+            /** @description The run that the result is compared with: by default, the last that had other rows, or else the one before. */
+            since?: string | null;
+            /** @description The earlier ones that are kept, the newest first. */
+            versions: components["schemas"]["MatchVersion"][];
+        };
+        MatchChoices: {
+            /** @description By the files' own columns. */
+            fields: components["schemas"]["MatchField"][];
+            files: components["schemas"]["ChosenFile"][];
+            goal: components["schemas"]["MatchGoal"];
+        };
         MatchDoubt: {
             /** @description The label of the field that is in doubt. */
             field: string;
@@ -1900,7 +2227,11 @@ export interface components {
             right: string[];
             role: components["schemas"]["FieldRole"];
         };
+        /** @enum {string} */
+        MatchGoal: "best" | "one_to_one" | "many" | "duplicates";
         MatchHit: {
+            /** @description Someone has decided that it is the same. */
+            decided: boolean;
             evidence: components["schemas"]["FieldEvidence"][];
             /** Format: double */
             probability: number;
@@ -1920,6 +2251,27 @@ export interface components {
             lost: number;
             /** @description The pairs that the last ten answers moved either way. */
             moved_by_last_round: number;
+        };
+        MatchPair: {
+            /** @description Of a candidate: which rule, threshold, rival or decision joined the rows or kept them apart. */
+            because?: string | null;
+            evidence: components["schemas"]["FieldEvidence"][];
+            /** Format: int32 */
+            hit: number;
+            matched: boolean;
+            outcome?: components["schemas"]["PairOutcome"] | null;
+            /**
+             * Format: double
+             * @description By the evidence alone, with no rival.
+             */
+            probability: number;
+            records: {
+                [key: string]: components["schemas"]["Value"];
+            }[];
+            /** Format: int32 */
+            row: number;
+            /** @description For each field, its label and the two values. */
+            values: string[][];
         };
         MatchReply: {
             /** @description One for each record. */
@@ -1942,8 +2294,38 @@ export interface components {
         MatchResult: {
             /** @description The best first, however low their probability. */
             hits: components["schemas"]["MatchHit"][];
+            /** @description The rows that resemble it, and that someone has decided are not the same. */
+            ruled_out: {
+                [key: string]: components["schemas"]["Value"];
+            }[];
             /** @description How many there are on all pages. */
             total: number;
+        };
+        MatchSettings: {
+            /** @description Whether each pair goes to two reviewers. */
+            double_review?: boolean | null;
+            /**
+             * Format: double
+             * @description The probability from which a match is accepted. The result follows at once.
+             */
+            threshold?: number | null;
+        };
+        MatchSource: {
+            dataset: string;
+            file?: components["schemas"]["RowSource"] | null;
+            /** @description Its rows are not those that the result was made from. */
+            has_changed: boolean;
+        };
+        MatchState: {
+            double_review: boolean;
+            finds_duplicates: boolean;
+            /** @description Whether the guide can open its stages again. */
+            is_guided: boolean;
+            is_too_large: boolean;
+            result?: components["schemas"]["KeptResult"] | null;
+            /** @description The dataset whose screen shows the doubtful pairs. */
+            review?: string | null;
+            sources: components["schemas"]["MatchSource"][];
         };
         /** @enum {string} */
         MatchStatus: "sure" | "doubtful" | "none";
@@ -1954,6 +2336,7 @@ export interface components {
         MatchSubject: "person" | "event" | "address" | "organisation" | "value" | "thing";
         MatchSummary: {
             audit?: components["schemas"]["MatchAudit"] | null;
+            changes?: components["schemas"]["ChangeCounts"] | null;
             clusters?: number | null;
             doubtful: number;
             /** @description Where the checks on training disagree with it. */
@@ -1981,10 +2364,22 @@ export interface components {
             subject: components["schemas"]["MatchSubject"];
             sure: number;
         };
+        MatchVersion: {
+            /** Format: int64 */
+            at: number;
+            run: string;
+        };
         Membership: {
             /** @description Refuses if the user is a member already. */
             new?: boolean | null;
             role?: components["schemas"]["Role"] | null;
+        };
+        /** @description A column that the match uses, and that a newer file lacks. */
+        MissingColumn: {
+            /** @description The columns that are new in that file. One that stands in the same place comes first. */
+            choices: string[];
+            column: string;
+            dataset: string;
         };
         NamedLink: {
             /** @description The rows in its cluster, if it holds one together. */
@@ -1995,6 +2390,11 @@ export interface components {
             /** Format: double */
             probability: number;
             reason: string;
+        };
+        NewMatch: {
+            choices: components["schemas"]["MatchChoices"];
+            name: string;
+            project: string;
         };
         NewName: {
             name: string;
@@ -2026,6 +2426,16 @@ export interface components {
             sent: components["schemas"]["SentNotice"][];
             /** @description The names under `global.notices`. */
             subscribers: string[];
+        NewerFile: {
+            /** @description One of the match's sources. */
+            dataset: string;
+            /** @description An upload, and how it is read. Its `rename` says which column is which. */
+            file: components["schemas"]["RowSource"];
+        };
+        NewerFilesOutcome: {
+            missing: components["schemas"]["MissingColumn"][];
+            /** @description Null while columns are missing, in which case nothing has changed. */
+            run?: string | null;
         };
         OptionReference: {
             doc: string;
@@ -2055,6 +2465,15 @@ export interface components {
             same: number;
             unsure: number;
         };
+        PairDecision: {
+            /** Format: int32 */
+            hit: number;
+            /** Format: int32 */
+            row: number;
+            verdict: components["schemas"]["Verdict"];
+            /** @description As it came with the pair. A later run numbers the rows otherwise. */
+            version: string;
+        };
         /** @description What one field says for or against a pair, according to `link` or `dedupe`. */
         PairEvidence: {
             /** @default  */
@@ -2075,6 +2494,8 @@ export interface components {
         /** @description The columns that identify a pair. */
         PairKey: {
             columns: string[];
+            /** @description Those of the columns that hold a row's id or source, rather than a value that was compared. */
+            ids?: string[];
             /** @description Both sides come from one table, so a pair is the same whichever of its records comes first. */
             symmetric: boolean;
         };
@@ -2149,6 +2570,8 @@ export interface components {
         PairStatus: "all" | "undecided" | "decided" | "same" | "different" | "unsure" | "disputed";
         PairingRequest: {
             left: components["schemas"]["RowSource"];
+            /** @description Further tables, to de-duplicate with `left`. */
+            others?: components["schemas"]["RowSource"][];
             right?: components["schemas"]["RowSource"] | null;
         };
         PasswordChange: {
@@ -2258,6 +2681,14 @@ export interface components {
             label: string;
             name: string;
         };
+        QuestionRound: {
+            /** @description Those whose answers would teach most. */
+            pairs: components["schemas"]["MatchPair"][];
+            progress: components["schemas"]["MatchLearning"];
+            /** @description The answered pairs that all the rest contradict. */
+            second_look: components["schemas"]["MatchPair"][];
+            version: string;
+        };
         QueueRequest: {
             /**
              * @description How many more pairs are wanted.
@@ -2302,6 +2733,12 @@ export interface components {
             name: string;
             steps: components["schemas"]["StepOutline"][];
         };
+        RecipeStarted: {
+            /** @description As `project/name`. */
+            recipe: string;
+            /** @description Null if the recipe is saved, but could not be started. */
+            run?: string | null;
+        };
         RecipeStatus: {
             recipe: string;
             run?: components["schemas"]["Run"] | null;
@@ -2311,6 +2748,8 @@ export interface components {
         RecipeSummary: {
             description?: string | null;
             file: string;
+            /** @description Whether it has a `link` or a `dedupe`. */
+            is_match: boolean;
             last_run?: components["schemas"]["Run"] | null;
             /** @description `project/name` if the caller sees another of the same name. */
             name: string;
@@ -2395,6 +2834,28 @@ export interface components {
             text: string;
             tone?: components["schemas"]["Tone"] | null;
         };
+        /** @description The rows that a recipe would write with today's decisions and thresholds. */
+        ResultSource: {
+            /** @description The options of a `merge`, for one row for each cluster. */
+            merge?: Record<string, never> | null;
+            /**
+             * @description Adds `match_row`, by which the routes of a match know a row.
+             * @default false
+             */
+            numbered: boolean;
+            /**
+             * @description Only the matches that are new, changed or gone, as `what_changed` writes them.
+             * @default false
+             */
+            only_changes: boolean;
+            /** @default  */
+            recipe: string;
+            /**
+             * @description The run of an earlier version. The rows then have `match_change`.
+             * @default null
+             */
+            since: string | null;
+        };
         ReviewActions: {
             action: components["schemas"]["ActionColumn"];
             /** @description Whether decisions can be made on the screen. */
@@ -2404,7 +2865,7 @@ export interface components {
         ReviewCluster: {
             id: string;
             members: components["schemas"]["ClusterMember"][];
-            /** @description Distinct members, of which 200 at most are listed. */
+            /** @description In a match, its rows without those removed. Otherwise its distinct members. 200 at most are listed. */
             size: number;
         };
         ReviewColumn: {
@@ -2485,6 +2946,11 @@ export interface components {
             view?: components["schemas"]["ReviewDetails"] | null;
         };
         ReviewStatistics: {
+            /**
+             * Format: double
+             * @description Of a kept match, whose histogram and thresholds cover all its pairs: the threshold that its result has.
+             */
+            applied_threshold?: number | null;
             /** @description Pairs that have one of the two votes that double review asks for. */
             awaiting_second: number;
             counts: components["schemas"]["PairCounts"];
@@ -2516,13 +2982,18 @@ export interface components {
             /** @description Such as `clients.csv, line 12`. */
             place: string;
         };
-        /** @description A `dataset`; or an `upload`, with options; or the `attachment` of a `run`. */
+        /** @description A `dataset`; or an `upload`, with options; or the `attachment` of a `run`; or the `result` of a match. */
         RowSource: {
             attachment?: string | null;
             dataset?: string | null;
             encoding?: string | null;
             header?: components["schemas"]["HeaderChoice"] | null;
+            /** @description By the name to read it under, a column of the file. */
+            rename?: {
+                [key: string]: string;
+            } | null;
             rename_duplicates?: boolean | null;
+            result?: components["schemas"]["ResultSource"] | null;
             run?: string | null;
             sep?: string | null;
             sheet?: string | null;
@@ -2702,6 +3173,22 @@ export interface components {
             pair: string;
             /** @description Whether the fields that differ must hold the very same two values, rather than differ in the same way. */
             same_values?: boolean;
+        };
+        SpellingsRequest: {
+            column: string;
+            source: components["schemas"]["RowSource"];
+            /** @description A dataset of spellings whose values are kept. */
+            table?: string | null;
+        };
+        Standardisation: {
+            column: string;
+            /** @description The recipe's. If an earlier request made it, only its values change. */
+            name: string;
+            project: string;
+            /** @description An upload. */
+            source: components["schemas"]["RowSource"];
+            /** @description Each spelling, and its value. */
+            values: string[][];
         };
         StepOutline: {
             /** @description After this step. Empty while the recipe has a mistake. */
@@ -3870,6 +4357,36 @@ export interface operations {
             };
         };
     };
+    withdraw_absent_decisions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DecisionsRecorded"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     list_clusters: {
         parameters: {
             query?: never;
@@ -4683,6 +5200,395 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    create_match: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMatch"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecipeStarted"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    get_match: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MatchState"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    audit_match: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditRound"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    list_candidates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CandidateQuery"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Candidates"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    match_changes: {
+        parameters: {
+            query?: {
+                /** @description The run of an earlier version. */
+                since?: string;
+            };
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MatchChanges"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    get_match_choices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MatchChoices"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    change_match_choices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MatchChoices"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecipeStarted"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    decide_match_pair: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PairDecision"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DecisionsRecorded"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    use_newer_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewerFile"][];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewerFilesOutcome"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    rename_match: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewName"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    list_questions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QuestionRound"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    set_match: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recipe: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MatchSettings"];
+            };
+        };
         responses: {
             200: {
                 headers: {
@@ -5688,6 +6594,70 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    list_spellings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SpellingsRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TextRows"];
+                };
+            };
+            /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    standardise_column: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Standardisation"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecipeStarted"];
                 };
             };
             /** @description A refusal: 400 bad input, 401 not signed in, 403 role, 404, 409 conflict, 413 too large, 429 */

@@ -2,9 +2,11 @@
 import { ListChecks, Table2 } from 'lucide-vue-next'
 import { computed } from 'vue'
 
+import { t as result } from '@/result/messages'
 import RunButton from '@/runs/RunButton.vue'
 import NotFoundPage from '@/shell/NotFoundPage.vue'
 import AppButton from '@/ui/AppButton.vue'
+import AppNotice from '@/ui/AppNotice.vue'
 import AppPage from '@/ui/AppPage.vue'
 import EmptyState from '@/ui/EmptyState.vue'
 import { links } from '@/workspace/links'
@@ -28,6 +30,12 @@ const source = { dataset: props.dataset }
       </AppButton>
       <DatasetMenu :dataset="found" />
     </template>
+    <AppNotice v-if="writer?.is_match && writer.output === found.name && found.written !== false">
+      {{ result.asWritten }}
+      <template #actions>
+        <AppButton small :to="links.match(writer.name)">{{ result.openMatch }}</AppButton>
+      </template>
+    </AppNotice>
     <EmptyState
       v-if="found.written === false && writer"
       class="card grow"

@@ -23,12 +23,16 @@ import { type Source, useRows } from './rows'
 const props = defineProps<{
   source: Source
   label: string
+  /** The rows are read again when it changes. */
+  revision?: string
   /** The page has its own button for all the rows, so one is offered here only for some of them. */
   downloadedElsewhere?: boolean
   /** Columns to show before the others. */
   leading?: string[]
   /** What to call a column, if not by its name. */
   titles?: Map<string, string>
+  /** What to show for a cell, if not its text. */
+  worded?: (column: string, cell: string) => string
   /** The column that the rows are sorted by at first. */
   sortedBy?: string
   /** The key of its choices in the page's address, where a page has several tables. */
@@ -68,9 +72,9 @@ const view = computed(() => ({
   descending: sorted.value?.descending,
 }))
 // Compared as text, so that a parent that renders again does not reload the rows.
-const sourceText = computed(() => JSON.stringify(props.source))
+const sourceText = computed(() => JSON.stringify([props.source, props.revision]))
 const { first, total, available, row, need } = useRows(
-  () => JSON.parse(sourceText.value) as Source,
+  () => JSON.parse(sourceText.value)[0] as Source,
   () => view.value,
 )
 
@@ -80,6 +84,12 @@ const order = computed(() => {
   return leading.length ? [...new Set([...leading, ...columns.keys()])] : undefined
 })
 const arranged = <Cell,>(cells: Cell[]): Cell[] => order.value?.map((at) => cells[at] as Cell) ?? cells
+
+function shownRow(index: number): ReturnType<typeof row> {
+  const columns = first.data?.columns ?? []
+  const cells = row(index)?.map((cell, at) => cell && (props.worded?.(columns[at] ?? '', cell) ?? cell))
+  return cells && arranged(cells)
+}
 
 const table = useTemplateRef('table')
 const range = shallowRef<[number, number]>([0, 0])
@@ -151,7 +161,7 @@ const kept = computed({
         :label
         :columns="arranged(data.columns)"
         :count="Math.min(available, BROWSABLE)"
-        :row="(index) => row(index) && arranged(row(index) ?? [])"
+        :row="shownRow"
         :sorted
         @range="(...shown) => (range = shown)"
       >

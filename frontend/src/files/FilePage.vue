@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { Plus } from 'lucide-vue-next'
+import { Plus, SpellCheck } from 'lucide-vue-next'
 import { ref } from 'vue'
 import { useRouter } from 'vue-router'
 import { stringify } from 'yaml'
@@ -39,6 +39,12 @@ async function declare(): Promise<void> {
 <template>
   <AppPage :title="upload" :back="{ to: '/files', label: t.files }" fill>
     <template #actions>
+      <AppButton
+        :icon="SpellCheck"
+        :to="{ name: 'spellings', params: { upload }, query: { reading: $route.query.reading } }"
+      >
+        {{ t.standardise }}
+      </AppButton>
       <AppButton :icon="Plus" @click="declaring = true">{{ t.declare }}</AppButton>
     </template>
     <ReadingOptions v-model="source"><DataExplorer :source :label="upload" /></ReadingOptions>

@@ -18,6 +18,7 @@ const reading = useResource((signal) => call(api.POST('/reading', { body: { sour
 const HEADER_ROWS = 30
 const WITH_HEADER = ['csv', 'fwf', 'xlsx', 'xls', 'ods']
 
+type Option = 'encoding' | 'sep' | 'sheet' | 'header'
 type Choice = [value: string | number | boolean, text: string]
 
 const menus = computed(() => {
@@ -25,7 +26,7 @@ const menus = computed(() => {
   const unknown = { format: 'csv', encoding: '', sep: '', sheet: null, sheets: [] }
   const { format, encoding, sep, sheet, sheets } = reading.data?.layout ?? unknown
   const rows = Array.from({ length: HEADER_ROWS }, (_, rank): Choice => [rank, t.headerRow(rank + 1)])
-  const all: { key: keyof FileSource; label: string; value?: string | null; choices: Choice[] }[] = [
+  const all: { key: Option; label: string; value?: string | null; choices: Choice[] }[] = [
     { key: 'encoding', label: t.encoding, value: encoding?.toLowerCase(), choices: Object.entries(t.encodings) },
     { key: 'sep', label: t.separator, value: sep, choices: Object.entries(t.separators) },
     { key: 'sheet', label: t.sheet, value: sheet, choices: sheets.map((name) => [name, name]) },
@@ -45,7 +46,7 @@ const menus = computed(() => {
   })
 })
 
-function correct(key: keyof FileSource, choices: Choice[], event: Event): void {
+function correct(key: Option, choices: Choice[], event: Event): void {
   const [value] = choices[(event.target as HTMLSelectElement).selectedIndex] ?? []
   source.value = { ...source.value, [key]: value === '' ? undefined : value }
 }

@@ -1,3 +1,5 @@
+import type { Schemas } from '@/api/client'
+
 /** An uploaded file, with what the user corrected in the way it is read. */
 export interface FileSource {
   upload: string
@@ -7,6 +9,13 @@ export interface FileSource {
   /** False for none, or its rank among the rows that are not empty, from 0. */
   header?: boolean | number
   rename_duplicates?: boolean
+  /** By the name to read it under, a column of the file. */
+  rename?: Record<string, string>
+}
+
+/** The server writes null for each option that is not set. */
+export function fileSource(source: Schemas['RowSource']): FileSource {
+  return { upload: '', ...Object.fromEntries(Object.entries(source).filter(([, value]) => value !== null)) }
 }
 
 /** The entry under `datasets:` that reads the file in the same way. */

@@ -6,9 +6,8 @@ import AppBadge from '@/ui/AppBadge.vue'
 import AppButton from '@/ui/AppButton.vue'
 
 import { t } from './messages'
-import type { Rule } from './recipe'
 import RuleDialog from './RuleDialog.vue'
-import type { Cleaning } from './slot'
+import type { Cleaning, Rule } from './slot'
 
 const { proposal } = defineProps<{ proposal: Cleaning['proposal'] }>()
 const accepted = defineModel<boolean>('accepted', { required: true })

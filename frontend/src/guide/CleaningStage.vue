@@ -13,7 +13,7 @@ import { t } from './messages'
 import type { Slot } from './slot'
 
 defineProps<{ slots: Slot[] }>()
-defineEmits<{ corrected: [side: number, source: FileSource] }>()
+defineEmits<{ corrected: [slot: Slot, source: FileSource] }>()
 </script>
 
 <template>
@@ -28,7 +28,7 @@ defineEmits<{ corrected: [side: number, source: FileSource] }>()
       :model-value="source"
       :error="profile.error"
       :retry="profile.reload"
-      @update:model-value="$emit('corrected', side, $event)"
+      @update:model-value="$emit('corrected', slots[side]!, $event)"
     />
     <AsyncContent v-else v-slot="{ data }" :resource="profile" :loading-text="datasets.profiling">
       <ul v-if="cleanings.length" class="card flush">

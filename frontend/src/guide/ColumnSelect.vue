@@ -8,7 +8,7 @@ import AppButton from '@/ui/AppButton.vue'
 
 import { t } from './messages'
 
-const props = defineProps<{ label: string; columns: Schemas['ColumnProfile'][] }>()
+const props = defineProps<{ label: string; columns: Schemas['ColumnProfile'][]; optional?: boolean }>()
 const chosen = defineModel<string[]>({ required: true })
 
 const others = computed(() => props.columns.map(({ name }) => name).filter((name) => !chosen.value.includes(name)))
@@ -18,17 +18,23 @@ const examples = computed(() => {
   const each = chosen.value.length > 1 ? 2 : 3
   return chosen.value.map((column) => values(column).slice(0, each).join(' · ')).join(' + ')
 })
+
+function choose(at: number, event: Event): void {
+  const column = (event.target as HTMLSelectElement).value
+  chosen.value = chosen.value.toSpliced(at, 1, column).filter(Boolean)
+}
 </script>
 
 <template>
   <div class="column">
-    <div v-for="(column, at) in chosen" :key="at" class="row">
+    <div v-for="(column, at) in chosen.length ? chosen : ['']" :key="at" class="row">
       <select
         class="grow"
         :value="column"
         :aria-label="at ? `${label} (${at + 1})` : label"
-        @change="chosen = chosen.with(at, ($event.target as HTMLSelectElement).value)"
+        @change="choose(at, $event)"
       >
+        <option v-if="optional" value="">{{ t.noColumn }}</option>
         <option v-for="{ name } in columns" :key="name" :value="name">{{ name }}</option>
       </select>
       <AppButton
@@ -45,7 +51,7 @@ const examples = computed(() => {
         small
         :icon="Plus"
         :label="t.combine(column)"
-        :disabled="!others.length"
+        :disabled="!others.length || !column"
         @click="chosen = [...chosen, ...others.slice(0, 1)]"
       />
     </div>

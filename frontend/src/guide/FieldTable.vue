@@ -16,21 +16,34 @@ export type Field = Schemas['MatchField'] & { used: boolean }
 const props = defineProps<{ slots: Slot[] }>()
 const fields = defineModel<Field[]>({ required: true })
 
+/** The columns that a field has in one file. With several files, it may have none there. */
+function columnsIn({ left, right, others }: Field, side: number): string[] {
+  return [left, right, ...(others ?? [])][side] ?? []
+}
+
+function choose(field: Field, side: number, columns: string[]): void {
+  const all = props.slots.map((_, at) => (at === side ? columns : columnsIn(field, at)))
+  const [left = [], right = left, ...others] = all
+  Object.assign(field, { left, right, others, label: side === 0 && left.length ? left.join(' ') : field.label })
+}
+
 const sides = computed(() =>
-  props.slots.map(({ source, profile }, index) => {
-    const key = index === 0 ? 'left' : 'right'
+  props.slots.map(({ source, profile, id }, side) => {
     const columns = profile.data?.columns ?? []
     const unused = columns
       .map(({ name }) => name)
-      .filter((name) => !fields.value.some((field) => field.used && field[key].includes(name)))
-    return { key, file: source?.upload ?? '', columns, unused } as const
+      .filter(
+        (name) => name !== id && !fields.value.some((field) => field.used && columnsIn(field, side).includes(name)),
+      )
+    return { file: source?.upload ?? '', columns, unused }
   }),
 )
 const unused = computed(() => sides.value.flatMap((side) => side.unused))
 
 function add(): void {
-  const [left = [], right = left] = sides.value.map(({ unused, columns }) => [unused[0] ?? columns[0]?.name ?? ''])
-  fields.value = [...fields.value, { label: left.join(), role: 'name', left, right, used: true }]
+  const all = sides.value.map(({ unused, columns }) => [unused[0] ?? columns[0]?.name ?? ''])
+  const [left = [], right = left, ...others] = all
+  fields.value = [...fields.value, { label: left.join(), role: 'name', left, right, others, used: true }]
 }
 </script>
 
@@ -39,14 +52,15 @@ function add(): void {
     <AppTable v-if="fields.length" :columns="[t.use, ...sides.map(({ file }) => file), t.holds]">
       <tr v-for="(field, index) in fields" :key="index">
         <td class="use">
-          <input v-model="field.used" type="checkbox" :aria-label="t.useField(field.left.join(' + '))" />
+          <input v-model="field.used" type="checkbox" :aria-label="t.useField(field.left.join(' + ') || field.label)" />
         </td>
-        <td v-for="{ key, file, columns } in sides" :key class="side">
+        <td v-for="({ file, columns }, side) in sides" :key="side" class="side">
           <ColumnSelect
-            v-model="field[key]"
+            :model-value="columnsIn(field, side)"
             :label="`${t.column} ${index + 1}, ${file}`"
             :columns
-            @update:model-value="field.label = key === 'left' ? $event.join(' ') : field.label"
+            :optional="sides.length > 2"
+            @update:model-value="choose(field, side, $event)"
           />
         </td>
         <td>

@@ -38,14 +38,23 @@ const estimate = computed(() => {
     <FigureList :figures />
     <ShareBar :parts />
     <div class="row wrap">
-      <p class="grow muted small">
+      <p class="text muted small">
         {{ estimate }}
-        <template v-if="summary.doubtful">
-          <br />
-          {{ t.reviewText }}
-        </template>
+        <template v-if="summary.clusters != null">{{ t.entities(summary.clusters) }}</template>
+        <strong v-if="$slots.note" class="note"><slot name="note" /></strong>
       </p>
       <slot />
     </div>
   </div>
 </template>
+
+<style scoped>
+.text {
+  flex: 1 1 260px;
+}
+
+.note {
+  display: block;
+  color: var(--text);
+}
+</style>

@@ -1,94 +1,105 @@
 <script setup lang="ts">
-// Points one of a match's inputs at another file, keeping the rest of its YAML, and runs it again.
-import { computed, reactive } from 'vue'
-import { parseDocument } from 'yaml'
+// Points a match at other files and runs it again. If one lacks a column that the match uses, it asks which that is.
+import { reactive, ref } from 'vue'
 
-import { hasStatus } from '@/api/client'
-import type { FileSource } from '@/files/source'
+import { api, call, type Schemas } from '@/api/client'
+import { type FileSource, fileSource } from '@/files/source'
+import { common } from '@/i18n/common'
 import { t as runs } from '@/runs/messages'
-import { startRun } from '@/runs/runs'
-import FormDialog from '@/ui/FormDialog.vue'
-import { readFile, saveFile } from '@/workspace/changes'
-import { type Dataset, findDataset, ownName, type Recipe, writerOf } from '@/workspace/overview'
+import AppButton from '@/ui/AppButton.vue'
+import AppDialog from '@/ui/AppDialog.vue'
+import AppNotice from '@/ui/AppNotice.vue'
+import ErrorState from '@/ui/ErrorState.vue'
+import FormField from '@/ui/FormField.vue'
+import { useAction } from '@/ui/toasts'
+import { qualified, type Recipe, refreshOverview } from '@/workspace/overview'
 
 import FileCard from './FileCard.vue'
 import { t } from './messages'
 
-const props = defineProps<{ recipe: Recipe }>()
+const props = defineProps<{ recipe: Recipe; sources: Schemas['MatchSource'][] }>()
+const emit = defineEmits<{ close: [] }>()
 
-const inputs = computed(() =>
-  [...new Set(props.recipe.reads.flatMap((name) => writerOf(name)?.reads ?? name))]
-    .flatMap((name) => findDataset(name) ?? [])
-    .filter(
-      ({ name, project, connector }) => project === props.recipe.project && connector === 'upload' && !writerOf(name),
-    ),
+interface Input {
+  dataset: string
+  present: FileSource
+  newer?: FileSource
+  readable: boolean
+}
+
+const inputs = reactive(
+  props.sources.flatMap(({ dataset, file, has_changed }): Input[] => {
+    const present = file && fileSource(file)
+    return present ? [{ dataset, present, newer: has_changed ? present : undefined, readable: false }] : []
+  }),
 )
+const missing = ref<(Schemas['MissingColumn'] & { chosen?: string })[]>([])
 
-const READING = ['encoding', 'sep', 'sheet', 'header', 'rename_duplicates'] as const
-
-const replacements = reactive(new Map<string, FileSource | undefined>())
-const readable = reactive(new Map<string, boolean>())
+function replace(input: Input, newer?: FileSource): void {
+  input.newer = newer
+  missing.value = missing.value.filter(({ dataset }) => dataset !== input.dataset)
+}
 
 /** The newer file is read like the present one, until the user corrects that. */
-async function choose(dataset: Dataset, upload = dataset.table): Promise<void> {
-  const document = parseDocument((await readFile(dataset)).yaml)
-  const options = READING.map((key) => [key, document.getIn(['datasets', ownName(dataset), key])])
-  // `header` also has spellings that only YAML takes.
-  const known = options.filter(([key, value]) => key !== 'header' || typeof value !== 'string')
-  replacements.set(dataset.name, { ...Object.fromEntries(known), upload })
+function choose(input: Input, upload = input.present.upload): void {
+  replace(input, { ...input.present, upload })
 }
 
-/** Answers the way to take the change back. */
-async function replace(dataset: Dataset, newer: FileSource): Promise<() => Promise<unknown>> {
-  const { yaml, version } = await readFile(dataset)
-  const document = parseDocument(yaml)
-  const at = (key: string): string[] => ['datasets', ownName(dataset), key]
-  document.setIn(at('table'), newer.upload)
-  for (const key of READING.filter((key) => key in newer)) {
-    if (newer[key] === undefined) document.deleteIn(at(key))
-    else document.setIn(at(key), newer[key])
-  }
-  const saved = await saveFile(dataset, document.toString({ lineWidth: 120, flowCollectionPadding: false }), version)
-  return () => saveFile(dataset, yaml, saved)
+function asSent({ dataset, newer, readable }: Input): Schemas['NewerFile'][] {
+  if (!newer) return []
+  if (!readable) throw new Error(t.unreadable(newer.upload))
+  const answers = missing.value.filter((column) => column.dataset === dataset && column.chosen)
+  const renamed = Object.fromEntries(answers.map(({ column, chosen = '' }) => [column, chosen]))
+  return [{ dataset, file: { ...newer, rename: { ...newer.rename, ...renamed } } }]
 }
 
-/** If the run is refused, the match keeps the files that it had. */
-async function runAgain(): Promise<void> {
-  const undoings = []
-  try {
-    for (const input of inputs.value) {
-      const newer = replacements.get(input.name)
-      if (newer && !readable.get(input.name)) throw new Error(t.unreadable(newer.upload))
-      if (newer) undoings.unshift(await replace(input, newer))
-    }
-    await startRun(props.recipe.name)
-  } catch (error) {
-    // With no answer, the run may have started.
-    if (!hasStatus(error, 0)) for (const undo of undoings) await undo()
-    throw error
+const { run, busy, error } = useAction(async () => {
+  const params = { path: { recipe: qualified(props.recipe) } }
+  const outcome = await call(api.POST('/matches/{recipe}/files', { params, body: inputs.flatMap(asSent) }))
+  if (!outcome.run) {
+    const answered = missing.value.filter(({ chosen }) => chosen)
+    const isAsked = ({ dataset, column }: Schemas['MissingColumn']): boolean =>
+      outcome.missing.some((other) => other.dataset === dataset && other.column === column)
+    missing.value = [...answered.filter((column) => !isAsked(column)), ...outcome.missing]
+    return
   }
-}
+  await refreshOverview()
+  emit('close')
+})
 </script>
 
 <template>
-  <FormDialog :title="t.newer" :action="runs.runAgain" :save="runAgain" wide>
+  <AppDialog :title="t.newer" wide @close="emit('close')" @submit="run">
     <p class="muted">{{ t.newerText }}</p>
     <div class="inputs">
       <FileCard
         v-for="input in inputs"
-        :key="input.name"
-        :model-value="replacements.get(input.name)"
-        :title="input.table"
+        :key="input.dataset"
+        :model-value="input.newer"
+        :title="input.present.upload"
         :prompt="t.replace"
         :project="recipe.project"
         single
-        @update:model-value="replacements.set(input.name, $event)"
+        @update:model-value="replace(input, $event)"
         @uploaded="choose(input, $event[0]?.name)"
         @picked="choose(input, $event)"
-        @readable="readable.set(input.name, $event)"
+        @readable="input.readable = $event"
       />
     </div>
-  </FormDialog>
+    <template v-for="column in missing" :key="`${column.dataset} ${column.column}`">
+      <FormField v-if="column.choices.length" :label="t.whichColumn(column.column)" :hint="t.whichColumnHint">
+        <select v-model="column.chosen" required @vue:mounted="({ el }: { el: HTMLElement }) => el.focus()">
+          <option v-for="choice in column.choices" :key="choice">{{ choice }}</option>
+        </select>
+      </FormField>
+      <AppNotice v-else tone="warning">{{ t.lostColumn(column.column) }}</AppNotice>
+    </template>
+    <ErrorState v-if="error" :error />
+    <template #actions>
+      <AppButton @click="emit('close')">{{ common.cancel }}</AppButton>
+      <AppButton submit variant="primary" :busy>{{ runs.runAgain }}</AppButton>
+    </template>
+  </AppDialog>
 </template>
 
 <style scoped>

@@ -6,7 +6,7 @@ import FormDialog from '@/ui/FormDialog.vue'
 import FormField from '@/ui/FormField.vue'
 
 import { t } from './messages'
-import type { Rule } from './recipe'
+import type { Rule } from './slot'
 
 const { rule } = defineProps<{ title: string; rule: Rule }>()
 const emit = defineEmits<{ edited: [rule: Rule] }>()

@@ -5,7 +5,12 @@ import { type Resource, useResource } from '@/api/resource'
 import { loadProfile } from '@/datasets/profile'
 import type { FileSource } from '@/files/source'
 
-import type { Rule } from './recipe'
+/** A scrub rule. One without a `field` is about whole rows. */
+export interface Rule {
+  field?: string
+  rule_type?: string
+  params?: { values?: string[] }
+}
 
 export interface Cleaning {
   proposal: Schemas['TableProfile']['proposals'][number]
@@ -14,35 +19,58 @@ export interface Cleaning {
   edited?: Rule
 }
 
-/** One of the two files of a match, and what is known and chosen about it. */
-export interface Slot {
+/** What is chosen about one file of a match. */
+export interface SlotChoices {
   source?: FileSource
-  profile: Resource<Schemas['TableProfile'] | null>
   cleanings: Cleaning[]
+  /** Of a match that is reopened: its rules, but for those that a cleaning shows. */
+  rules?: Rule[]
+  /** The column that names each row. */
+  id?: string
+  /** What the result calls the file, among several. */
+  name?: string
+}
+
+export interface Slot extends SlotChoices {
+  profile: Resource<Schemas['TableProfile'] | null>
+  readable: boolean
+}
+
+export function rulesOf({ cleanings, rules = [] }: SlotChoices): Rule[] {
+  const accepted = cleanings.filter(({ accepted }) => accepted)
+  return [...accepted.map(({ edited, proposal }) => edited ?? (proposal.rule as Rule)), ...rules]
+}
+
+/** Takes out of `rules` the one that this proposal once was. */
+function cleaningOf(proposal: Cleaning['proposal'], rules?: Rule[]): Cleaning {
+  if (!rules) return { proposal, accepted: proposal.recommended }
+  const { field, rule_type } = proposal.rule as Rule
+  const at = rules.findIndex((rule) => rule.field === field && rule.rule_type === rule_type)
+  const [rule] = at < 0 ? [] : rules.splice(at, 1)
+  const isEdited = JSON.stringify(rule) !== JSON.stringify(proposal.rule)
+  return { proposal, accepted: rule !== undefined, edited: isEdited ? rule : undefined }
 }
 
 /** The whole file is read for its profile only once it is `wanted`, when the user has seen that it reads well. */
-export function useSlot(wanted: () => boolean, kept?: Pick<Slot, 'source' | 'cleanings'>): Slot {
-  const source = ref(kept?.source)
+export function useSlot(wanted: () => boolean, kept?: SlotChoices): Slot {
   const profiled = ref<FileSource>()
-  const cleanings = ref(kept?.cleanings ?? [])
   const profile = useResource(async (signal) => (profiled.value ? loadProfile(profiled.value, signal) : null))
-  watch([wanted, source], ([now]) => now && (profiled.value = source.value), { immediate: true })
+  const slot: Slot = reactive({ cleanings: [], ...kept, profile, readable: false })
+  watch([wanted, () => slot.source], ([now]) => now && (profiled.value = slot.source), { immediate: true })
   watch(
-    source,
+    () => slot.source,
     () => {
       profiled.value = undefined
       profile.data = undefined
-      cleanings.value = []
+      Object.assign(slot, { cleanings: [], rules: undefined, id: undefined })
     },
     { flush: 'sync' },
   )
   watch(
     () => profile.data,
     (found) => {
-      if (!found || cleanings.value.length) return
-      cleanings.value = found.proposals.map((proposal) => ({ proposal, accepted: proposal.recommended }))
+      if (found && !slot.cleanings.length) slot.cleanings = found.proposals.map((it) => cleaningOf(it, slot.rules))
     },
   )
-  return reactive({ source, profile, cleanings })
+  return slot
 }

@@ -18,14 +18,14 @@ import DiagnosticText from '@/ui/DiagnosticText.vue'
 import EmptyState from '@/ui/EmptyState.vue'
 import LinkCard from '@/ui/LinkCard.vue'
 import { links } from '@/workspace/links'
-import { isMatch, overview, reviewable, projectLabel } from '@/workspace/overview'
+import { overview, reviewable, projectLabel } from '@/workspace/overview'
 
 import { t } from './messages'
 
 const router = useRouter()
 const runs = useRuns(() => ({ limit: 5 }))
 
-const matches = computed(() => overview.value.recipes.filter(isMatch))
+const matches = computed(() => overview.value.recipes.filter(({ is_match }) => is_match))
 
 function start(files: Upload[]): Promise<unknown> {
   return router.push({ path: '/match', query: { file: files.map(({ name }) => name) } })

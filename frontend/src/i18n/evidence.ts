@@ -85,3 +85,28 @@ export function wordEvidence({ label, left, words }: Evidence): string {
   if (!words) return label
   return left.length || !words.includes(label) ? label + colon + said : said
 }
+
+/** What a reason says besides its fields. */
+const FRENCH_REMARKS: Record<string, string> = {
+  'decided by a person': 'décidé par une personne',
+  'by an exact rule': 'par une règle exacte',
+  'not sure by `sure_if`': 'pas sûre d’après `sure_if`',
+  'not sure, as another row is about as alike': 'pas sûre, car une autre ligne lui ressemble autant',
+  'not sure, as they may be parent and child': 'pas sûre, car ce sont peut-être un parent et son enfant',
+  'not sure on a given name and a birthday alone': 'pas sûre sur un prénom et une date de naissance seulement',
+  'not sure without a field that is in doubt': 'pas sûre sans un champ qui est en doute',
+  'not sure, as they differ on what tells things apart': 'pas sûre, car elles diffèrent sur un point distinctif',
+  'not sure, as too little of the rows is alike': 'pas sûre, car les lignes ont trop peu en commun',
+}
+
+function frenchPart(part: string): string {
+  const [, label, words = ''] = /^(.*): (.*)$/s.exec(part) ?? []
+  if (label === 'tied with identical rows') return `à égalité avec des lignes identiques\u00a0: ${words}`
+  if (Object.hasOwn(FRENCH, words)) return `${label}\u00a0: ${FRENCH[words]}`
+  return (Object.hasOwn(FRENCH_REMARKS, part) && FRENCH_REMARKS[part]) || part.replace(/^same /, 'identiques\u00a0: ')
+}
+
+/** "same name, born; town: one typo apart", in the current language. */
+export function wordReason(reason: string): string {
+  return locale.value === 'fr' ? reason.split('; ').map(frenchPart).join('\u00a0; ') : reason
+}

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import type { Schemas } from '@/api/client'
 import { formatPercent } from '@/i18n'
+import RecordCells from '@/result/RecordCells.vue'
 import AppBadge from '@/ui/AppBadge.vue'
 import EvidenceChart from '@/ui/charts/EvidenceChart.vue'
 
@@ -16,23 +17,16 @@ const TONES = { sure: 'good', doubtful: 'warning', none: 'neutral' } as const
     <div class="row">
       <strong>{{ formatPercent(hit.probability) }}</strong>
       <AppBadge :tone="TONES[hit.status]">{{ t.statuses[hit.status] }}</AppBadge>
+      <AppBadge v-if="hit.decided" tone="accent">{{ t.decided }}</AppBadge>
     </div>
-    <dl class="row wrap">
-      <div v-for="(value, column) in hit.record" :key="column">
-        <dt class="muted small">{{ column }}</dt>
-        <dd>{{ value }}</dd>
-      </div>
-    </dl>
+    <RecordCells :record="hit.record" class="record" />
     <EvidenceChart :label="t.evidence" :evidence="hit.evidence" />
   </li>
 </template>
 
 <style scoped>
-dl.row {
-  align-items: start;
-  gap: var(--space-2) var(--space-5);
+.record {
   padding-bottom: var(--space-3);
   border-bottom: 1px solid var(--border);
-  overflow-wrap: anywhere;
 }
 </style>

@@ -4,9 +4,11 @@ import { computed, ref, shallowRef, watch } from 'vue'
 
 import { api, call, type Schemas } from '@/api/client'
 import { useResource } from '@/api/resource'
+import RecordCells from '@/result/RecordCells.vue'
 import { can } from '@/session/session'
 import { t as shell } from '@/shell/messages'
 import AppButton from '@/ui/AppButton.vue'
+import AppNotice from '@/ui/AppNotice.vue'
 import AppPage from '@/ui/AppPage.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import EmptyState from '@/ui/EmptyState.vue'
@@ -28,6 +30,7 @@ const model = computed(() => models.data?.[chosen.value])
 const inputs = ref<{ column: string; label: string; value: string }[]>([])
 const hits = shallowRef<Schemas['MatchHit'][]>()
 const total = ref(0)
+const ruledOut = shallowRef<Schemas['MatchResult']['ruled_out']>([])
 /** Later pages are about this record, whatever has been typed since. */
 let asked: Record<string, string> = {}
 
@@ -55,6 +58,7 @@ const {
   const [result] = (await call(api.POST('/datasets/{dataset}/match', { params, body }))).results
   hits.value = [...earlier, ...(result?.hits ?? [])]
   total.value = result?.total ?? 0
+  ruledOut.value = result?.ruled_out ?? []
 })
 
 async function find(): Promise<void> {
@@ -83,7 +87,11 @@ async function find(): Promise<void> {
             {{ t.find }}
           </AppButton>
         </form>
-        <section :aria-label="t.results" aria-live="polite">
+        <section class="stack" :aria-label="t.results" aria-live="polite">
+          <AppNotice v-if="hits && ruledOut.length">
+            {{ t.ruledOut }}
+            <RecordCells v-for="(record, index) in ruledOut" :key="index" :record />
+          </AppNotice>
           <ErrorState v-if="error" :error />
           <div v-else-if="hits?.length" class="stack">
             <ol class="stack">
@@ -111,5 +119,11 @@ async function find(): Promise<void> {
   grid-template-columns: minmax(0, 1fr) minmax(0, 2fr);
   align-items: start;
   gap: var(--space-4);
+}
+
+@media (width < 700px) {
+  .panes {
+    grid-template-columns: minmax(0, 1fr);
+  }
 }
 </style>

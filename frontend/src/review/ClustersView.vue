@@ -4,6 +4,7 @@ import { ref, watch } from 'vue'
 
 import { api, call, type Schemas } from '@/api/client'
 import { useResource } from '@/api/resource'
+import { common } from '@/i18n/common'
 import AppBadge from '@/ui/AppBadge.vue'
 import AppButton from '@/ui/AppButton.vue'
 import AppTable from '@/ui/AppTable.vue'
@@ -20,7 +21,7 @@ import PageTurner from './PageTurner.vue'
 type Cluster = Schemas['ReviewCluster']
 type Member = Schemas['ClusterMember']
 
-const { params, selection, canDecide, refreshStatistics } = useDesk()
+const { params, selection, canDecide, statistics, refreshStatistics } = useDesk()
 
 const offset = ref(0)
 watch(selection, () => (offset.value = 0), { flush: 'sync' })
@@ -35,11 +36,15 @@ function marked(cluster: Cluster, value: string, field: number): Run[] {
   return differences(cluster.members[0]?.values[field] || value, value)[1]
 }
 
+function unlisted({ size, members }: Cluster): number {
+  return members.reduce((left, { removed, rows }) => left - (removed ? 0 : rows), size)
+}
+
 async function toggle(cluster: Cluster, member: Member): Promise<void> {
   const body = { cluster: cluster.id, member: member.values, undo: member.removed }
   try {
     await call(api.POST('/datasets/{dataset}/review/removals', { params, body }))
-    if (!member.removed) toast(t.removedText)
+    if (!member.removed) toast(statistics.value.applied_threshold == null ? t.removedText : t.removed)
     page.reload()
     refreshStatistics()
   } catch (error) {
@@ -62,9 +67,10 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
           </td>
           <td>
             <div class="row end">
+              <AppBadge v-if="member.rows > 1">{{ common.rows(member.rows) }}</AppBadge>
               <AppBadge v-if="member.removed" tone="bad">{{ t.removed }}</AppBadge>
               <AppButton
-                v-if="canDecide && cluster.size > 1"
+                v-if="canDecide && (member.removed || cluster.size > member.rows)"
                 variant="ghost"
                 small
                 :icon="member.removed ? Undo2 : UserMinus"
@@ -76,6 +82,7 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
           </td>
         </tr>
       </AppTable>
+      <p v-if="unlisted(cluster) > 0" class="muted small">{{ t.andMore(unlisted(cluster)) }}</p>
     </section>
     <PageTurner v-if="data.total" v-model="offset" :size="data.page_size" :total="data.total" />
     <EmptyState v-else :icon="SearchX" :title="t.noClusters" />
@@ -91,6 +98,7 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
 /* The same widths in every cluster. */
 .members :deep(table) {
   table-layout: fixed;
+  min-width: 640px;
   overflow-wrap: anywhere;
 }
 

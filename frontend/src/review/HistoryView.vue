@@ -41,7 +41,7 @@ function side({ key: { columns }, values }: Schemas['LoggedDecision'], right: bo
 }
 
 function how(vote: Schemas['Vote']): string {
-  if (vote.imported_by) return t.importedBy(vote.imported_by)
+  if (vote.imported_by) return (vote.verdict === 'undone' ? t.withdrawnBy : t.importedBy)(vote.imported_by)
   return vote.settles ? t.settles : t.vias[vote.via]
 }
 </script>

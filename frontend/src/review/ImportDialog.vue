@@ -16,8 +16,8 @@ const input = useTemplateRef('input')
 async function save(): Promise<void> {
   const form = new FormData(input.value?.form ?? undefined)
   const request = { params: { path: { dataset: props.dataset } }, body: { file: '' }, bodySerializer: () => form }
-  const { imported, known, absent } = await call(api.POST('/datasets/{dataset}/review/import', request))
-  toast(t.imported(imported, known, absent))
+  const report = await call(api.POST('/datasets/{dataset}/review/import', request))
+  toast(t.imported(report))
   emit('imported')
 }
 </script>

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { CloudCheck, Download, Inbox, RefreshCw, Upload } from 'lucide-vue-next'
+import { Blend, CloudCheck, Download, Inbox, RefreshCw, Upload } from 'lucide-vue-next'
 import { computed, ref } from 'vue'
 
 import { api, call, hasStatus, prefix } from '@/api/client'
@@ -11,6 +11,7 @@ import AppButton from '@/ui/AppButton.vue'
 import AppPage from '@/ui/AppPage.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import EmptyState from '@/ui/EmptyState.vue'
+import { links } from '@/workspace/links'
 import { findDataset, writerOf } from '@/workspace/overview'
 
 import ImportDialog from './ImportDialog.vue'
@@ -38,6 +39,17 @@ const recipe = computed(() => {
   const writer = writerOf(props.dataset)
   return writer && can('editor', writer.project) ? writer.name : undefined
 })
+/** The match that writes these pairs. */
+const match = computed(() => {
+  const writer = writerOf(declared.value?.name ?? '')
+  return writer?.is_match && writer.output !== declared.value?.name ? writer : undefined
+})
+
+async function switchDoubleReview(recipe: string, event: Event): Promise<void> {
+  const body = { double_review: (event.target as HTMLInputElement).checked }
+  await call(api.PUT('/matches/{recipe}/settings', { params: { path: { recipe } }, body })).finally(opened.reload)
+}
+
 const rerunLabel = computed(() => {
   if (!settings.value) return t.run
   return settings.value.scores?.column === 'match_probability' ? t.retrain : t.rerun
@@ -63,6 +75,16 @@ const exchanges = computed(() => {
         <CloudCheck :size="16" aria-hidden="true" />
         {{ outbox.parcels.length ? t.saving : t.saved }}
       </span>
+      <label v-if="match && recipe && settings" :key="opened.data?.opening" class="row small saved">
+        <input
+          type="checkbox"
+          role="switch"
+          :checked="settings.double_review"
+          @change="switchDoubleReview(recipe, $event)"
+        />
+        {{ t.doubleReview }}
+      </label>
+      <AppButton v-if="match" :icon="Blend" :to="links.match(match.name)">{{ t.seeResult }}</AppButton>
       <AppButton v-if="recipe && settings" :icon="RefreshCw" :busy="dialog === 'rerun'" @click="dialog = 'rerun'">
         {{ rerunLabel }}
       </AppButton>

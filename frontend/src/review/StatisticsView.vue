@@ -1,12 +1,16 @@
 <script setup lang="ts">
 import { computed, ref } from 'vue'
 
+import { api, call } from '@/api/client'
 import { formatNumber, formatPercent } from '@/i18n'
 import AppButton from '@/ui/AppButton.vue'
 import AppNotice from '@/ui/AppNotice.vue'
 import AppTable from '@/ui/AppTable.vue'
 import BarChart from '@/ui/charts/BarChart.vue'
 import FigureList from '@/ui/FigureList.vue'
+import { confirm } from '@/ui/questions'
+import { toast } from '@/ui/toasts'
+import { findDataset, qualified, writerOf } from '@/workspace/overview'
 
 import { useDesk } from './desk'
 import { t } from './messages'
@@ -14,7 +18,8 @@ import ScoreHistogram from './ScoreHistogram.vue'
 import { decidedIn, OUTCOMES, TONES } from './types'
 
 defineEmits<{ around: [threshold: number] }>()
-const { statistics, settings, draft } = useDesk()
+const { params, statistics, refreshStatistics, settings, draft, canEdit } = useDesk()
+const match = writerOf(findDataset(params.path.dataset)?.name ?? '')
 
 const counts = computed(() => statistics.value.counts)
 const figures = computed(() => [
@@ -36,7 +41,7 @@ const notes = computed(() => {
 })
 
 const thresholds = computed(() => statistics.value.thresholds.map(({ threshold }) => threshold))
-const start = draft.value.threshold ?? settings.scores?.preComputed.decision ?? 0
+const start = draft.value.threshold ?? statistics.value.applied_threshold ?? settings.scores?.preComputed.decision ?? 0
 const step = ref(Math.max(thresholds.value.filter((threshold) => threshold <= start).length - 1, 0))
 const estimate = computed(() => statistics.value.thresholds[step.value])
 const share = (value?: number | null): string => (value == null ? '–' : formatPercent(value))
@@ -51,6 +56,19 @@ const basis = computed(() => {
   return statistics.value.thresholds[0]?.precision == null ? t.needDecisions : t.basedOn(decided)
 })
 
+async function apply(threshold: number): Promise<void> {
+  const path = { recipe: match ? qualified(match) : '' }
+  await call(api.PUT('/matches/{recipe}/settings', { params: { path }, body: { threshold } }))
+  toast(t.thresholdApplied(formatNumber(threshold, 3)))
+  refreshStatistics()
+}
+
+async function withdrawGone(): Promise<void> {
+  if (!(await confirm({ title: t.withdrawGone, text: t.withdrawGoneText, action: t.withdraw, danger: true }))) return
+  await call(api.DELETE('/datasets/{dataset}/review/absent', { params }))
+  refreshStatistics()
+}
+
 const reviewers = computed(() =>
   Object.entries(statistics.value.reviewers)
     .map(([label, value]) => ({ label, value }))
@@ -64,7 +82,12 @@ const headings = computed(() => [
 
 <template>
   <FigureList :figures class="card" />
-  <AppNotice v-if="notes.length" tone="neutral">{{ notes.join(' ') }}</AppNotice>
+  <AppNotice v-if="notes.length" tone="neutral">
+    {{ notes.join(' ') }}
+    <template v-if="statistics.gone && canEdit" #actions>
+      <AppButton small @click="withdrawGone">{{ t.withdrawGone }}</AppButton>
+    </template>
+  </AppNotice>
   <section v-if="estimate" class="card scores" :aria-label="t.scores">
     <div class="stack tight">
       <div>
@@ -82,6 +105,17 @@ const headings = computed(() => [
         </div>
       </dl>
       <p class="muted small grow basis">{{ basis }}</p>
+      <template v-if="statistics.applied_threshold != null">
+        <p class="small" role="status">{{ t.thresholdInUse(formatNumber(statistics.applied_threshold, 3)) }}</p>
+        <AppButton
+          v-if="canEdit && match"
+          variant="primary"
+          :disabled="[0, statistics.applied_threshold].includes(estimate.threshold)"
+          @click="apply(estimate.threshold)"
+        >
+          {{ t.applyThreshold }}
+        </AppButton>
+      </template>
       <AppButton @click="$emit('around', estimate.threshold)">{{ t.reviewAround }}</AppButton>
     </div>
   </section>

@@ -1,3 +1,4 @@
+import type { Schemas } from '@/api/client'
 import { defineMessages, formatNumber, plural } from '@/i18n'
 
 export const t = defineMessages(
@@ -123,6 +124,15 @@ export const t = defineMessages(
     basedOn: (count: number) => `From ${plural(count, 'decision')}. Deciding pairs at random makes it surer.`,
     basedOnModel: (count: number) =>
       `From the model’s probabilities${count ? ` and ${plural(count, 'decision')}` : ''}.`,
+    applyThreshold: 'Apply this threshold',
+    thresholdInUse: (threshold: string) => `The result uses the threshold ${threshold}.`,
+    thresholdApplied: (threshold: string) => `The result now uses the threshold ${threshold}`,
+    withdrawGone: 'Withdraw these decisions',
+    withdrawGoneText: 'They will not apply if their rows come back. The history keeps them.',
+    withdraw: 'Withdraw',
+    withdrawnBy: (name: string) => `withdrawn by ${name}`,
+    doubleReview: 'Double review',
+    seeResult: 'See the result',
     reviewAround: 'Review around this threshold',
     byInterval: 'Figures by score',
     reviewers: 'Decisions by reviewer',
@@ -146,11 +156,13 @@ export const t = defineMessages(
     import: 'Import',
     importTitle: 'Import decisions',
     importFile: 'File',
-    importText: 'An export of decisions, or a table with `validation_decision`. Nothing is overwritten.',
-    importColumns: (columns: string) => `It needs the columns ${columns}.`,
-    imported: (count: number, known: number, absent: number) =>
+    importText: 'An export of decisions, or a table with `validation_decision`.',
+    importColumns: (columns: string) => `It needs its \`pair_id\`, or else the columns ${columns}.`,
+    imported: ({ imported: count, changed, known, outdated, absent }: Schemas['DecisionsImported']) =>
       `${plural(count, 'decision')} imported` +
       (absent ? `, ${formatNumber(absent)} of them on pairs that are not in the dataset` : '') +
+      (changed ? `; ${plural(changed, 'verdict')} changed` : '') +
+      (outdated ? `; ${formatNumber(outdated)} left out, as a later verdict is here` : '') +
       (known ? `; ${formatNumber(known)} already here` : ''),
   },
   {
@@ -285,6 +297,15 @@ export const t = defineMessages(
     needDecisions: 'Décidez une vingtaine de paires dans l’ordre « Au hasard » pour obtenir des estimations.',
     basedOn: (count) => `D’après ${plural(count, 'décision')}. Décider des paires au hasard affine l’estimation.`,
     basedOnModel: (count) => `D’après les probabilités du modèle${count ? ` et ${plural(count, 'décision')}` : ''}.`,
+    applyThreshold: 'Appliquer ce seuil',
+    thresholdInUse: (threshold) => `Le résultat utilise le seuil ${threshold}.`,
+    thresholdApplied: (threshold) => `Le résultat utilise désormais le seuil ${threshold}`,
+    withdrawGone: 'Retirer ces décisions',
+    withdrawGoneText: 'Elles ne s’appliqueront plus si leurs lignes reviennent. L’historique les conserve.',
+    withdraw: 'Retirer',
+    withdrawnBy: (name) => `retirée par ${name}`,
+    doubleReview: 'Double vérification',
+    seeResult: 'Voir le résultat',
     reviewAround: 'Vérifier autour de ce seuil',
     byInterval: 'Chiffres par score',
     reviewers: 'Décisions par personne',
@@ -308,11 +329,13 @@ export const t = defineMessages(
     import: 'Importer',
     importTitle: 'Importer des décisions',
     importFile: 'Fichier',
-    importText: 'Un export de décisions, ou une table avec `validation_decision`. Rien n’est écrasé.',
-    importColumns: (columns) => `Il lui faut les colonnes ${columns}.`,
-    imported: (count, known, absent) =>
+    importText: 'Un export de décisions, ou une table avec `validation_decision`.',
+    importColumns: (columns) => `Il lui faut son \`pair_id\`, ou à défaut les colonnes ${columns}.`,
+    imported: ({ imported: count, changed, known, outdated, absent }) =>
       plural(count, 'décision importée', 'décisions importées') +
       (absent ? `, dont ${formatNumber(absent)} sur des paires absentes du jeu de données` : '') +
+      (changed ? ` ; ${plural(changed, 'verdict modifié', 'verdicts modifiés')}` : '') +
+      (outdated ? ` ; ${plural(outdated, 'écartée')}, un verdict plus récent étant déjà ici` : '') +
       (known ? ` ; ${plural(known, 'déjà présente', 'déjà présentes')}` : ''),
   },
 )

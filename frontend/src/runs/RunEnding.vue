@@ -1,5 +1,6 @@
 <script setup lang="ts">
 // Why a run that has ended wrote nothing.
+import { renderedInLanguage } from '@/i18n/server'
 import AppNotice from '@/ui/AppNotice.vue'
 
 import { t } from './messages'
@@ -11,7 +12,8 @@ defineProps<{ run: Run }>()
 <template>
   <AppNotice v-if="t.endings[run.status]" :tone="run.status === 'stopped' ? 'warning' : 'bad'">
     {{ t.endings[run.status] }}
-    <pre v-if="run.error && run.status !== 'stopped'">{{ run.error }}</pre>
+    <pre v-if="run.error && run.status !== 'stopped'">{{ renderedInLanguage(run.error) }}</pre>
+    <p><slot /></p>
   </AppNotice>
 </template>
 

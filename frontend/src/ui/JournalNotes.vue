@@ -3,6 +3,7 @@ import { Info, TriangleAlert } from 'lucide-vue-next'
 import { computed } from 'vue'
 
 import type { Schemas } from '@/api/client'
+import { inLanguage } from '@/i18n/server'
 
 import RichText from './RichText.vue'
 
@@ -15,7 +16,7 @@ const shown = computed(() => notes.filter(({ level }) => !warningsOnly || level 
   <ul v-if="shown.length" class="small">
     <li v-for="({ level, message }, index) in shown" :key="index" :class="level">
       <component :is="level === 'warning' ? TriangleAlert : Info" :size="14" aria-hidden="true" />
-      <RichText :text="message" />
+      <RichText :text="inLanguage(message)" />
     </li>
   </ul>
 </template>

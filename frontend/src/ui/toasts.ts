@@ -1,6 +1,7 @@
 import { ref, type Ref, shallowRef, watch } from 'vue'
 
 import { ApiError, hasStatus, onSignedInAgain, reachable } from '@/api/client'
+import { inLanguage } from '@/i18n/server'
 
 import type { Tone } from './tone'
 
@@ -25,9 +26,11 @@ export function toast(text: string, tone: Tone = 'good'): void {
 }
 
 export function describe(error: unknown): string {
-  const hint = error instanceof ApiError && error.diagnostics[0]?.hint
-  const message = error instanceof Error ? error.message : String(error)
-  return hint ? `${message} (${hint})` : message
+  if (!(error instanceof ApiError) || !error.diagnostics.length)
+    return error instanceof Error ? error.message : String(error)
+  const message = error.diagnostics.map(({ message }) => inLanguage(message)).join('; ')
+  const hint = error.diagnostics[0]?.hint
+  return hint ? `${message} (${inLanguage(hint)})` : message
 }
 
 export function toastError(error: unknown): void {

@@ -1,6 +1,6 @@
 import { common } from '@/i18n/common'
 
-import { type Dataset, isMatch, overview, type Recipe } from './overview'
+import { type Dataset, overview, type Recipe } from './overview'
 
 /** The recipes that read those datasets, or read what such a recipe writes. */
 function downstream(datasets: string[]): Set<Recipe> {
@@ -20,8 +20,8 @@ export function whatBreaks(datasets: Dataset[]): string {
   const names = datasets.map(({ name }) => name)
   const writers = overview.value.recipes.filter(({ writes }) => writes.some((name) => names.includes(name)))
   const affected = [...new Set([...writers, ...downstream(names)])]
-  const matches = affected.filter(isMatch).map(({ name }) => name)
-  const others = affected.filter((recipe) => !isMatch(recipe)).map(({ name }) => name)
+  const matches = affected.filter(({ is_match }) => is_match).map(({ name }) => name)
+  const others = affected.filter(({ is_match }) => !is_match).map(({ name }) => name)
   return [matches.length && common.matchesAffected(matches), others.length && common.recipesAffected(others)]
     .filter(Boolean)
     .join(' ')

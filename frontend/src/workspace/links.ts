@@ -9,7 +9,7 @@ export const links = {
   review: (dataset: string): RouteLocationRaw => ({ name: 'review', params: { dataset } }),
   project: (project: string): RouteLocationRaw => ({ name: 'project', params: { project } }),
   run: (id: string): RouteLocationRaw => ({ name: 'run', params: { id } }),
-  match: (recipe: string): RouteLocationRaw => ({ name: 'match', params: { recipe } }),
+  match: (recipe: string): RouteLocationRaw => ({ name: 'match', params: { name: recipe } }),
   editor: ({ project, file }: ConfigFile, recipe?: string): RouteLocationRaw => ({
     name: 'editor',
     params: { project, file },

@@ -90,11 +90,6 @@ export function reviewOf(recipe: Recipe): string | undefined {
   return recipe.writes.find((name) => findDataset(name)?.reviewable)
 }
 
-/** A match writes its result beside the pairs to review. */
-export function isMatch(recipe: Recipe): boolean {
-  return reviewOf(recipe) !== undefined && recipe.writes.length > 1
-}
-
 /** What the names of a project's files start with. */
 export function uploadFolder(project: string): string {
   return findProject(project)?.upload_folder ?? ''

@@ -174,7 +174,8 @@ fn erased_rows_leave_every_version_and_the_others_keep_their_results() {
 #[test]
 fn a_recipe_that_conceals_a_column_keeps_no_row() {
     let sandbox = two_files();
-    let hashing = "\n      - scrub: {rules: [{field: last_name, rule_type: String, params: {hash: true, salt: pepper42}}]}";
+    let hashing =
+        "\n      - scrub: {rules: [{field: last_name, rule_type: String, params: {hash: true, salt: pepper42}}]}";
     sandbox.write("conf/job.yml", yaml(&format!("link: {{dataset: right}}{hashing}")));
     sandbox.succeeds(&["run", "go"]);
     assert!(!sandbox.path(".matchbook/matches").exists());

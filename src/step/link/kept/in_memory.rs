@@ -6,13 +6,6 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::step::link::answers::labels::Labels;
-use crate::step::link::answers::{IDS, SOURCES, audit, questions};
-use crate::step::link::inspect::{Inspected, NamedLink};
-use crate::step::link::names::RowNames;
-use crate::step::link::options::{AUDIT_SIZE, UserRules, pair_schema};
-use crate::step::link::sources::SOURCE;
-use crate::step::link::tables::{Tables, shown};
 use crate::connector::decided::CLUSTER;
 use crate::error::{Error, Result};
 use crate::journal::Journal;
@@ -24,6 +17,13 @@ use crate::link::model::SavedRules;
 use crate::link::resolve::{Resolution, Settings, Status};
 use crate::link::{Model, Rows};
 use crate::state::decisions::HIT;
+use crate::step::link::answers::labels::Labels;
+use crate::step::link::answers::{IDS, SOURCES, audit, questions};
+use crate::step::link::inspect::{Inspected, NamedLink};
+use crate::step::link::names::RowNames;
+use crate::step::link::options::{AUDIT_SIZE, UserRules, pair_schema};
+use crate::step::link::sources::SOURCE;
+use crate::step::link::tables::{Tables, shown};
 use crate::table::{Batch, Column, Name, Stream, Value};
 
 /// Where a run leaves its last match.
@@ -66,7 +66,7 @@ impl KeptMatch {
     pub fn inspect<T>(&self, look: impl FnOnce(&Inspected) -> Result<T>) -> Result<T> {
         let KeptMatch { tables, names, scored, resolution, settings, .. } = self;
         let rules = UserRules::of_saved(&self.rules, &pair_schema(tables.left.schema(), tables.right.schema()))?;
-        tables.with_rules(&rules, Vec::new(), None, |rules| {
+        tables.with_rules(&rules, Default::default(), None, |rules| {
             let job = Job {
                 left: &tables.left,
                 right: Some(&*tables.right).filter(|_| !tables.is_one()),
