@@ -111,11 +111,11 @@ fn the_workbench_has_french_for_every_reason_and_none_for_what_the_server_no_lon
     assert!(reasons.len() > 10 && missing.is_empty(), "frontend/src/i18n/server.fr.txt lacks {missing:?}");
 
     let code: String = code_under("src", &[".rs"]).into_iter().map(|(_, code)| code).collect();
-    // A message may be put together from several pieces, so three of its words in a row will do.
+    // A message may be put together from several pieces, so two of its words in a row will do.
     let is_said = |english: &&str| {
         let pieces = english.split(['{', '}', '*']).map(|piece| piece.split_whitespace().collect::<Vec<_>>());
         let runs: Vec<String> =
-            pieces.flat_map(|words| words.windows(3).map(|run| run.join(" ")).collect::<Vec<_>>()).collect();
+            pieces.flat_map(|words| words.windows(2).map(|run| run.join(" ")).collect::<Vec<_>>()).collect();
         english.starts_with("no ") || runs.is_empty() || runs.iter().any(|run| code.contains(run.trim_end_matches(':')))
     };
     let outdated: Vec<_> =

@@ -20,18 +20,19 @@ const MOST_VERSIONS: usize = 36;
 
 /// The rows that a recipe would write with today's decisions and thresholds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 pub struct ResultSource {
-    #[schema(required)]
     pub recipe: String,
     /// The run of an earlier version. The rows then have `match_change`.
     pub since: Option<String>,
     /// Only the matches that are new, changed or gone, as `what_changed` writes them.
+    #[serde(default)]
     pub only_changes: bool,
     /// The options of a `merge`, for one row for each cluster.
     #[schema(value_type = Option<Object>)]
     pub merge: Option<serde_json::Value>,
     /// Adds `match_row`, by which the routes of a match know a row.
+    #[serde(default)]
     pub numbered: bool,
 }
 

@@ -39,7 +39,7 @@ fn a_match_is_reopened_with_its_choices_and_keeps_what_they_do_not_settle() {
     let desk = guided(&["left.csv", "right.csv"], "best");
     assert!(desk.download()[0].keys().all(|column| !column.ends_with("_clean")));
     desk.decide("L100", "R100", "different");
-    desk.admin.put("/matches/go/settings", json!({"threshold": 0.6, "double_review": true})).ok();
+    desk.admin.put("/matches/go/settings", json!({"threshold": 0.6})).ok();
     desk.admin.put("/datasets/go_input/name", json!({"name": "clients"})).ok();
     let before = desk.sandbox.read("conf/go.yml");
     let mut choices = desk.admin.get("/matches/go/choices").ok();
@@ -50,7 +50,9 @@ fn a_match_is_reopened_with_its_choices_and_keeps_what_they_do_not_settle() {
 
     (0..2).for_each(|side| choices["files"][side]["rules"] = json!([]));
     choices["files"][0]["id"] = json!("id");
+    desk.admin.put("/matches/go/settings", json!({"double_review": true})).ok();
     await_run(&desk, &desk.admin.put("/matches/go/choices", choices).ok());
+    assert!(desk.sandbox.read("conf/go.yml").contains("double_review: true"));
     assert!(!desk.sandbox.read("conf/go.yml").contains("_clean"));
     assert_eq!([desk.cell("L100", "hit_id"), desk.cell("L101", "hit_id")], ["", "R101"]);
     assert_eq!(desk.state()["result"]["threshold"], 0.6);
