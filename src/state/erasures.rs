@@ -35,12 +35,15 @@ pub enum LoggedText {
     Other,
 }
 
-const LOGGED_TEXTS: [(&str, &str, LoggedText); 4] = [
-    ("access_log", "words", LoggedText::Searched),
-    ("access_log", "subject", LoggedText::Other),
-    ("access_log", "request", LoggedText::Other),
-    ("run_requests", "error", LoggedText::Other),
+/// A table, a column, and the lines that count. An account may share a first name with someone who is erased.
+const LOGGED_TEXTS: [(&str, &str, &str, LoggedText); 4] = [
+    ("access_log", "words", "words != ''", LoggedText::Searched),
+    ("access_log", "subject", NOT_ABOUT_AN_ACCOUNT, LoggedText::Other),
+    ("access_log", "request", NOT_ABOUT_AN_ACCOUNT, LoggedText::Other),
+    ("run_requests", "error", "error IS NOT NULL", LoggedText::Other),
 ];
+const NOT_ABOUT_AN_ACCOUNT: &str =
+    "NOT (request GLOB 'matchbook user *' OR request GLOB '* /users/*' OR request GLOB '* /groups/*')";
 
 /// Grows at the start and at the end of each erasure. What was read before may no longer be there.
 pub fn revision(db: &Connection) -> Result<i64> {
@@ -127,12 +130,15 @@ impl State {
     /// Shows `redact` each text that a log may have quoted, and stores what it gives in its place.
     pub fn redact_logs(&self, removes: bool, mut redact: impl FnMut(LoggedText, &str) -> Option<String>) -> Result<()> {
         self.erasing(removes, |db| {
-            for (table, column, kind) in LOGGED_TEXTS {
-                let mut query = db.prepare(&format!("SELECT DISTINCT {column} FROM {table} WHERE {column} != ''"))?;
+            for (table, column, lines, kind) in LOGGED_TEXTS {
+                let mut query = db.prepare(&format!("SELECT DISTINCT {column} FROM {table} WHERE {lines}"))?;
                 let texts: Vec<String> = query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
                 for text in texts {
                     if let Some(redacted) = redact(kind, &text).filter(|_| removes) {
-                        db.execute(&format!("UPDATE {table} SET {column} = ? WHERE {column} = ?"), [redacted, text])?;
+                        db.execute(
+                            &format!("UPDATE {table} SET {column} = ? WHERE {column} = ? AND {lines}"),
+                            [redacted, text],
+                        )?;
                     }
                 }
             }

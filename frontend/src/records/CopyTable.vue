@@ -1,6 +1,5 @@
 <script setup lang="ts">
 import type { Schemas } from '@/api/client'
-import { formatNumber } from '@/i18n'
 import AppTable from '@/ui/AppTable.vue'
 
 import { t } from './messages'
@@ -9,7 +8,7 @@ defineProps<{ copies: Schemas['PersonCopy'][] }>()
 </script>
 
 <template>
-  <AppTable :columns="[t.where, { number: t.copies }, t.found]" tabindex="0">
+  <AppTable :columns="[t.where, t.found]" tabindex="0">
     <tr v-for="{ kind, place, count, examples } in copies" :key="kind + place">
       <th scope="row">
         <template v-if="kind === 'own'">{{ place }}</template>
@@ -18,8 +17,8 @@ defineProps<{ copies: Schemas['PersonCopy'][] }>()
           <p class="muted small">{{ place }}</p>
         </template>
       </th>
-      <td class="number">{{ formatNumber(count) }}</td>
       <td>
+        <p>{{ t.copies(count) }}</p>
         <p v-for="example in examples" :key="example" class="small">{{ example }}</p>
       </td>
     </tr>
@@ -28,11 +27,10 @@ defineProps<{ copies: Schemas['PersonCopy'][] }>()
 
 <style scoped>
 th {
-  width: 36%;
+  width: 42%;
 }
 
 :is(th, p) {
-  min-width: 120px;
   overflow-wrap: anywhere;
 }
 </style>

@@ -79,7 +79,7 @@ export const t = defineMessages(
     backupsTitle: 'Backups out of reach',
     backupsText: 'Restored into this workspace, they leave an erased person out. Restored elsewhere, they do not.',
     where: 'Where',
-    copies: 'Copies',
+    copies: (count: number) => plural(count, 'copy', 'copies'),
     found: 'Found',
     kinds: {
       decisions: 'Decisions',
@@ -185,7 +185,7 @@ export const t = defineMessages(
     backupsTitle: 'Sauvegardes hors d’atteinte',
     backupsText: 'Restaurées dans cet espace de travail, elles ne ramènent pas une personne effacée. Ailleurs, si.',
     where: 'Où',
-    copies: 'Copies',
+    copies: (count) => plural(count, 'copie'),
     found: 'Trouvé',
     kinds: {
       decisions: 'Décisions',

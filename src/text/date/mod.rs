@@ -12,7 +12,7 @@ use jiff::civil::{DateTime, date};
 pub use clock::{clock_text, read_clock};
 pub use format::DateFormat;
 pub use reader::{DateReader, DateSpelling, SERIAL_EPOCH, serial_days, serial_duration};
-pub use spelling::{DayOrder, WrittenDate};
+pub use spelling::{DayOrder, WrittenDate, month_named};
 
 pub const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 

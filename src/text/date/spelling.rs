@@ -196,7 +196,7 @@ fn compact_time(text: &str) -> Option<Time> {
     Time::new(part(0)?, part(2)?, part(4)?, 0).ok()
 }
 
-fn month_named(name: &str) -> Option<u8> {
+pub fn month_named(name: &str) -> Option<u8> {
     let name = matches!(name.len(), 3..=12).then(|| name.to_lowercase())?;
     let mut months =
         MONTH_NAMES.iter().zip(1..).filter(|(names, _)| names.split(' ').any(|known| known.starts_with(&name)));

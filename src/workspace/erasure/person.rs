@@ -3,12 +3,14 @@
 //! Only keyed hashes are compared, so that the same value can be stored, and applied later to an older backup.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 use unicode_normalization::char::is_combining_mark;
 
 use crate::error::{Error, Result};
+use crate::link::clean::is_digits;
+use crate::text::date::month_named;
 
 /// One bit each.
 const MOST_WORDS: usize = u32::BITS as usize;
@@ -32,8 +34,25 @@ pub struct Person {
     pub decided_sides: BTreeSet<Digest>,
 }
 
-/// Each word's place, and its spelling without case, accents, or the zero of `02`.
+/// Each word's place and plain spelling. The month of `2 March 1941` or `March 2, 1941` is `3`.
 fn words(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+    let mut words: Vec<_> = plain_words(text).collect();
+    let is_number = |word: &str, digits: RangeInclusive<usize>| digits.contains(&word.len()) && is_digits(word);
+    for year in 2..words.len() {
+        for (day, month) in [(year - 2, year - 1), (year - 1, year - 2)] {
+            if is_number(&words[year].1, 4..=4)
+                && is_number(&words[day].1, 1..=2)
+                && let Some(number) = month_named(&text[words[month].0.clone()])
+            {
+                words[month].1 = number.to_string();
+            }
+        }
+    }
+    words.into_iter()
+}
+
+/// Without case, accents, or the zero of `02`.
+fn plain_words(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     let parts = text.split(|letter: char| !letter.is_alphanumeric() && !is_combining_mark(letter));
     parts.filter(|part| !part.is_empty()).map(move |part| {
         let start = part.as_ptr().addr() - text.as_ptr().addr();
@@ -49,7 +68,7 @@ fn without_zero(number: &str) -> &str {
 
 /// The year, month and day that eight digits may stand for.
 fn parts_of_date(word: &str) -> Vec<&str> {
-    if word.len() != "YYYYMMDD".len() || !word.bytes().all(|byte| byte.is_ascii_digit()) {
+    if word.len() != "YYYYMMDD".len() || !is_digits(word) {
         return Vec::new();
     }
     let is_year_first = ["19", "20"].contains(&&word[..2]) && &word[4..6] <= "12";
@@ -147,7 +166,7 @@ impl Person {
             for (last, word) in words[at..].iter().take(MOST_WORDS_QUOTED) {
                 phrase.extend([if phrase.is_empty() { "" } else { " " }, word]);
                 let digest = self.digest(&phrase);
-                let may_be_a_count = phrase.bytes().all(|byte| byte.is_ascii_digit()) && !self.words.contains(&digest);
+                let may_be_a_count = is_digits(&phrase) && !self.words.contains(&digest);
                 let fewest = if may_be_a_count { FEWEST_DIGITS_QUOTED } else { FEWEST_CHARACTERS_QUOTED };
                 if phrase.len() >= fewest && self.own.contains(&digest) {
                     places.push(first.start..last.end);

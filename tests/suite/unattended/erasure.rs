@@ -6,7 +6,7 @@ use std::io::Read;
 use serde_json::{Value, json};
 
 use super::count;
-use crate::link::{HEADER, people};
+use crate::link::{HEADER, people, rows};
 use crate::server::{Client, Served};
 use crate::support::Sandbox;
 
@@ -224,6 +224,7 @@ fn words_count_within_one_record_and_someone_else_keeps_their_row() {
     let yaml = "datasets: {a: {connector: upload, table: a.csv}, i: {connector: elasticsearch, table: i}}\nrecipes: {load: {input: a, output: i}}";
     let sandbox = Sandbox::with(&[("upload/a.csv", rows), ("conf/main.yml", yaml)]);
     sandbox.succeeds(&["run", "load"]);
+    sandbox.succeeds(&["user", "add", "jean.martin"]);
     sandbox.exits(
         2,
         &["erase", "martin", "--yes", "--at-most", "2"],
@@ -231,6 +232,7 @@ fn words_count_within_one_record_and_someone_else_keeps_their_row() {
     );
     sandbox.exits(2, &["erase", "--yes", "--", "-", "*"], &["1 to 32 words"]);
     sandbox.succeeds(&["erase", "martin", "jean", "--yes"]);
+    assert_eq!(count(&sandbox, "access_log WHERE subject = 'jean.martin'"), 1);
     let left = sandbox.succeeds(&["show", "i", "-o", "-"]).stdout;
     let left: Vec<&str> = left.lines().skip(1).map(|line| line.split_once([',', ';']).unwrap().1).collect();
     assert!(left.len() == 3 && left[0].starts_with("Jean Dupont") && left[2].starts_with("Jeanne"), "{left:?}");
@@ -256,4 +258,36 @@ fn the_users_files_are_searched_however_they_were_saved_and_what_cannot_be_read_
     let own = "referential_data/list.csv.gz upload/book.xlsx upload/latin.csv upload/letter.txt upload/no_header.csv upload/p/table.parquet";
     assert_eq!(places(&found["own"], "place"), own.split(' ').map(str::to_owned).collect());
     assert_eq!(places(&found["unsearched"], "place"), ["broken", "upload/scan.pdf"].map(str::to_owned).into());
+}
+
+#[test]
+fn a_date_is_found_however_it_is_spelt() {
+    let dates = ["1941-02-03", "3/2/1941", "19410203", "03021941", "3 févr. 1941", "February 3, 1941", "03-Feb-1941"];
+    let others = ["1941-02-04", "3 mars 1941", "1941-03-03"];
+    let rows: String = dates.iter().chain(&others).map(|date| format!("May;{date}\n")).collect();
+    let sandbox = Sandbox::with(&[("upload/a.csv", &format!("name;born\n{rows}"))]);
+    for date in ["03/02/1941", "3 Feb 1941"] {
+        let found: Value = serde_json::from_str(&sandbox.succeeds(&["erase", "May", date, "--json"]).stdout).unwrap();
+        assert_eq!(found["own"][0]["count"], dates.len(), "{found}");
+    }
+}
+
+#[test]
+fn incremental_entities_forget_the_person_and_keep_the_ids_of_the_others() {
+    let yaml = "\
+datasets: {new: {connector: upload, table: new.csv}, out: {connector: upload, table: out.csv, sep: ','}}
+recipes: {add: {input: new, output: out, steps: [dedupe: {id: id, entities: e, incremental: true}]}}";
+    let sandbox = Sandbox::with(&[("conf/main.yml", yaml)]);
+    let add = |lines: &str| {
+        sandbox.write("upload/new.csv", format!("{HEADER}{lines}"));
+        sandbox.succeeds(&["run", "add"]);
+        rows(&sandbox, "upload/out.csv").pop().unwrap()["cluster_id"].clone()
+    };
+    add(&(people("R", 0..300, false) + "zyxwarten-1,Eloise,Zyxwarten,1941-03-02,Tours\n"));
+    assert_eq!(add("zyxwarten-2,Eloise,Zyxwarten,1941-03-02,Tours\n"), "zyxwarten-1");
+    assert!(files_with_marker(&sandbox).iter().any(|name| name.ends_with(".recent")));
+    sandbox.succeeds(&[&["erase", "--yes"], &WORDS[..]].concat());
+    assert_eq!(add(&people("L", 299..300, false)), "R299");
+    // The search also reads the dataset `out`, which the run has just replaced.
+    assert_eq!(files_with_marker(&sandbox), BTreeSet::new());
 }
