@@ -13,6 +13,7 @@ use super::files::{self, Blob, NewFile, Stat, Store};
 use super::{Declared, Staged, Table};
 use crate::config::Spanned;
 use crate::error::{Context, Error, Result};
+use crate::state::portable;
 
 const ASIDE: &str = ".matchbook-aside-";
 /// A large file goes to the disk as it is written, so that little is left to wait for at the end.
@@ -52,6 +53,7 @@ impl Folder {
 
     /// Where a name really leads, which must be inside the folder whatever links are on the way.
     pub fn path_of(&self, name: &str) -> Result<PathBuf> {
+        portable::check_file_name(name)?;
         let (written, path) = (self.path.join(name), resolved(&self.path.join(name)));
         match path.strip_prefix(&self.path) {
             Ok(inside) if path == written || !is_hidden(inside) => Ok(path),
@@ -211,10 +213,7 @@ impl NewFile for AsideFile {
 impl Staged for AsideFile {
     fn commit(self: Box<Self>) -> Result<()> {
         let folder = self.file.path().parent().map(File::open);
-        self.file
-            .persist(&self.target)
-            .map_err(|failure| failure.error)
-            .context(format_args!("cannot replace {}", self.target.display()))?;
+        portable::replace(self.file, &self.target).context(format_args!("cannot replace {}", self.target.display()))?;
         // Makes the rename itself durable, where a folder can be opened.
         folder.and_then(io::Result::ok).map_or(Ok(()), |folder| folder.sync_all()).context(self.target.display())
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::format::check_format;
+use super::portable;
 use crate::error::{Context, Result};
 
 const FORMAT_VERSION: u32 = 2;
@@ -39,7 +40,7 @@ impl Home {
     pub(super) fn replace(&self, name: &str, content: &[u8]) -> Result<()> {
         let mut aside = tempfile::NamedTempFile::new_in(self.folder("")?).context(name)?;
         aside.write_all(content).and_then(|()| aside.as_file().sync_all()).context(name)?;
-        aside.persist(self.path.join(name)).map(drop).context(name)
+        portable::replace(aside, &self.path.join(name)).context(name)
     }
 
     /// The folder that it is in.

@@ -7,23 +7,46 @@ use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::table::{Batch, Cell, Stream};
 
-/// The machine's memory, or the container's if that is less.
-static INSTALLED: LazyLock<u64> = LazyLock::new(|| {
-    const UNLESS_LINUX: u64 = 8 << 30;
-    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    let limits = limits.into_iter().filter_map(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok());
-    limits.chain(reported("/proc/meminfo", "MemTotal:")).min().unwrap_or(UNLESS_LINUX)
-});
+/// Assumed of a system that does not say.
+const USUAL_MEMORY: u64 = 8 << 30;
+
+static INSTALLED: LazyLock<u64> = LazyLock::new(|| machine_bytes().unwrap_or(USUAL_MEMORY));
 
 pub fn most_bytes(config: &Config) -> Result<u64> {
     Ok(config.global(&["memory", "max_bytes"])?.unwrap_or(*INSTALLED / 2))
 }
 
+/// The machine's memory, or the container's if that is less.
+#[cfg(target_os = "linux")]
+fn machine_bytes() -> Option<u64> {
+    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+    let limits = limits.into_iter().filter_map(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok());
+    limits.chain(reported("/proc/meminfo", "MemTotal:")).min()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn machine_bytes() -> Option<u64> {
+    let mut system = sysinfo::System::new().ok()?;
+    system.refresh_memory();
+    Some(system.total_memory()).filter(|bytes| *bytes > 0)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn resident_bytes() -> Option<u64> {
+    let own = sysinfo::get_current_pid().ok()?;
+    let mut system = sysinfo::System::new().ok()?;
+    let only_memory = sysinfo::ProcessRefreshKind::nothing().with_memory();
+    system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[own]), false, only_memory);
+    system.process(own).map(sysinfo::Process::memory)
+}
+
 /// What this process has allocated and touched, where the system says.
+#[cfg(target_os = "linux")]
 pub fn resident_bytes() -> Option<u64> {
     reported("/proc/self/status", "RssAnon:")
 }
 
+#[cfg(target_os = "linux")]
 fn reported(file: &str, label: &str) -> Option<u64> {
     let text = std::fs::read_to_string(file).ok()?;
     let kilobytes = text.lines().find_map(|line| line.strip_prefix(label))?.trim().strip_suffix(" kB")?;

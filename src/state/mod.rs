@@ -14,6 +14,7 @@ pub mod leases;
 pub mod memory;
 pub mod notices;
 pub mod ownership;
+pub mod portable;
 pub mod projects;
 pub mod runs;
 pub mod schedules;

@@ -236,6 +236,7 @@ fn a_session_ended_by_the_server_fails_the_write() {
     assert_holds(&backend.table("t"), &numbered(0..3));
 }
 
+#[cfg(unix)]
 #[test]
 fn sqlite_cannot_reach_hidden_files() {
     let backend = Backend::sqlite();

@@ -197,6 +197,7 @@ fn a_regex_table_reads_files_whose_columns_differ() {
     assert_eq!(sandbox.read("upload/out.csv"), "id;name;town\n1;Roy;\n2;;Pau\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn no_table_reaches_a_dotfile_or_leaves_its_folder() {
     for declaration in [

@@ -48,7 +48,7 @@ impl Manifest {
         file.write_all(&serde_json::to_vec_pretty(self)?)?;
         file.as_file().sync_all()?;
         sync_folder()?;
-        file.persist(folder.join(FILE))?;
+        crate::state::portable::replace(file, &folder.join(FILE))?;
         sync_folder()?;
         for entry in std::fs::read_dir(folder)?.flatten() {
             if entry.file_name() != FILE && self.parts.iter().all(|part| entry.file_name() != **part) {

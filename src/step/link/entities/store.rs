@@ -103,7 +103,9 @@ impl Store {
         let home = &context.catalog().home;
         let file: String =
             url::form_urlencoded::byte_serialize(context.catalog().key("entities", name).as_bytes()).collect();
-        let path = home.path().join("entities").join(format!("{file}.entities"));
+        let stored = format!("{file}.entities");
+        crate::state::portable::check_file_name(&stored)?;
+        let path = home.path().join("entities").join(stored);
         let lock = (!context.is_test()).then(|| {
             let lock = File::create(home.folder("entities")?.join(format!("{file}.lock"))).context(path.display())?;
             let busy = |_| Error::of(ErrorKind::Conflict, format!("another run is updating the entities `{name}`"));
