@@ -9,6 +9,9 @@ MATURIN := target/maturin/bin/maturin
 OIDC_PROVIDER := target/oidc/bin/oidc-provider-mock
 FRONTEND_SOURCES := $(shell find frontend -type f -not -path '*/node_modules/*' -not -path 'frontend/dist/*') README.md $(wildcard docs/*)
 
+# The extension takes Python's symbols from the process that loads it.
+export PYO3_BUILD_EXTENSION_MODULE := 1
+
 .PHONY: run build install python dist test test-browser test-python test-services test-install lint reference stress bench package
 
 run: build ## Builds, runs the demo and serves the workbench
@@ -22,7 +25,7 @@ install: frontend/dist/index.html ## Puts matchbook in ~/.cargo/bin
 	cargo install --locked --path .
 
 python: frontend/dist/index.html ## An unoptimised Python package, to use with PYTHONPATH=python
-	PYO3_BUILD_EXTENSION_MODULE=1 cargo build --locked --package matchbook-python
+	cargo build --locked --package matchbook-python
 	install $(TARGET)/debug/lib_native.so $(EXTENSION)
 
 dist: frontend/dist/index.html $(MATURIN) ## Writes the wheel, the source distribution and the binary's archive to dist/
@@ -36,7 +39,8 @@ test-browser: $(DEBUG_BINARY) $(OIDC_PROVIDER) ## Needs Chromium, LibreOffice an
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run e2e
 	cargo test --locked --test suite -- --ignored libreoffice
 
-test-python: $(DEBUG_BINARY) $(PYTHON)/ruff ## Compares expressions and tables with Python's, matches the traps, and sends mail
+test-python: $(DEBUG_BINARY) python $(PYTHON)/ruff ## Tests the package, compares expressions and tables with Python's, matches the traps, and sends mail
+	$(PYTHON)/python -m pytest --quiet
 	python3 tests/python/compare_expressions.py $(DEBUG_BINARY)
 	$(PYTHON)/python tests/python/exchange_tables.py $(DEBUG_BINARY)
 	$(PYTHON)/python tests/python/withstand_traps.py $(DEBUG_BINARY)
@@ -45,7 +49,7 @@ test-python: $(DEBUG_BINARY) $(PYTHON)/ruff ## Compares expressions and tables w
 test-services: frontend/dist/index.html ## Installs and starts OpenSearch, Postgres, PgBouncer and SeaweedFS on loopback
 	deploy/test-services.sh cargo test --locked --test services
 
-test-install: ## Installs from the package, from git and in a fresh clone, and tries each
+test-install: ## Installs from the package, from git, with pip and in a fresh clone, and tries each
 	tests/install.sh
 
 lint: frontend/dist/index.html $(PYTHON)/ruff

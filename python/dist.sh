@@ -3,6 +3,7 @@
 # It needs the tools of python/requirements.txt on the PATH: `make dist` sees to that.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -14,8 +15,13 @@ rm -rf dist
 "${build[@]}" --out dist
 maturin sdist --out dist
 
-# maturin links the binary in the same way, and so reuses all that it compiled for the wheel.
-"${build[@]}" --manifest-path Cargo.toml --bindings bin --features mimalloc/local_dynamic_tls --out "$scratch"
+# maturin links the binary in the same way, and so reuses all that it compiled for the wheel. It refuses to build one
+# beside a pyproject.toml that declares a command, so it is shown the checkout without that file.
+mkdir "$scratch/sources"
+ln -s "$PWD"/* "$scratch/sources"
+rm "$scratch"/sources/{pyproject.toml,Cargo.toml}
+cp -p Cargo.toml "$scratch/sources"
+(cd "$scratch/sources" && "${build[@]}" --locked --bindings bin --features mimalloc/local_dynamic_tls --out "$scratch")
 python3 -m zipfile --extract "$scratch"/*.whl "$scratch/unpacked"
 version=$(cargo pkgid | sed 's/.*[@#]//')
 name=matchbook-$version-$(rustc --print host-tuple)

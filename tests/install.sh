@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs matchbook in each of the ways that the README offers, and tries the result far from any source.
-# Usage: tests/install.sh [package] [git] [clone]. Builds are unoptimised, and reuse the checkout's dependencies.
-# `git` and `clone` see only what is committed.
+# Usage: tests/install.sh [package] [git] [pip] [clone] [dist]. Builds are unoptimised, and reuse the checkout's dependencies.
+# `git`, `pip` and `clone` see only what is committed. `dist` tries what `make dist` wrote, and only if it is named.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target}
@@ -71,6 +71,25 @@ YAML
     try_workbench "${alone[@]}" serve --port 0
 }
 
+# A virtual environment that has only matchbook: it links two tables, opens their review, and has the command.
+try_python() {
+    try_installed "$1"
+    cd "$scratch/$1/workspace"
+    env -i "$scratch/$1/bin/python" - <<'PYTHON'
+import csv
+import urllib.request
+
+import matchbook as mb
+
+clients, deaths = (list(csv.DictReader(open(f"upload/demo_{name}.csv"))) for name in ["clients", "deaths"])
+result = mb.link(clients, deaths)
+assert result.rows[2]["hit_death_id"] == "D0370"
+with result.review(browser=False) as review:
+    assert b"/assets/" in urllib.request.urlopen(review.url).read()
+PYTHON
+    cd "$checkout"
+}
+
 from_package() {
     make -C "$checkout" frontend/dist/index.html
     (cd "$checkout" && cargo package --quiet --locked --allow-dirty --no-verify)
@@ -86,6 +105,22 @@ from_git() {
     try_installed git
 }
 
+from_pip() {
+    python3 -m venv "$scratch/pip"
+    MATURIN_PEP517_ARGS="--profile dev" "$scratch/pip/bin/pip" install --quiet "git+file://$checkout@$(git -C "$checkout" rev-parse HEAD)"
+    try_python pip
+}
+
+from_dist() {
+    (cd "$checkout/dist" && shasum --check --quiet SHA256SUMS)
+    python3 -m venv "$scratch/wheel"
+    env -i "$scratch/wheel/bin/pip" install --quiet --no-index "$checkout"/dist/*.whl
+    try_python wheel
+    mkdir -p "$scratch/binary/bin"
+    tar -xzf "$checkout"/dist/matchbook-*.tar.gz --strip-components 1 -C "$scratch/binary/bin"
+    try_installed binary
+}
+
 from_clone() {
     git clone --quiet "$checkout" "$scratch/clone"
     cd "$scratch/clone"
@@ -95,10 +130,10 @@ from_clone() {
     [ -z "$(git status --porcelain)" ] || fail "make run left files that git does not ignore"
 }
 
-[ $# -gt 0 ] || set -- package git clone
+[ $# -gt 0 ] || set -- package git pip clone
 for way in "$@"; do
     # Cargo gives every copy of the sources the same place in the target folder, and would trust another's build.
-    cargo clean --quiet --manifest-path "$checkout/Cargo.toml" --package matchbook
+    [ "$way" = dist ] || cargo clean --quiet --manifest-path "$checkout/Cargo.toml" --package matchbook --package matchbook-python
     "from_$way"
     echo "install: $way works (after ${SECONDS}s)"
 done

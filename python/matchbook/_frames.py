@@ -41,10 +41,14 @@ class Source:
     def __init__(self, native: NativeTable, encoded: Collection[str] = ()) -> None:
         """The `encoded` columns cross as text, and are something else to the caller."""
         self.native = native
-        self.columns: dict[str, SourceColumn] = {}
-        if isinstance(native, _native.Frame):
-            texts = set(native.text_columns).difference(encoded)
-            self.columns = {name: SourceColumn(self, native, name, name in texts) for name in native.columns}
+        self._encoded = encoded
+
+    def columns(self) -> list[SourceColumn]:
+        """None are known of a file."""
+        if not isinstance(self.native, _native.Frame):
+            return []
+        texts = set(self.native.text_columns).difference(self._encoded)
+        return [SourceColumn(self, self.native, name, name in texts) for name in self.native.columns]
 
     def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source]) -> Any:
         """`rows` as this kind of table. They are those of the `own` tables, if there are any."""
@@ -103,14 +107,10 @@ class DuckDB(Source):
         duckdb = sys.modules["duckdb"]
         relation = self._on_the_same_connection(rows.to_arrow(listed(rows, lineage), "string"))
         # Arrow has no such types as ENUM and UUID.
-        new_types = dict(zip(rows.columns, relation.types, strict=True))
-        changed = []
-        for name, columns in listed(rows, lineage):
-            types = [column.source.types[column.name] for column in columns if isinstance(column.source, DuckDB)]
-            if types and len(types) == len(columns) and types.count(types[0]) == len(types):
-                changed += [(name, types[0])] if types[0] != new_types[name] else []
-        picked = rows.picks([(name, lineage[name]) for name, _ in changed])
-        casts = {name: own_type for name, own_type in changed if name in picked}
+        crossed = dict(zip(rows.columns, relation.types, strict=True))
+        given = {name: _duckdb_type(columns) for name, columns in listed(rows, lineage)}
+        changed = [name for name in rows.columns if given[name] is not None and given[name] != crossed[name]]
+        casts = {name: given[name] for name in rows.picks([(name, lineage[name]) for name in changed])}
         if not casts:
             return relation
         selected = []
@@ -129,11 +129,18 @@ class DuckDB(Source):
             return duckdb.from_arrow(matchbook_rows)
 
 
+def _duckdb_type(columns: list[SourceColumn]) -> Any:
+    """None unless all are DuckDB's, and have one type."""
+    types = [column.source.types[column.name] for column in columns if isinstance(column.source, DuckDB)]
+    return types[0] if types and types.count(types[0]) == len(columns) else None
+
+
 def source(table: Any, name: str, number: int = 0) -> Source:
     """`name` is for messages. Each table of one call has a `number` of its own."""
 
     def is_a(module: str, *classes: str) -> bool:
-        return module in sys.modules and isinstance(table, tuple(getattr(sys.modules[module], it) for it in classes))
+        library = sys.modules.get(module)
+        return library is not None and isinstance(table, tuple(getattr(library, name) for name in classes))
 
     if isinstance(table, str | os.PathLike):
         return Source(File(table)._native)
@@ -186,6 +193,6 @@ def lineage_of(sources: Sequence[Source], prefix: str = "") -> dict[str, list[So
     """For the columns of these tables, once `prefix` is before their names."""
     lineage: dict[str, list[SourceColumn]] = {}
     for source in sources:
-        for name, column in source.columns.items():
-            lineage.setdefault(prefix + name, []).append(column)
+        for column in source.columns():
+            lineage.setdefault(prefix + column.name, []).append(column)
     return lineage

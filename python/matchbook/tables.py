@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from . import _native
 from ._calls import as_json
@@ -11,7 +12,15 @@ from ._calls import as_json
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
-    FrameT = TypeVar("FrameT", default=Any)
+    class _HasColumns(Protocol):
+        @property
+        def columns(self) -> Any: ...
+
+    class _GivesArrow(Protocol):
+        def __arrow_c_stream__(self) -> object: ...
+
+    # The kind of table that came in. It is unknown for a path.
+    FrameT = TypeVar("FrameT", bound=_HasColumns | _GivesArrow | Sequence[Mapping[str, Any]], default=Any)
 else:
     from typing import TypeVar
 

@@ -220,7 +220,10 @@ impl Run<'_> {
         let saved = self.save_failures(&pipeline);
         let location = result?;
         saved?;
-        if let Some(location) = location.as_ref().filter(|_| report.rows_in == 0 && self.options.shard.is_none()) {
+        // A shard may well be empty, and a caller that gets the rows sees that there are none.
+        let is_held = plan.output.as_ref().is_some_and(|output| self.catalog.held.contains_key(&output.name));
+        let is_surprising = report.rows_in == 0 && self.options.shard.is_none() && !is_held;
+        if let Some(location) = location.as_ref().filter(|_| is_surprising) {
             self.journal.warn(format!("`{}` has no rows, so none was written to {location}", input.name));
         }
         self.journal.check()?;

@@ -122,3 +122,9 @@ fn the_workbench_has_french_for_every_reason_and_none_for_what_the_server_no_lon
         catalogue.lines().filter_map(|line| Some(line.split_once(" | ")?.0)).filter(|it| !is_said(it)).collect();
     assert_eq!(outdated, [""; 0]);
 }
+
+#[test]
+fn the_python_package_has_the_librarys_version() {
+    let version = |path| toml::from_str::<toml::Table>(&read(path)).unwrap()["package"]["version"].clone();
+    assert_eq!(version("python/Cargo.toml"), version("Cargo.toml"));
+}

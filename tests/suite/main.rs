@@ -8,6 +8,7 @@ mod formats;
 mod index;
 mod invariants;
 mod layout;
+mod library;
 mod link;
 mod manual;
 mod matches;
