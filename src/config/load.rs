@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::names::own_project;
 use super::{Entry, Node, project_of_file, variables};
@@ -140,10 +140,11 @@ impl Config {
         own.merge(&Node::of_one(section, declarations.clone()));
     }
 
-    /// The same declarations, with these values in place of their `${NAME}`.
-    pub fn with_variables(&self, values: &BTreeMap<String, String>) -> Config {
+    /// The same declarations, in which these are the values of `${NAME}`.
+    pub fn with_variables(&self, values: &variables::Values) -> Config {
+        let values = &Arc::new(values.clone());
         let mut config = self.clone();
-        config.projects.values_mut().chain([&mut config.shared]).for_each(|node| variables::fill(node, values));
+        config.projects.values_mut().chain([&mut config.shared]).for_each(|node| variables::give(node, values));
         config
     }
 

@@ -31,6 +31,8 @@ pub struct Scalar {
     pub plain: bool,
     /// Its `${NAME}`s are environment variables, replaced when the value is read.
     pub from_environment: bool,
+    /// Values that come before the environment's.
+    pub given: Option<Arc<super::variables::Values>>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +66,9 @@ impl Entry {
 impl From<&serde_json::Value> for Node {
     fn from(json: &serde_json::Value) -> Node {
         use serde_json::Value as Json;
-        let scalar = |text: &str, plain| NodeKind::Scalar(Scalar { text: text.into(), plain, from_environment: false });
+        let scalar = |text: &str, plain| {
+            NodeKind::Scalar(Scalar { text: text.into(), plain, from_environment: false, given: None })
+        };
         let entry =
             |(key, value): (&String, _)| (key.clone(), Entry { key_span: Span::default(), value: Node::from(value) });
         let kind = match json {

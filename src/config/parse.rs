@@ -131,7 +131,7 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&yaml::Tag>) -> Result<Nod
         Some(tag) if tag.is_yaml_core_schema() => (!tag.is_yaml_core_schema_tag("str"), false),
         Some(tag) => return Err(Error::new(format!("unknown tag `{}`", tag.original())).hint("the only tag is `!ENV`")),
     };
-    Ok(NodeKind::Scalar(Scalar { text: text.into(), plain, from_environment }))
+    Ok(NodeKind::Scalar(Scalar { text: text.into(), plain, from_environment, given: None }))
 }
 
 /// The last of two equal keys wins, and `<<` brings in the keys that the map does not set itself.

@@ -107,7 +107,7 @@ impl de::Error for Error {
 impl Scalar {
     fn resolved(&self) -> Result<Cow<'_, str>> {
         if self.from_environment {
-            variables::replace(&self.text).map(Cow::Owned)
+            variables::replace(&self.text, self.given.as_deref()).map(Cow::Owned)
         } else {
             Ok(Cow::Borrowed(&self.text))
         }
@@ -147,7 +147,12 @@ impl<'a> Reader<'a> {
 
     fn pairs(&self) -> impl Iterator<Item = (Reader<'a>, Reader<'a>)> {
         self.node.entries().filter(|(key, _)| !self.other_keys.contains(&key.as_str())).map(|(key, entry)| {
-            let kind = NodeKind::Scalar(Scalar { text: key.as_str().into(), plain: false, from_environment: false });
+            let kind = NodeKind::Scalar(Scalar {
+                text: key.as_str().into(),
+                plain: false,
+                from_environment: false,
+                given: None,
+            });
             (Reader::new(&Node { kind, span: entry.key_span.clone() }), Reader::new(&entry.value))
         })
     }

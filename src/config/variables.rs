@@ -10,8 +10,10 @@ use crate::journal::lock;
 const OPENING: &str = "${";
 const UNSET_HINT: &str = "set it where matchbook is started, or with `--set NAME=VALUE`";
 
+pub type Values = BTreeMap<String, String>;
+
 /// Like the environment, they belong to the process.
-static GIVEN: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+static GIVEN: Mutex<Values> = Mutex::new(BTreeMap::new());
 
 pub fn set(values: &[(String, String)]) {
     lock(&GIVEN).extend(values.iter().cloned());
@@ -31,9 +33,10 @@ pub(super) fn are_in(text: &str) -> bool {
     replace_with(text, |_| Err(())).is_err()
 }
 
-pub(super) fn replace(text: &str) -> Result<String> {
+pub(super) fn replace(text: &str, own: Option<&Values>) -> Result<String> {
     replace_with(text, |name| {
-        let value = lock(&GIVEN).get(name).cloned().or_else(|| std::env::var(name).ok());
+        let given = own.and_then(|own| own.get(name).cloned()).or_else(|| lock(&GIVEN).get(name).cloned());
+        let value = given.or_else(|| std::env::var(name).ok());
         value.ok_or_else(|| Error::new(format!("the environment variable `{name}` is not set")).hint(UNSET_HINT))
     })
 }
@@ -67,26 +70,14 @@ pub(super) fn allow_in_quotes(file: &mut Node) {
     }
 }
 
-/// Writes in the values of some variables, for a caller whose values must not reach the rest of the process.
-pub(super) fn fill(node: &mut Node, values: &BTreeMap<String, String>) {
+/// Gives a node values of its own, for a caller whose values must not reach the rest of the process. Its text stays as
+/// it was written, since they may be secrets.
+pub(super) fn give(node: &mut Node, values: &Arc<Values>) {
     match &mut node.kind {
-        NodeKind::Scalar(scalar) if scalar.from_environment => scalar.text = filled(&scalar.text, values).into(),
-        NodeKind::List(items) => Arc::make_mut(items).iter_mut().for_each(|item| fill(item, values)),
-        _ => children(node).for_each(|(_, child)| fill(child, values)),
+        NodeKind::Scalar(scalar) if scalar.from_environment => scalar.given = Some(values.clone()),
+        NodeKind::List(items) => Arc::make_mut(items).iter_mut().for_each(|item| give(item, values)),
+        _ => children(node).for_each(|(_, child)| give(child, values)),
     }
-}
-
-/// The other variables, and what is escaped, stay as they are written.
-fn filled(mut rest: &str, values: &BTreeMap<String, String>) -> String {
-    let mut text = String::new();
-    while let Some((before, after)) = rest.split_once(OPENING) {
-        let named = after.split_once('}').filter(|_| !before.ends_with('$'));
-        let given = named.and_then(|(name, after)| Some((escape(values.get(name)?), after)));
-        let (written, after) = given.unwrap_or((OPENING.to_owned(), after));
-        text.extend([before, &written]);
-        rest = after;
-    }
-    text + rest
 }
 
 fn children(node: &mut Node) -> impl Iterator<Item = (&String, &mut Node)> {

@@ -81,7 +81,7 @@ pub fn with_composed_accents(node: &Node, except: &[&str]) -> Node {
     };
     let kind = match &node.kind {
         NodeKind::Empty => NodeKind::Empty,
-        NodeKind::Scalar(scalar) => NodeKind::Scalar(Scalar { text: composed(&scalar.text).into(), ..*scalar }),
+        NodeKind::Scalar(scalar) => NodeKind::Scalar(Scalar { text: composed(&scalar.text).into(), ..scalar.clone() }),
         NodeKind::List(items) => NodeKind::List(items.iter().map(|item| with_composed_accents(item, except)).collect()),
         NodeKind::Map(entries) => NodeKind::Map(Arc::new(entries.iter().map(entry).collect())),
     };

@@ -111,6 +111,13 @@ def test_variables_hold_for_their_own_call_alone(workspace: mb.Workspace) -> Non
     assert [run["status"] for run in workspace.runs()] == ["failed", "done", "done"]
 
 
+def test_a_variable_is_not_kept_with_the_declarations_of_a_run(workspace: mb.Workspace) -> None:
+    Path("conf/more.yml").write_text("datasets:\n  copy:\n    description: !ENV ${password}")
+    Path("upload/orders_1.csv").write_text("a\n1\n")
+    kept = json.dumps(workspace.run("monthly", month=1, password="hunter2").report)
+    assert "${password}" in kept and "hunter2" not in kept
+
+
 def test_shards_are_staged_and_then_published(workspace: mb.Workspace) -> None:
     Path("upload/orders_1.csv").write_text("a\n1\n2\n3\n")
     for share in [1, 2]:
