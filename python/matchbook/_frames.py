@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _native
@@ -72,7 +72,12 @@ class Polars(Source):
 
     def __init__(self, frame: Any, name: str, number: int) -> None:
         self._is_lazy = hasattr(frame, "collect")
-        super().__init__(_native.Frame(frame.collect() if self._is_lazy else frame, name, number))
+        frame = frame.collect() if self._is_lazy else frame
+        for column, dtype in frame.schema.items():
+            # They would cross as their addresses.
+            if dtype == sys.modules["polars"].Object:
+                raise TypeError(f"the column `{column}` of `{name}` holds Python objects: convert it, or leave it out")
+        super().__init__(_native.Frame(frame, name, number))
 
     def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source]) -> Any:
         frame = sys.modules["polars"].DataFrame(rows.to_arrow(listed(rows, lineage), "string_view"))
@@ -104,7 +109,6 @@ class DuckDB(Source):
         super().__init__(_native.Frame(relation, name, number), encoded)
 
     def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source]) -> Any:
-        duckdb = sys.modules["duckdb"]
         relation = self._on_the_same_connection(rows.to_arrow(listed(rows, lineage), "string"))
         # Arrow has no such types as ENUM and UUID.
         crossed = dict(zip(rows.columns, relation.types, strict=True))
@@ -115,9 +119,9 @@ class DuckDB(Source):
             return relation
         selected = []
         for name, alias in zip(rows.columns, relation.columns, strict=True):
-            column = duckdb.SQLExpression('"{}"'.format(alias.replace('"', '""')))
-            selected.append((column.cast(casts[name]) if name in casts else column).alias(alias))
-        return relation.select(*selected)
+            column = '"{}"'.format(alias.replace('"', '""'))
+            selected.append(f"cast({column} as {casts[name]}) as {column}" if name in casts else column)
+        return relation.project(", ".join(selected))
 
     def _on_the_same_connection(self, matchbook_rows: _native.ArrowTable) -> Any:
         """So that it can be joined with the caller's other relations. DuckDB finds the rows by the argument's name."""
@@ -129,6 +133,18 @@ class DuckDB(Source):
             return duckdb.from_arrow(matchbook_rows)
 
 
+def with_whole_ids(answers: Any, ids: Iterable[SourceColumn]) -> Any:
+    """pandas makes floats of whole numbers beside a blank, and the id 7 would be looked for as `7.0`."""
+    if not is_a(answers, "pandas", "DataFrame") or any(column.native.has_floats(column.name) for column in ids):
+        return answers
+    return answers.convert_dtypes(convert_string=False, convert_boolean=False, convert_floating=False)
+
+
+def is_a(table: object, module: str, *classes: str) -> bool:
+    library = sys.modules.get(module)
+    return library is not None and isinstance(table, tuple(getattr(library, name) for name in classes))
+
+
 def _duckdb_type(columns: list[SourceColumn]) -> Any:
     """None unless all are DuckDB's, and have one type."""
     types = [column.source.types[column.name] for column in columns if isinstance(column.source, DuckDB)]
@@ -137,11 +153,6 @@ def _duckdb_type(columns: list[SourceColumn]) -> Any:
 
 def source(table: Any, name: str, number: int = 0) -> Source:
     """`name` is for messages. Each table of one call has a `number` of its own."""
-
-    def is_a(module: str, *classes: str) -> bool:
-        library = sys.modules.get(module)
-        return library is not None and isinstance(table, tuple(getattr(library, name) for name in classes))
-
     if isinstance(table, str | os.PathLike):
         return Source(File(table)._native)
     if isinstance(table, File):
@@ -150,15 +161,15 @@ def source(table: Any, name: str, number: int = 0) -> Source:
         return Source(table.name)
     if isinstance(table, Table):
         return Source(table._rows)
-    if is_a("pandas", "DataFrame"):
+    if is_a(table, "pandas", "DataFrame"):
         from ._pandas import Pandas
 
         return Pandas(table, name, number)
-    if is_a("polars", "DataFrame", "LazyFrame"):
+    if is_a(table, "polars", "DataFrame", "LazyFrame"):
         return Polars(table, name, number)
-    if is_a("pyarrow", "Table", "RecordBatch", "RecordBatchReader"):
+    if is_a(table, "pyarrow", "Table", "RecordBatch", "RecordBatchReader"):
         return PyArrow(table, name, number)
-    if is_a("duckdb", "DuckDBPyRelation"):
+    if is_a(table, "duckdb", "DuckDBPyRelation"):
         return DuckDB(table, name, number)
     if hasattr(table, "__arrow_c_stream__"):
         return Source(_native.Frame(table, name, number))
@@ -182,6 +193,9 @@ class Sources:
             self.workspace = table.workspace
         self._all.append(source(table, name, len(self._all)))
         return self._all[-1]
+
+    def columns(self, names: Collection[object]) -> list[SourceColumn]:
+        return [column for source in self._all for column in source.columns() if column.name in names]
 
     def like(self, rows: _native.Frame, lineage: Lineage, own: Sequence[Source] = ()) -> Any:
         """`rows` as the first kind of frame that the call was given."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._calls import as_json, given
-from ._frames import NativeTable, Sources
+from ._frames import NativeTable, Sources, with_whole_ids
 from ._progress import Progress, showing
 from .matches import Deduplicated, Linked
 from .tables import Path
@@ -29,7 +29,10 @@ class Matching(NamedTuple):
 
 def _matching(options: dict[str, Any], sources: Sources) -> Matching:
     options = given(options)
-    tables = {name: sources.add(options.pop(name), name).native for name in TABLE_OPTIONS if name in options}
+    named = options.get("id")
+    ids = sources.columns(named.values() if isinstance(named, Mapping) else [named])
+    given_tables = {name: with_whole_ids(options.pop(name), ids) for name in TABLE_OPTIONS if name in options}
+    tables = {name: sources.add(table, name).native for name, table in given_tables.items()}
     model = options.pop("model", None)
     save_model = options.pop("save_model", None)
     is_a_file = isinstance(model, str | os.PathLike)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -12,6 +13,9 @@ from ._frames import Sources, lineage_of
 from ._progress import Progress, showing
 from .results import Transformed
 from .tables import FrameT, Location, Path
+
+# Why steps remove the rows that they make one. Such a row has no label of its own in an index.
+AGGREGATIONS = {"merged", "merged into their group", "pivoted"}
 
 
 def transform(
@@ -53,4 +57,6 @@ def transform(
         outcome = _native.transform(own.native, text, tables, options, sources.workspace, show)
     joined = list(others.values())
     lineage = lineage_of(joined, "hit_") | lineage_of(joined) | lineage_of([own])
-    return Transformed(outcome, lambda rows: sources.like(rows, lineage, [own]))
+    steps_done = json.loads(outcome.described)["report"]["steps"]
+    is_aggregated = any(AGGREGATIONS & step["removed"].keys() for step in steps_done)
+    return Transformed(outcome, lambda rows: sources.like(rows, lineage, [] if is_aggregated else [own]))

@@ -10,7 +10,7 @@ from typing import Any, Generic
 
 from . import _native
 from ._calls import as_json, given
-from ._frames import Source, Sources, lineage_of
+from ._frames import Source, Sources, lineage_of, with_whole_ids
 from ._progress import Progress, showing
 from .pages import Cluster, Details, Page
 from .results import Run
@@ -103,6 +103,7 @@ class Matched(Run, Generic[FrameT]):
 
         `truth` has the columns `id` and `entity`, or `id`, `hit_id` and perhaps `review_verdict`.
         """
+        truth = with_whole_ids(truth, self._of_pairs["id"] + self._of_pairs["hit_id"])
         return Details(self._match.evaluate(Sources(self._sources.workspace).add(truth, "truth").native))
 
     def review(

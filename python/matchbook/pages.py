@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Iterator
 from html import escape
 from typing import Any, Generic
 
 from . import _native
 from .tables import FrameT, Path
 
-# A cluster with more rows is listed, and not drawn.
+# A cluster with more links is listed, and not drawn.
 MOST_DRAWN = 24
 LONGEST_LABEL = 20
 
@@ -47,6 +48,9 @@ class Details(Page):
     def __getitem__(self, key: str | int) -> Any:
         return self.details[key]
 
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.details)
+
 
 class Cluster(Details, Generic[FrameT]):
     """The rows that are one thing. Its details are the `members`' ids, and the `links` between them."""
@@ -59,12 +63,25 @@ class Cluster(Details, Generic[FrameT]):
         return super()._repr_html_() + _graph(self["members"], self["links"])
 
 
+def _depth_first(members: list[str], links: list[dict[str, Any]]) -> list[str]:
+    """In this order around a circle, the links of a tree do not cross."""
+    ends = [(link["id"], link["hit_id"]) for link in links]
+    names: list[str] = []
+    pending = members[::-1]
+    while pending:
+        name = pending.pop()
+        if name not in names:
+            names.append(name)
+            pending += [other for pair in ends if name in pair for other in pair]
+    return names
+
+
 def _graph(members: list[str], links: list[dict[str, Any]]) -> str:
     """The rows on a circle. A link that was refused is dashed, and leads to a hollow row."""
-    names = list(dict.fromkeys([*members, *(link[end] for link in links for end in ("id", "hit_id"))]))
-    if not 1 < len(names) <= MOST_DRAWN:
+    if not 0 < len(links) < MOST_DRAWN:
         return ""
-    radius = 60 + 6 * len(names)
+    names = _depth_first(members, links)
+    radius = 60 + 9 * len(names)
     angles = {name: math.tau * at / len(names) + math.pi for at, name in enumerate(names)}
     places = {name: (radius * math.cos(angle), radius * math.sin(angle)) for name, angle in angles.items()}
     shapes = []
@@ -73,8 +90,7 @@ def _graph(members: list[str], links: list[dict[str, Any]]) -> str:
         stroke = 'stroke="#3b6fd4"' if link["matched"] else 'stroke="#d4563b" stroke-dasharray="5 4"'
         ends = f'x1="{x1:.0f}" y1="{y1:.0f}" x2="{x2:.0f}" y2="{y2:.0f}"'
         shapes.append(f'<line {ends} {stroke} stroke-width="2"><title>{escape(link["reason"])}</title></line>')
-        # Off the middle, where the links across the circle meet.
-        x, y = 0.6 * x1 + 0.4 * x2, 0.6 * y1 + 0.4 * y2
+        x, y = (x1 + x2) / 2, (y1 + y2) / 2
         shapes.append(
             f'<text x="{x:.0f}" y="{y - 5:.0f}" text-anchor="middle" opacity=".7">{link["probability"]}</text>'
         )

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use matchbook::format::{self, Source};
 use matchbook::report::Report;
 use matchbook::state::Home;
-use matchbook::table::{Batch, Column, Origin, Schema, Sources, Stream};
+use matchbook::table::{Batch, Cell, Column, Origin, Schema, Sources, Stream, Value};
 use matchbook::{Error, Input, Result, Rows};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyCapsule, PyList};
@@ -148,6 +148,10 @@ impl Frame {
             None => self.batches().iter().all(|batch| matches!(batch.get(name), Some(Column::Text(_)))),
         };
         self.columns().into_iter().filter(is_text).collect()
+    }
+
+    fn has_floats(&self, column: &str) -> bool {
+        matches!(self.rows.cells(column).find(|cell| *cell != Cell::Null), Some(Cell::Other(Value::Float(_))))
     }
 
     /// A column's cells, as Python objects.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use matchbook::config::Node;
+use matchbook::config::{Node, json_as_yaml};
 use matchbook::run::reference::option_schemas;
 use matchbook::{Analyser, Document, Profiled, Result, ScrubOptions, TransformOptions, ValidateOptions};
 use pyo3::prelude::*;
@@ -31,7 +31,7 @@ impl Given {
 
 /// Plain options, read as a recipe's are.
 fn written(options: &str) -> Result<Node> {
-    Node::parse("options", &format!("{:#}", json::<Json>(options)?))
+    Node::parse("options", &json_as_yaml(&json(options)?))
 }
 
 /// The JSON Schema of each step's options, and of `profile`'s, by name.
@@ -58,6 +58,7 @@ pub fn transform(
             on_error: options.read_key("on_error")?,
             environment: environment(workspace, journal)?,
         };
+        let steps = json::<Json>(&steps).map_or(steps, |steps| json_as_yaml(&steps));
         matchbook::transform_with(&steps, rows.input()?, &options).map(Outcome::from)
     })
 }

@@ -18,6 +18,13 @@ const MOST_NODES: usize = 1_000_000;
 pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
 pub(super) const NO_BREAK_SPACE_HINT: &str = "there is a no-break space here: type an ordinary one";
 
+/// JSON that [`Node::parse`] reads back as it is. YAML refuses some characters that JSON leaves unescaped.
+pub fn json_as_yaml(json: &serde_json::Value) -> String {
+    let is_refused = |letter| matches!(letter, '\u{7f}'..='\u{9f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let escaped = |letter: char| if is_refused(letter) { format!("\\u{:04x}", letter as u32) } else { letter.into() };
+    format!("{json:#}").chars().map(escaped).collect()
+}
+
 impl Node {
     /// Parses one YAML or JSON document. `name` is what diagnostics call the file.
     pub fn parse(name: &str, text: &str) -> Result<Node> {

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value as Json, json};
 
 use super::Workspace;
-use crate::config::Node;
+use crate::config::{Node, json_as_yaml};
 use crate::connector::memory::MemoryTable;
 use crate::connector::{Dataset, Read};
-use crate::error::{Context, Diagnostic, Error, ErrorKind, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::format::{self, Spool};
 use crate::journal::Journal;
 use crate::link::Rows;
@@ -198,8 +198,7 @@ impl<'a> Call<'a> {
         let given: Json =
             options.filter(|(_, value)| !value.is_null()).map(|(key, value)| (key, value.clone())).collect();
         // As text, so that a diagnostic can point at the option.
-        let text = serde_json::to_string_pretty(&json!([{step: given}])).context("the options")?;
-        self.run(Node::parse("options", &text)?)
+        self.run(Node::parse("options", &json_as_yaml(&json!([{step: given}])))?)
     }
 
     pub fn run(&mut self, steps: Node) -> Result<Finished> {

@@ -8,6 +8,7 @@ use super::call::{Environment, Input};
 use super::matched::Matched;
 use super::matching::{MODEL, MatchOptions};
 use super::workspace::{RecipeOptions, Workspace};
+use crate::config::json_as_yaml;
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
@@ -71,7 +72,7 @@ impl ReviewFolder {
             AsideFile::replace(&folder.join(models::CONNECTOR).join(models::file_name(MODEL)), model.to_json()?)?;
         }
         let declarations = declarations(tables.iter().map(|(name, _)| *name), json!({request.step: arguments}));
-        AsideFile::replace(&folder.join(DECLARATIONS), format!("{FIRST_LINE}{declarations:#}\n"))?;
+        AsideFile::replace(&folder.join(DECLARATIONS), format!("{FIRST_LINE}{}\n", json_as_yaml(&declarations)))?;
         workspace
             .run_with(RECIPE, &RecipeOptions { journal: journal.clone(), ..RecipeOptions::default() })?
             .passed()?;

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 use crate::error::{Error, Result};
 
 /// A virus scanner or an indexer holds a new file for a moment, so Windows gets several tries.
-const TRIES: usize = if cfg!(windows) { 20 } else { 1 };
+const RETRIES: usize = if cfg!(windows) { 20 } else { 0 };
 const PAUSE: Duration = Duration::from_millis(50);
 const DEVICES: [&str; 6] = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"];
 const NUMBERED_DEVICES: [&str; 2] = ["COM", "LPT"];
@@ -21,11 +21,11 @@ pub fn replace(aside: NamedTempFile, target: &Path) -> io::Result<()> {
     // Its lock, if it has one, lasts until it has its new name.
     let (_open, path) = aside.keep()?;
     let mut renamed = fs::rename(&path, target);
-    for _ in 1..TRIES {
-        if renamed.is_err() {
-            std::thread::sleep(PAUSE);
-            renamed = fs::rename(&path, target);
-        }
+    for pause in [PAUSE; RETRIES] {
+        renamed = renamed.or_else(|_| {
+            std::thread::sleep(pause);
+            fs::rename(&path, target)
+        });
     }
     renamed.map_err(|error| {
         fs::remove_file(&path).ok();

@@ -1,7 +1,7 @@
 """Every kind of table goes in, and comes back as it was."""
 
 import random
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -171,6 +171,19 @@ def test_a_named_index_is_a_column_to_the_steps_and_an_index_again_after(clients
     assert changed.index.equals(indexed.index) and changed["id"].iloc[0] == "c0001"
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"groupby": {"select": ["town"], "agg": {"name": "count"}}},
+        {"merge": {"by": "town"}},
+        {"pivot": {"by": "town", "names": "name", "values": "age"}},
+    ],
+)
+def test_a_row_that_is_made_of_several_has_no_label_of_theirs(step: dict[str, Any]) -> None:
+    frame = pd.DataFrame({"town": ["Pau", "Pau", "Gap"], "name": list("abc"), "age": [1, 2, 3]}, index=list("xyz"))
+    assert mb.transform(frame, [step]).rows.index.tolist() == [0, 1]
+
+
 def test_each_of_many_hits_has_the_label_of_its_row(clients: Any, deaths: Any) -> None:
     labelled = clients.set_axis("row " + clients.id.rename(None))
     twice = pd.concat([deaths, deaths.assign(id=deaths.id + "b")])
@@ -219,7 +232,9 @@ def test_dicts_keep_their_values() -> None:
         "nested": {"a": [1, "b"]},
     }
     assert mb.transform([row, {"other": "x"}], []).rows == [row | {"other": None}, dict.fromkeys(row) | {"other": "x"}]
-    assert mb.transform([{"utc": datetime(2020, 1, 2, tzinfo=UTC)}], []).rows == [{"utc": datetime(2020, 1, 2)}]
+    assert mb.transform([{"utc": datetime(2020, 1, 2, tzinfo=timezone.utc)}], []).rows == [
+        {"utc": datetime(2020, 1, 2)}
+    ]
 
 
 def test_files_give_a_table_or_the_kind_of_the_other_side(clients: Any, deaths: Any) -> None:
@@ -266,6 +281,8 @@ def test_bad_tables_are_refused_in_words(clients: Any) -> None:
         mb.dedupe(pl.DataFrame({"wide": [1]}, schema={"wide": pl.Int128}))
     with pytest.raises(mb.InvalidError, match="column `bytes`.*UTF"):
         mb.dedupe(pa.table({"bytes": pa.array([b"\xff"]).view(pa.string())}))
+    with pytest.raises(TypeError, match="holds Python objects"):
+        mb.dedupe(pl.DataFrame({"thing": [object()]}))
     with pytest.raises(mb.NotFoundError, match="there is no file"):
         mb.dedupe("absent.csv")
     endless: list[object] = []

@@ -93,6 +93,23 @@ def test_evaluate_counts_against_a_truth_under_any_names(clients: Any, deaths: A
     assert (delivered["claimed"], delivered["right"], delivered["real"]) == (len(real), len(real) - 2, len(real) - 1)
 
 
+@pytest.mark.parametrize("dtype", [int, float])
+def test_ids_that_pandas_has_made_floats_are_still_found(dtype: type, clients: Any, deaths: Any) -> None:
+    clients, deaths = (table.assign(id=table.index.astype(dtype)) for table in [clients, deaths])
+    result = mb.link(clients, deaths, id="id")
+    truth = result.rows[["id", "hit_id"]].astype(float)
+    assert result.evaluate(truth)[0]["f1"] == 1
+    labels = truth.dropna()[:1].assign(review_verdict=False)
+    assert len(matched(mb.link(clients, deaths, id="id", labels=labels))) == len(matched(result)) - 1
+
+
+def test_options_may_name_a_garbled_column(clients: Any) -> None:
+    name = "Étiquette…".encode().decode("latin-1") + "\x85\u2028😀"
+    garbled = clients.rename(columns={"id": name})
+    assert mb.dedupe(garbled, id=name).rows.cluster_id[0] == "C0001"
+    assert mb.transform(garbled, [{"rename": {"id": name}}]).rows["id"][0] == "C0001"
+
+
 def test_entities_clusters_and_evaluate_agree_with_the_rows(everyone: Any) -> None:
     result = mb.dedupe(everyone, id="id")
     rows = result.rows
