@@ -81,6 +81,9 @@ impl Digest {
     }
 }
 
+/// Its columns, and whether their spelling is ignored.
+type IndexName = (Vec<String>, bool);
+
 struct Index {
     digest: Digest,
     /// Each row after its digest, in order.
@@ -96,8 +99,7 @@ pub struct Identities {
     /// Whether the step itself names the id. One that is only inferred may be a row number, and so may not last.
     pub is_declared: bool,
     pub compared: Vec<String>,
-    /// By columns, and whether their spelling is ignored.
-    indexes: Mutex<HashMap<(Vec<String>, bool), Arc<Index>>>,
+    indexes: Mutex<HashMap<IndexName, Arc<Index>>>,
 }
 
 /// The columns that `fields` read on one side of a link, or in any source if `side` is none.
