@@ -79,6 +79,7 @@ stress: build $(PYTHON)/ruff ## The long tests: kills, limits, fuzzing and load
 bench: build $(PYTHON)/ruff ## Rewrites the table and chart of docs/performance.md
 	$(PYTHON)/python bench/publish.py $(BINARY)
 	$(PYTHON)/python bench/budgets.py $(BINARY)
+	$(PYTHON)/python bench/deciding.py $(BINARY)
 
 package: frontend/dist/index.html ## The archive carries the built workbench, which git ignores
 	cargo package --locked --allow-dirty

@@ -39,6 +39,8 @@ recipes:
     input: orders
     phases: [clean: [scrub: {rules: [{rule_type: Number, field: amount}]}]]
 """
+# Their time is that of another server.
+UNTIMED = {"GET /authorize/{provider}", "GET /callback/{provider}", "POST /notices/{name}/test"}
 SPARE = "datasets: {spare: {connector: upload, table: spare.csv}}\nrecipes: {spare: {input: spare}}\n"
 
 
@@ -66,16 +68,30 @@ class Client:
     def read(self, route: str, *names: object, **options: Any) -> Any:
         return self.send(route, *names, times=3, **options)
 
+    def wait(self, run: str) -> None:
+        """Until that run is done."""
+        while (state := self.send("GET /runs/{run}", run)["run"])["status"] in ("queued", "running"):
+            time.sleep(0.01)
+        if state["status"] != "done":
+            sys.exit(str(state))
+
     def run(self, recipe: str) -> tuple[float, str]:
         """The time until the run has ended, and its id."""
         start = time.perf_counter()
-        run = self.send("PUT /recipes/{recipe}/run", recipe)
-        while run["status"] in ("queued", "running"):
-            time.sleep(0.01)
-            run = self.send("GET /runs/{run}", run["id"])["run"]
-        if run["status"] != "done":
-            sys.exit(f"{recipe}: {run}")
-        return time.perf_counter() - start, run["id"]
+        run = self.send("PUT /recipes/{recipe}/run", recipe)["id"]
+        self.wait(run)
+        return time.perf_counter() - start, run
+
+    def guide(self, name: str, uploads: list[str]) -> str:
+        """Matches two uploads, or finds the duplicates of one, as the guide proposes. Gives the id of the run."""
+        sources = [{"upload": upload} for upload in uploads]
+        pairing = self.send("POST /pairing", body=dict(zip(["left", "right"], sources, strict=False)))
+        choices = {
+            "files": [{"source": source} for source in sources],
+            "goal": "best" if len(sources) == 2 else "duplicates",
+            "fields": pairing["fields"],
+        }
+        return str(self.send("POST /matches", body={"project": "conf", "name": name, "choices": choices})["run"])
 
 
 @contextmanager
@@ -187,6 +203,46 @@ def review(client: Client, _: Path) -> None:
     )
 
 
+def guide_match(client: Client, folder: Path) -> None:
+    for name in ["mine.csv", "theirs.csv"]:
+        shutil.copy(folder / "orders.csv", folder / "upload" / name)
+    client.wait(client.guide("guided", ["mine.csv", "theirs.csv"]))
+    route = "/matches/{recipe}"
+    for ending in ["", "/questions", "/audit"]:
+        client.read(f"GET {route}{ending}", "guided")
+    version = client.read(f"POST {route}/candidates", "guided", body={"row": 0})["version"]
+    client.send(f"POST {route}/decisions", "guided", body={"version": version, "row": 0, "hit": 1, "verdict": "same"})
+    client.send(f"PUT {route}/settings", "guided", body={"threshold": 0.7})
+    choices = client.read(f"GET {route}/choices", "guided")
+    client.wait(client.send(f"PUT {route}/choices", "guided", body=choices)["run"])
+    client.send("PUT /upload/{file}/name", "theirs.csv", body={"name": "newer.csv"})
+    newer = [{"dataset": "guided_input", "file": {"upload": "newer.csv"}}]
+    client.wait(client.send(f"POST {route}/files", "guided", body=newer)["run"])
+    client.read(f"GET {route}/changes", "guided")
+    client.read("POST /recipes/{recipe}/explain", "guided", body={"weakest": 1})
+    client.send("DELETE /datasets/{dataset}/review/absent", "guided_review")
+    client.send(f"PUT {route}/name", "guided", body={"name": "renamed"})
+    client.read("GET /conf/{project}/{file}/history", "conf", "guided.yml")
+
+    column = {"source": {"upload": "mine.csv"}, "column": "country"}
+    values = [[spelling, value] for spelling, _, value, *_ in client.read("POST /spellings", body=column)["rows"]]
+    standardisation = column | {"project": "conf", "name": "countries", "values": values}
+    client.wait(client.send("POST /standardisations", body=standardisation)["run"])
+
+
+def oversee(client: Client, folder: Path) -> None:
+    for name in ["providers", "notices", "expired", "access-log", "access-log/export"]:
+        client.read(f"GET /{name}")
+    client.send("DELETE /expired")
+    client.send("PUT /recipes/{recipe}/schedule", "renamed", body={"cron": "0 6 1 * *"})
+    client.send("DELETE /recipes/{recipe}/schedule", "renamed")
+    for route in ["POST /erasure/search", "POST /erasure"]:
+        client.send(route, body={"words": "Basile Vernadeau"})
+    client.send("PUT /conf/{project}", "elsewhere")
+    (folder / "upload" / "moved.csv").write_text("a\n1\n")
+    client.send("PUT /upload/{file}", "moved.csv", body={"project": "elsewhere"})
+
+
 def manage_accounts(client: Client, _: Path) -> None:
     client.send("PUT /users/{user}", "ana", body={"password": PASSWORD, "roles": {"*": "viewer"}})
     client.send("PUT /groups/{project}/{user}", "conf", "ana", body={"role": "editor"})
@@ -204,14 +260,15 @@ def manage_accounts(client: Client, _: Path) -> None:
 def time_routes(binary: Path, folder: Path) -> None:
     copy = cost(folder, binary, "show", "orders.csv", "-o", "copy.csv", quiet=True).seconds
     with serving(binary, folder) as (client, _):
-        for use in [browse, edit, run_recipes, review, manage_accounts]:
+        for use in [browse, edit, run_recipes, review, guide_match, oversee, manage_accounts]:
             use(client, folder)
         paths = client.send("GET /openapi.json")["paths"]
         client.send("PUT /shutdown")
     print("| Route | First | Best | Cost |\n| --- | --- | --- | --- |")
     for route, seconds in sorted(client.seconds.items(), key=lambda item: -item[1][0]):
         print(f"| {route} | {1000 * seconds[0]:.0f} ms | {1000 * min(seconds):.1f} ms | {seconds[0] / copy:.1f} |")
-    if missing := {f"{method.upper()} {path}" for path in paths for method in paths[path]} - set(client.seconds):
+    declared = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    if missing := declared - UNTIMED - set(client.seconds):
         sys.exit(f"not timed: {', '.join(sorted(missing))}")
 
 
