@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::Result;
 use crate::format::report::Report;
-use crate::server::{DEFAULT_PREFIX, openapi, run_errand};
+use crate::server::{DEFAULT_PREFIX, answer_isolated_request, openapi};
 use crate::state::access_log::Action;
 use crate::state::accounts::{AccountChange, EVERY_PROJECT, Role};
 use crate::workspace::Workspace;
@@ -42,7 +42,7 @@ pub enum AdminCommand {
     Job,
     /// One of the server's samples, profiles or comparisons.
     #[command(hide = true)]
-    Errand,
+    Request,
 }
 
 #[derive(clap::Subcommand)]
@@ -116,7 +116,7 @@ impl AdminCommand {
             }
             AdminCommand::Openapi => format!("{:#}\n", openapi(DEFAULT_PREFIX)),
             AdminCommand::Job => return workspace.work_for_server(),
-            AdminCommand::Errand => run_errand(workspace),
+            AdminCommand::Request => answer_isolated_request(workspace),
         };
         super::print(result)
     }

@@ -1,23 +1,23 @@
-//! Lots on their way through a step's passes.
+//! Batches on their way through a step's passes.
 
 use std::sync::Arc;
 
 use super::inspection::{Inspection, SPOOL_BUDGET};
-use super::lot::Lot;
+use super::marked::MarkedBatch;
 use crate::error::Result;
 use crate::format::Spool;
 use crate::table::{Batch, Column, Name, Schema, Stream, Task, in_order};
 
 type Sequence<T> = Box<dyn Iterator<Item = Result<T>> + Send>;
 
-/// Consecutive passes of one kind are fused, so a lot changes thread only between kinds.
-enum Lots {
-    Tasks(Sequence<Task<Lot>>),
-    Done(Sequence<Lot>),
+/// Consecutive passes of one kind are fused, so a batch changes thread only between kinds.
+enum Batches {
+    Tasks(Sequence<Task<MarkedBatch>>),
+    Done(Sequence<MarkedBatch>),
 }
 
 pub struct Flow {
-    lots: Lots,
+    batches: Batches,
     pub(super) inspection: Arc<Inspection>,
 }
 
@@ -26,43 +26,48 @@ impl Flow {
         let shared = inspection.clone();
         let tasks = rows.into_tasks().map(move |task| {
             let (task, inspection) = (task?, shared.clone());
-            Ok(Box::new(move || task().map(|rows| Lot::new(rows.clone(), rows, inspection))) as Task<Lot>)
+            Ok(Box::new(move || task().map(|rows| MarkedBatch::new(rows.clone(), rows, inspection)))
+                as Task<MarkedBatch>)
         });
-        Flow { lots: Lots::Tasks(Box::new(tasks)), inspection: inspection.clone() }
+        Flow { batches: Batches::Tasks(Box::new(tasks)), inspection: inspection.clone() }
     }
 
-    /// Lots that were made anew, from [`Flow::drain`].
-    pub(super) fn of(lots: impl Iterator<Item = Task<Lot>> + Send + 'static, inspection: Arc<Inspection>) -> Flow {
-        Flow { lots: Lots::Tasks(Box::new(lots.map(Ok))), inspection }
+    /// Batches that were made anew, from [`Flow::drain`].
+    pub(super) fn of(
+        batches: impl Iterator<Item = Task<MarkedBatch>> + Send + 'static,
+        inspection: Arc<Inspection>,
+    ) -> Flow {
+        Flow { batches: Batches::Tasks(Box::new(batches.map(Ok))), inspection }
     }
 
-    /// Works on each lot on any core, in any order.
-    pub fn each(self, work: impl Fn(&mut Lot) -> Result<()> + Send + Sync + 'static) -> Flow {
+    /// Works on each batch on any core, in any order.
+    pub fn each(self, work: impl Fn(&mut MarkedBatch) -> Result<()> + Send + Sync + 'static) -> Flow {
         let work = Arc::new(work);
-        let tasks = self.lots.tasks().map(move |task| {
+        let tasks = self.batches.tasks().map(move |task| {
             let (task, work) = (task?, work.clone());
-            Ok(Box::new(move || task().and_then(|mut lot| work(&mut lot).map(|()| lot))) as Task<Lot>)
+            Ok(Box::new(move || task().and_then(|mut batch| work(&mut batch).map(|()| batch))) as Task<MarkedBatch>)
         });
-        Flow { lots: Lots::Tasks(Box::new(tasks)), ..self }
+        Flow { batches: Batches::Tasks(Box::new(tasks)), ..self }
     }
 
-    /// Works on one lot at a time, in order. Keep it short: the other cores wait for it.
-    pub fn in_turn(self, mut work: impl FnMut(&mut Lot) -> Result<()> + Send + 'static) -> Flow {
-        let lots = self.lots.done().map(move |lot| lot.and_then(|mut lot| work(&mut lot).map(|()| lot)));
-        Flow { lots: Lots::Done(Box::new(lots)), ..self }
+    /// Works on one batch at a time, in order. Keep it short: the other cores wait for it.
+    pub fn in_turn(self, mut work: impl FnMut(&mut MarkedBatch) -> Result<()> + Send + 'static) -> Flow {
+        let batches =
+            self.batches.done().map(move |batch| batch.and_then(|mut batch| work(&mut batch).map(|()| batch)));
+        Flow { batches: Batches::Done(Box::new(batches)), ..self }
     }
 
-    /// Shows `see` every lot in order, then starts again from the first. The rows wait on disk.
-    pub fn survey(self, mut see: impl FnMut(&mut Lot) -> Result<()>) -> Result<Flow> {
+    /// Shows `see` every batch in order, then starts again from the first. The rows wait on disk.
+    pub fn survey(self, mut see: impl FnMut(&mut MarkedBatch) -> Result<()>) -> Result<Flow> {
         let mut spool = Spool::with_budget(&self.inspection.home, &Schema::default(), 4 * SPOOL_BUDGET);
-        let mut shelved = Vec::new();
-        for lot in self.lots.done() {
-            let mut lot = lot?;
+        let mut set_aside = Vec::new();
+        for batch in self.batches.done() {
+            let mut batch = batch?;
             self.inspection.journal.check()?;
-            see(&mut lot)?;
+            see(&mut batch)?;
             // A column that no rule has changed is stored once.
-            let (names, mut stored, mut input) = (lot.rows.schema(), lot.rows, Vec::new());
-            for (name, column) in lot.input.columns() {
+            let (names, mut stored, mut input) = (batch.rows.schema(), batch.rows, Vec::new());
+            for (name, column) in batch.input.columns() {
                 let unchanged = stored.get(name).is_some_and(|current| is_same(current, column));
                 let stored_as: Name = if unchanged { name.clone() } else { format!("\0{name}").into() };
                 stored.set(stored_as.clone(), column.clone());
@@ -70,11 +75,11 @@ impl Flow {
             }
             if !stored.is_empty() {
                 spool.push(&stored)?;
-                shelved.push((names, input, lot.marks));
+                set_aside.push((names, input, batch.marks));
             }
         }
         let shared = self.inspection.clone();
-        let tasks = spool.into_stream()?.into_tasks().zip(shelved).map(move |(task, (names, input, marks))| {
+        let tasks = spool.into_stream()?.into_tasks().zip(set_aside).map(move |(task, (names, input, marks))| {
             let (task, inspection) = (task?, shared.clone());
             Ok(Box::new(move || {
                 inspection.journal.check()?;
@@ -82,50 +87,52 @@ impl Flow {
                 let input =
                     input.into_iter().filter_map(|(name, stored_as)| Some((name, stored.get(&stored_as)?.clone())));
                 let input = stored.without_columns().with_columns(input);
-                Ok(Lot { rows: stored.select(&names), input, marks, keys: Vec::new(), inspection })
-            }) as Task<Lot>)
+                Ok(MarkedBatch { rows: stored.select(&names), input, marks, keys: Vec::new(), inspection })
+            }) as Task<MarkedBatch>)
         });
-        Ok(Flow { lots: Lots::Tasks(Box::new(tasks)), inspection: self.inspection })
+        Ok(Flow { batches: Batches::Tasks(Box::new(tasks)), inspection: self.inspection })
     }
 
-    /// The kept rows of every lot, as they are and as they came. The others go to the quarantine.
+    /// The kept rows of every batch, as they are and as they came. The others go to the quarantine.
     pub(super) fn drain(self) -> impl Iterator<Item = Result<(Batch, Batch)>> {
-        self.recorded().map(|lot| {
-            let lot = lot?;
-            let kept: Vec<u32> = lot.kept().map(|row| row as u32).collect();
-            Ok((lot.rows.take(&kept), lot.input.take(&kept)))
+        self.recorded().map(|batch| {
+            let batch = batch?;
+            let kept: Vec<u32> = batch.kept().map(|row| row as u32).collect();
+            Ok((batch.rows.take(&kept), batch.input.take(&kept)))
         })
     }
 
-    fn recorded(self) -> Sequence<Lot> {
+    fn recorded(self) -> Sequence<MarkedBatch> {
         let inspection = self.inspection.clone();
-        self.in_turn(move |lot| inspection.record(lot)).lots.done()
+        self.in_turn(move |batch| inspection.record(batch)).batches.done()
     }
 
     /// The kept rows, with the columns of `schema`. The others go to the quarantine.
     pub fn into_stream(self, schema: Schema) -> Stream {
         let columns = Arc::new(schema.clone());
-        let tasks = self.recorded().map(move |lot| {
-            let (lot, columns) = (lot?, columns.clone());
-            lot.inspection.count_out(lot.kept().count());
-            Ok(Box::new(move || Ok(lot.rows.select(&columns).filter(|row| !lot.marks.removed[row]))) as Task)
+        let tasks = self.recorded().map(move |batch| {
+            let (batch, columns) = (batch?, columns.clone());
+            batch.inspection.count_out(batch.kept().count());
+            Ok(Box::new(move || Ok(batch.rows.select(&columns).filter(|row| !batch.marks.removed[row]))) as Task)
         });
         Stream::new(schema, tasks)
     }
 }
 
-impl Lots {
-    fn tasks(self) -> Sequence<Task<Lot>> {
+impl Batches {
+    fn tasks(self) -> Sequence<Task<MarkedBatch>> {
         match self {
-            Lots::Tasks(tasks) => tasks,
-            Lots::Done(lots) => Box::new(lots.map(|lot| lot.map(|lot| Box::new(move || Ok(lot)) as Task<Lot>))),
+            Batches::Tasks(tasks) => tasks,
+            Batches::Done(batches) => {
+                Box::new(batches.map(|batch| batch.map(|batch| Box::new(move || Ok(batch)) as Task<MarkedBatch>)))
+            }
         }
     }
 
-    fn done(self) -> Sequence<Lot> {
+    fn done(self) -> Sequence<MarkedBatch> {
         match self {
-            Lots::Tasks(tasks) => Box::new(in_order(tasks)),
-            Lots::Done(lots) => lots,
+            Batches::Tasks(tasks) => Box::new(in_order(tasks)),
+            Batches::Done(batches) => batches,
         }
     }
 }

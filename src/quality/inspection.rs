@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::finding::{Category, Finding, FindingId, Findings};
-use super::lot::Lot;
+use super::marked::MarkedBatch;
 use crate::error::Result;
 use crate::format::Spool;
 use crate::format::report::Report;
@@ -18,7 +18,7 @@ const MASK: &str = "(concealed)";
 pub(super) const SPOOL_BUDGET: usize = 8 << 20;
 
 /// Gives the anonymised form of a cell, by its row, or nothing if it has none.
-pub type Veil = Arc<dyn Fn(&Batch, usize) -> Option<String> + Send + Sync>;
+pub type Pseudonymiser = Arc<dyn Fn(&Batch, usize) -> Option<String> + Send + Sync>;
 
 /// The columns that no report, quarantine or snapshot may show in the clear.
 #[derive(Clone, Default)]
@@ -27,7 +27,7 @@ pub struct Secrets {
     /// An anonymised column is made later, from nobody knows which of these.
     pub everything: bool,
     /// Those that have a better stand-in than a mask, among the step's input.
-    pub veils: Vec<(Name, Veil)>,
+    pub pseudonymisers: Vec<(Name, Pseudonymiser)>,
 }
 
 impl Secrets {
@@ -35,13 +35,15 @@ impl Secrets {
         self.everything || self.columns.iter().any(|name| **name == *column)
     }
 
-    /// `rows` with the secret columns veiled, or else masked.
+    /// `rows` with the secret columns pseudonymised, or else masked.
     pub fn hide(&self, rows: &Batch) -> Batch {
         let hidden = rows.columns().filter(|(name, _)| self.conceals(name)).map(|(name, column)| {
-            let veil = self.veils.iter().find(|(veiled, _)| veiled == name);
+            let pseudonymiser = self.pseudonymisers.iter().find(|(secret, _)| secret == name);
             let hide = |(row, cell): (usize, Cell)| match cell.is_blank() {
                 true => cell.to_value(),
-                false => veil.and_then(|(_, veil)| veil(rows, row)).map_or(MASK.into(), Value::from),
+                false => pseudonymiser
+                    .and_then(|(_, pseudonymiser)| pseudonymiser(rows, row))
+                    .map_or(MASK.into(), Value::from),
             };
             (name.clone(), column.cells().enumerate().map(hide).collect())
         });
@@ -170,30 +172,30 @@ impl Inspection {
         &self.declared[finding.0 as usize]
     }
 
-    /// Room only shrinks as earlier lots are recorded, so a lot never gathers too few.
+    /// Room only shrinks as earlier batches are recorded, so a batch never gathers too few.
     pub(super) fn examples_wanted(&self, finding: FindingId) -> usize {
         self.room[finding.0 as usize].load(Relaxed)
     }
 
-    /// Takes a lot's counts and removed rows. Lots must come in order.
-    pub(super) fn record(&self, lot: &mut Lot) -> Result<()> {
+    /// Takes a batch's counts and removed rows. Batches must come in order.
+    pub(super) fn record(&self, batch: &mut MarkedBatch) -> Result<()> {
         let mut totals = lock(&self.totals);
-        for tally in lot.marks.tallies.drain(..) {
+        for tally in batch.marks.tallies.drain(..) {
             let (at, room) = (tally.finding.0 as usize, self.examples_wanted(tally.finding));
             self.room[at].store(room.saturating_sub(tally.rows.len()), Relaxed);
             totals.findings[at].count += tally.count;
             totals.findings[at].rows.extend(tally.rows.into_iter().take(room));
         }
-        if !lot.marks.replaced.is_empty() {
-            self.record_replaced(std::mem::take(&mut lot.marks.replaced))?;
+        if !batch.marks.replaced.is_empty() {
+            self.record_replaced(std::mem::take(&mut batch.marks.replaced))?;
         }
-        let mut removals = std::mem::take(&mut lot.marks.removals);
+        let mut removals = std::mem::take(&mut batch.marks.removals);
         if removals.is_empty() {
             return Ok(());
         }
         removals.sort_unstable_by_key(|(row, _)| *row);
         removals.iter().for_each(|(_, finding)| totals.removed[finding.0 as usize] += 1);
-        let rows = lot.input.take(&removals.iter().map(|(row, _)| *row).collect::<Vec<_>>());
+        let rows = batch.input.take(&removals.iter().map(|(row, _)| *row).collect::<Vec<_>>());
         let findings = || removals.iter().map(|(_, finding)| self.declared(*finding));
         let mut lines = ColumnBuilder::with_capacity(rows.len());
         rows.origins().iter().for_each(|origin| lines.push_str(itoa::Buffer::new().format(origin.line())));

@@ -2,7 +2,7 @@
 //!
 //! A [`parser::Parser`] types a cell and a [`check::Check`] judges it. A [`policy::Policy`] says what becomes of
 //! a cell that fails, [`level::Thresholds`] how grave that is, and a [`finding::Finding`] reports it. Rows travel
-//! as a [`flow::Flow`] of lots, which an [`inspection::Inspection`] counts and quarantines in the input's order.
+//! as a [`flow::Flow`] of batches, which an [`inspection::Inspection`] counts and quarantines in the input's order.
 
 pub mod check;
 pub mod finding;
@@ -10,7 +10,7 @@ pub mod fingerprint;
 pub mod flow;
 pub mod inspection;
 pub mod level;
-pub mod lot;
+pub mod marked;
 pub mod options;
 pub mod parser;
 pub mod policy;

@@ -8,7 +8,7 @@ use rayon::slice::ParallelSliceMut;
 use super::finding::FindingId;
 use super::fingerprint::{Fingerprint, Ranks};
 use super::flow::Flow;
-use super::lot::Lot;
+use super::marked::MarkedBatch;
 use super::policy::Policy;
 use crate::error::{Context, Result};
 use crate::state::Home;
@@ -143,7 +143,7 @@ impl Repeats {
 
 /// Which of the rows that share a key does not fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spare {
+pub enum Survivor {
     First,
     Last,
     None,
@@ -152,7 +152,7 @@ pub enum Spare {
 /// Fails rows that share a key.
 #[derive(Clone)]
 pub struct Unique {
-    pub spare: Spare,
+    pub survivor: Survivor,
     pub finding: FindingId,
     /// The column to quote in the report, if it has only one.
     pub column: Name,
@@ -163,20 +163,20 @@ impl Unique {
     /// `keys` gives each row's key, or `None` for a row that takes no part.
     pub fn apply<K>(self, flow: Flow, keys: K) -> Result<Flow>
     where
-        K: Fn(&Lot) -> Result<Vec<Option<Fingerprint>>> + Clone + Send + Sync + 'static,
+        K: Fn(&MarkedBatch) -> Result<Vec<Option<Fingerprint>>> + Clone + Send + Sync + 'static,
     {
         let (finding, column, policy) = (self.finding, self.column, self.policy);
-        let flow = self.spare.mark(flow, keys)?;
-        Ok(flow.in_turn(move |lot| {
-            let rows = repeated_rows(lot);
-            lot.settle(finding, &rows, &column, &policy)
+        let flow = self.survivor.mark(flow, keys)?;
+        Ok(flow.in_turn(move |batch| {
+            let rows = repeated_rows(batch);
+            batch.settle(finding, &rows, &column, &policy)
         }))
     }
 }
 
-/// The rows that [`Spare::mark`] has just marked.
-pub(super) fn repeated_rows(lot: &mut Lot) -> Vec<u32> {
-    std::mem::take(&mut lot.keys).iter().zip(0..).filter_map(|(key, row)| key.map(|_| row)).collect()
+/// The rows that [`Survivor::mark`] has just marked.
+pub(super) fn repeated_rows(batch: &mut MarkedBatch) -> Vec<u32> {
+    std::mem::take(&mut batch.keys).iter().zip(0..).filter_map(|(key, row)| key.map(|_| row)).collect()
 }
 
 fn given(keys: &[Option<Fingerprint>]) -> Vec<Fingerprint> {
@@ -185,32 +185,32 @@ fn given(keys: &[Option<Fingerprint>]) -> Vec<Fingerprint> {
     given
 }
 
-impl Spare {
+impl Survivor {
     /// Leaves a key only to the rows that fail.
     pub(super) fn mark<K>(self, flow: Flow, keys: K) -> Result<Flow>
     where
-        K: Fn(&Lot) -> Result<Vec<Option<Fingerprint>>> + Clone + Send + Sync + 'static,
+        K: Fn(&MarkedBatch) -> Result<Vec<Option<Fingerprint>>> + Clone + Send + Sync + 'static,
     {
         let home = flow.inspection.home.clone();
-        let compute = move |lot: &mut Lot| keys(lot).map(|keys| lot.keys = keys);
+        let compute = move |batch: &mut MarkedBatch| keys(batch).map(|keys| batch.keys = keys);
         let flow = flow.each(compute.clone());
-        if self == Spare::First {
+        if self == Survivor::First {
             let mut seen = Seen::new(&home, Seen::BUDGET);
-            return Ok(flow.in_turn(move |lot| {
-                let are_new = seen.add(&given(&lot.keys))?;
-                let slots = lot.keys.iter_mut().filter(|slot| slot.is_some());
+            return Ok(flow.in_turn(move |batch| {
+                let are_new = seen.add(&given(&batch.keys))?;
+                let slots = batch.keys.iter_mut().filter(|slot| slot.is_some());
                 slots.zip(are_new).filter(|(_, is_new)| *is_new).for_each(|(slot, _)| *slot = None);
                 Ok(())
             }));
         }
         let mut repeats = Repeats::new(&home);
-        let flow = flow.survey(|lot| repeats.add(&given(&lot.keys)).map(drop))?;
+        let flow = flow.survey(|batch| repeats.add(&given(&batch.keys)).map(drop))?;
         let mut extra = repeats.extra;
-        Ok(flow.each(compute).in_turn(move |lot| {
-            for slot in &mut lot.keys {
+        Ok(flow.each(compute).in_turn(move |batch| {
+            for slot in &mut batch.keys {
                 match slot.and_then(|key| extra.get_mut(&key)) {
                     None | Some(0) => *slot = None,
-                    Some(later) => *later -= u64::from(self == Spare::Last),
+                    Some(later) => *later -= u64::from(self == Survivor::Last),
                 }
             }
             Ok(())
@@ -218,7 +218,7 @@ impl Spare {
     }
 }
 
-impl Lot {
+impl MarkedBatch {
     /// The keys of the given rows, for [`Unique::apply`].
     pub fn keys_of(
         &self,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::caller::{Caller, Wanted};
-use super::errand::Errand;
+use super::isolated::IsolatedRequest;
 use super::projects::{NewName, plain_yaml};
 use super::reply::{Done, Failure, Reply};
 use super::transfer::download;
@@ -202,7 +202,7 @@ async fn how_it_reads(caller: Caller, body: Json<AboutSource>) -> Reply {
 #[utoipa::path(responses((status = 200, body = TableProfile)))]
 #[post("/profile")]
 async fn profile_columns(caller: Caller, body: Json<AboutSource>) -> Reply {
-    Errand::Profile(body.into_inner().source).send(&caller, None).await
+    IsolatedRequest::Profile(body.into_inner().source).send(&caller, None).await
 }
 
 /// The rows of a view, as a file in which no cell is a formula.

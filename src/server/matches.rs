@@ -6,7 +6,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::caller::Caller;
-use super::errand::Errand;
+use super::isolated::IsolatedRequest;
 use super::projects::NewName;
 use super::reply::{Done, Reply};
 use crate::review::Recorded;
@@ -129,7 +129,7 @@ async fn decide_match_pair(caller: Caller, recipe: Path<String>, body: Json<Pair
 #[utoipa::path(responses((status = 200, body = TextRows)))]
 #[post("/spellings")]
 async fn list_spellings(caller: Caller, body: Json<SpellingsRequest>) -> Reply {
-    Errand::Spellings(body.into_inner()).send(&caller, None).await
+    IsolatedRequest::Spellings(body.into_inner()).send(&caller, None).await
 }
 
 /// Saves the value of each spelling and a recipe that applies them, and starts it.

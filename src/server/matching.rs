@@ -6,7 +6,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::caller::Caller;
-use super::errand::Errand;
+use super::isolated::IsolatedRequest;
 use super::reply::Reply;
 use crate::link::Inference;
 use crate::step::link::MatchSummary;
@@ -59,5 +59,5 @@ async fn match_records(caller: Caller, dataset: Path<String>, body: Json<MatchRe
 #[utoipa::path(responses((status = 200, body = Explanation)))]
 #[post("/recipes/{recipe}/explain")]
 async fn explain_match(caller: Caller, recipe: Path<String>, body: Json<ExplainRequest>) -> Reply {
-    Errand::Explain { recipe: recipe.into_inner(), request: body.into_inner() }.send(&caller, None).await
+    IsolatedRequest::Explain { recipe: recipe.into_inner(), request: body.into_inner() }.send(&caller, None).await
 }

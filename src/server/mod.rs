@@ -15,8 +15,8 @@ macro_rules! routes {
 
 mod caller;
 mod datasets;
-mod errand;
 mod gate;
+mod isolated;
 mod listen;
 mod logging;
 mod matches;
@@ -42,7 +42,7 @@ use actix_web::web::ServiceConfig;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-pub use self::errand::run_errand;
+pub use self::isolated::answer_isolated_request;
 pub use self::listen::{Server, ServerOptions};
 use crate::workspace::Workspace;
 

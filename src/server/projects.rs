@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::caller::Caller;
-use super::errand::Errand;
+use super::isolated::IsolatedRequest;
 use super::reply::{Done, Problem, Reply};
 use crate::error::{Error, Result};
 use crate::state::accounts::Account;
@@ -199,7 +199,7 @@ async fn check_draft(caller: Caller, path: Path<(String, String)>, body: Json<Un
 #[utoipa::path(responses((status = 200, body = StepSample)))]
 #[post("/conf/{project}/{file}/sample")]
 async fn sample_draft(caller: Caller, path: Path<(String, String)>, body: Json<SampleRequest>) -> Reply {
-    Errand::Sample { path: locate(&path)?, request: body.into_inner() }.send(&caller, None).await
+    IsolatedRequest::Sample { path: locate(&path)?, request: body.into_inner() }.send(&caller, None).await
 }
 
 fn locate(path: &FilePath) -> Result<String> {

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::caller::Caller;
 use super::datasets::Records;
-use super::errand::Errand;
+use super::isolated::IsolatedRequest;
 use super::projects::plain_yaml;
 use super::reply::{Done, Reply};
 use super::transfer::{FileForm, receive};
@@ -67,7 +67,7 @@ async fn delete_recipe_file(caller: Caller, recipe: Path<String>) -> Reply {
 #[utoipa::path(responses((status = 200, body = Records)))]
 #[put("/recipes/{recipe}/test")]
 async fn test_recipe(caller: Caller, recipe: Path<String>) -> Reply {
-    Errand::Try { recipe: recipe.into_inner() }.send(&caller, None).await
+    IsolatedRequest::Try { recipe: recipe.into_inner() }.send(&caller, None).await
 }
 
 /// The rows of a file through its steps. Writes nothing.
@@ -79,7 +79,7 @@ async fn test_recipe(caller: Caller, recipe: Path<String>) -> Reply {
 async fn apply_recipe(caller: Caller, recipe: Path<String>, form: Multipart) -> Reply {
     let name = recipe.clone();
     caller.work(move |member| member.find("recipe", &name, Role::Editor).map(drop)).await?;
-    Errand::Try { recipe: recipe.into_inner() }.send(&caller, Some(receive(&caller, form).await?)).await
+    IsolatedRequest::Try { recipe: recipe.into_inner() }.send(&caller, Some(receive(&caller, form).await?)).await
 }
 
 /// The steps, their options and the functions, with their documentation.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::caller::Caller;
-use super::errand::Errand;
+use super::isolated::IsolatedRequest;
 use super::reply::{Done, Failure, Reply};
 use super::transfer::{attachment, download};
 use crate::config::Schedule;
@@ -185,7 +185,7 @@ async fn stop_run(caller: Caller, run: Path<String>) -> Reply {
 #[utoipa::path(responses((status = 200, body = Vec<PhaseDiff>)))]
 #[get("/runs/{run}/diff")]
 async fn phase_diffs(caller: Caller, run: Path<String>) -> Reply {
-    Errand::Diff { run: run.into_inner() }.send(&caller, None).await
+    IsolatedRequest::Diff { run: run.into_inner() }.send(&caller, None).await
 }
 
 /// A file that a run left beside its report.

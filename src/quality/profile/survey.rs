@@ -109,11 +109,11 @@ impl Survey {
             Ok((cells, whole, batch))
         });
         // Many batches at a time, so that a column's tables stay in the cache and the cores seldom wait for each other.
-        while let lots = keyed.by_ref().take(16).collect::<Result<Vec<_>>>()?
-            && !lots.is_empty()
+        while let batches = keyed.by_ref().take(16).collect::<Result<Vec<_>>>()?
+            && !batches.is_empty()
         {
             journal.check()?;
-            for (_, _, batch) in &lots {
+            for (_, _, batch) in &batches {
                 journal.count_rows(batch.len());
                 sample.extend(
                     (count < analyser.large_sample_size).then(|| batch.slice(0..analyser.large_sample_size - count)),
@@ -121,14 +121,14 @@ impl Survey {
                 count += batch.len();
             }
             let add_cells = |(at, (name, tally)): (usize, &mut (Name, Tally))| {
-                lots.iter().try_for_each(|(cells, _, batch)| tally.add(batch.column(name)?, &cells[at]))
+                batches.iter().try_for_each(|(cells, _, batch)| tally.add(batch.column(name)?, &cells[at]))
             };
             let add_rows = |(_, keys, _): &(_, Vec<_>, _)| {
                 count_new(&mut seen, keys).map(|new| identical_rows += keys.len() as u64 - new)
             };
             let (columns, whole) = rayon::join(
                 || tallies.par_iter_mut().enumerate().with_max_len(1).try_for_each(add_cells),
-                || lots.iter().try_for_each(add_rows),
+                || batches.iter().try_for_each(add_rows),
             );
             columns.and(whole)?;
         }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::expr::{Bound, Expr};
 use crate::quality::check::{Check, ValueSet};
 use crate::quality::finding::{Finding, FindingId};
-use crate::quality::lot::{Edits, Lot};
+use crate::quality::marked::{Edits, MarkedBatch};
 use crate::quality::options::refuse;
 use crate::quality::parser::{Kind, Parser};
 use crate::quality::policy::{OnFailure, Policy};
@@ -36,9 +36,9 @@ impl Handling {
     }
 
     /// Settles those of `rows` that are still kept.
-    pub fn settle(&self, lot: &mut Lot, column: &Name, mut rows: Vec<u32>) -> Result<()> {
-        rows.retain(|row| !lot.marks.removed[*row as usize]);
-        lot.settle(self.finding, &rows, column, &self.policy)
+    pub fn settle(&self, batch: &mut MarkedBatch, column: &Name, mut rows: Vec<u32>) -> Result<()> {
+        rows.retain(|row| !batch.marks.removed[*row as usize]);
+        batch.settle(self.finding, &rows, column, &self.policy)
     }
 }
 
@@ -140,48 +140,48 @@ impl Coercion {
         })
     }
 
-    pub fn apply(&self, lot: &mut Lot) -> Result<()> {
+    pub fn apply(&self, batch: &mut MarkedBatch) -> Result<()> {
         let name = &self.name;
         let is_null = |text: &str| self.null_words.contains(text);
         let (cells, unreadable) = match &self.cast {
-            None if matches!(lot.rows.column(name)?, crate::table::Column::Values(_)) => {
-                (lot.rows.column(name)?.clone(), Vec::new())
+            None if matches!(batch.rows.column(name)?, crate::table::Column::Values(_)) => {
+                (batch.rows.column(name)?.clone(), Vec::new())
             }
-            _ => self.parser.parse_column(lot.rows.column(name)?, is_null),
+            _ => self.parser.parse_column(batch.rows.column(name)?, is_null),
         };
         let nulls: Vec<u32> =
             cells.cells().zip(0..).filter(|(cell, _)| matches!(cell, Cell::Null)).map(|(_, row)| row).collect();
-        lot.rows.set(name.clone(), cells);
+        batch.rows.set(name.clone(), cells);
         // A cell fails once.
-        let mut failed = vec![false; lot.rows.len()];
-        let mut fail = |lot: &mut Lot, handling: &Handling, mut rows: Vec<u32>| {
+        let mut failed = vec![false; batch.rows.len()];
+        let mut fail = |batch: &mut MarkedBatch, handling: &Handling, mut rows: Vec<u32>| {
             rows.retain(|row| !std::mem::replace(&mut failed[*row as usize], true));
-            handling.settle(lot, name, rows)
+            handling.settle(batch, name, rows)
         };
-        self.null.iter().try_for_each(|handling| fail(lot, handling, nulls.clone()))?;
-        self.cast.iter().try_for_each(|handling| fail(lot, handling, unreadable.clone()))?;
+        self.null.iter().try_for_each(|handling| fail(batch, handling, nulls.clone()))?;
+        self.cast.iter().try_for_each(|handling| fail(batch, handling, unreadable.clone()))?;
         if let Some(default) = &self.default {
             let mut edits = Edits::default();
             nulls.iter().for_each(|row| edits.set(*row as usize, default.into()));
-            lot.edit(name, edits, None)?;
+            batch.edit(name, edits, None)?;
         }
         if let Some((fix, handling)) = &self.fix {
             let ((fixed, failures), cells, mut edits) =
-                (fix.evaluate(&lot.rows)?, lot.rows.column(name)?, Edits::default());
+                (fix.evaluate(&batch.rows)?, batch.rows.column(name)?, Edits::default());
             let mut failing: Vec<u32> = failures.iter().map(|failure| failure.row as u32).collect();
             failing.sort_unstable();
             let is_fixed = |row: &u32| failing.binary_search(row).is_err() && unreadable.binary_search(row).is_err();
             (0..fixed.len() as u32).filter(is_fixed).for_each(|row| edits.set(row as usize, fixed.cell(row as usize)));
             // Most fixes have nothing to say of a null.
             failing.retain(|row| cells.cell(*row as usize) != Cell::Null);
-            lot.edit(name, edits, None)?;
-            fail(lot, handling, failing)?;
+            batch.edit(name, edits, None)?;
+            fail(batch, handling, failing)?;
         }
         for (check, spares_nulls, handling) in &self.constraints {
-            let cells = lot.rows.column(name)?;
+            let cells = batch.rows.column(name)?;
             let mut failing = check.failing(cells)?;
             failing.retain(|row| !(*spares_nulls && cells.cell(*row as usize) == Cell::Null));
-            fail(lot, handling, failing)?;
+            fail(batch, handling, failing)?;
         }
         Ok(())
     }

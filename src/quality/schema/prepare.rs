@@ -13,11 +13,11 @@ use crate::quality::finding::{Category, Finding, FindingId};
 use crate::quality::fingerprint::Fingerprint;
 use crate::quality::flow::Flow;
 use crate::quality::level::{Level, Thresholds};
-use crate::quality::lot::Lot;
+use crate::quality::marked::MarkedBatch;
 use crate::quality::options::refuse;
 use crate::quality::parser::{Kind, Parser};
 use crate::quality::policy::OnFailure;
-use crate::quality::repeats::{Spare, repeated_rows};
+use crate::quality::repeats::{Survivor, repeated_rows};
 use crate::table::{Cell, Column, Name, Schema};
 
 pub const PASS: &str = "pass";
@@ -207,13 +207,13 @@ impl Wanted {
 
 impl Outcome {
     /// Counts the failures, and keeps each row's verdict in the column `name`.
-    fn record(self, lot: &mut Lot, name: &Name, source: &str, mut failing: Vec<u32>) {
-        failing.retain(|row| !lot.marks.removed[*row as usize]);
-        lot.note(self.finding, &failing, source, None);
-        let mut verdicts = vec![0; lot.rows.len()];
+    fn record(self, batch: &mut MarkedBatch, name: &Name, source: &str, mut failing: Vec<u32>) {
+        failing.retain(|row| !batch.marks.removed[*row as usize]);
+        batch.note(self.finding, &failing, source, None);
+        let mut verdicts = vec![0; batch.rows.len()];
         failing.iter().for_each(|row| verdicts[*row as usize] = 1);
         let words: Column = [PASS, if self.removes { "reject" } else { "fail" }].into_iter().collect();
-        lot.rows.set(name.clone(), words.take(&verdicts));
+        batch.rows.set(name.clone(), words.take(&verdicts));
     }
 }
 
@@ -237,54 +237,54 @@ impl Computation {
     pub fn apply(self, flow: Flow) -> Result<Flow> {
         let name = self.name;
         Ok(match self.work {
-            Work::Clean { source, prefixes, cleaner, finding } => flow.each(move |lot| {
-                let (cleaned, mut unreadable) = cleaner.clean(&lot.rows, &source, prefixes.as_ref())?;
-                unreadable.retain(|row| !lot.marks.removed[*row as usize]);
-                lot.note(finding, &unreadable, &source, None);
-                lot.rows.set(name.clone(), cleaned);
+            Work::Clean { source, prefixes, cleaner, finding } => flow.each(move |batch| {
+                let (cleaned, mut unreadable) = cleaner.clean(&batch.rows, &source, prefixes.as_ref())?;
+                unreadable.retain(|row| !batch.marks.removed[*row as usize]);
+                batch.note(finding, &unreadable, &source, None);
+                batch.rows.set(name.clone(), cleaned);
                 Ok(())
             }),
-            Work::Compute { bound, parser, handling } => flow.each(move |lot| {
-                let (computed, failures) = bound.evaluate(&lot.rows)?;
+            Work::Compute { bound, parser, handling } => flow.each(move |batch| {
+                let (computed, failures) = bound.evaluate(&batch.rows)?;
                 let (cells, mut failing) = parser
                     .as_ref()
                     .map_or((computed.clone(), Vec::new()), |parser| parser.parse_column(&computed, |_| false));
                 // An expression that fails on a null gives a null, as in SQL.
-                let read = Error::all(bound.columns().iter().map(|name| lot.rows.column(name)))?;
+                let read = Error::all(bound.columns().iter().map(|name| batch.rows.column(name)))?;
                 let rows = failures.iter().map(|failure| failure.row);
                 failing.extend(
                     rows.filter(|row| read.iter().all(|column| column.cell(*row) != Cell::Null)).map(|row| row as u32),
                 );
                 failing.sort_unstable();
-                lot.rows.set(name.clone(), cells);
-                handling.settle(lot, &name, failing)
+                batch.rows.set(name.clone(), cells);
+                handling.settle(batch, &name, failing)
             }),
-            Work::CheckCells(source, check, outcome) => flow.each(move |lot| {
-                let failing = check.failing(lot.rows.column(&source)?)?;
-                outcome.record(lot, &name, &source, failing);
+            Work::CheckCells(source, check, outcome) => flow.each(move |batch| {
+                let failing = check.failing(batch.rows.column(&source)?)?;
+                outcome.record(batch, &name, &source, failing);
                 Ok(())
             }),
-            Work::CheckRows(source, bound, outcome) => flow.each(move |lot| {
+            Work::CheckRows(source, bound, outcome) => flow.each(move |batch| {
                 let failing = bound
-                    .test(&lot.rows)?
+                    .test(&batch.rows)?
                     .0
                     .into_iter()
                     .zip(0..)
                     .filter(|(holds, _)| !holds)
                     .map(|(_, row)| row)
                     .collect();
-                outcome.record(lot, &name, &source, failing);
+                outcome.record(batch, &name, &source, failing);
                 Ok(())
             }),
             Work::CheckUnique(source, outcome) => {
                 let column = source.clone();
-                let keys = move |lot: &Lot| {
-                    let cells = lot.rows.column(&column)?;
-                    Ok(lot.keys_of(lot.kept(), |row| Some(Fingerprint::of_cells([cells.cell(row)]))))
+                let keys = move |batch: &MarkedBatch| {
+                    let cells = batch.rows.column(&column)?;
+                    Ok(batch.keys_of(batch.kept(), |row| Some(Fingerprint::of_cells([cells.cell(row)]))))
                 };
-                Spare::None.mark(flow, keys)?.each(move |lot| {
-                    let failing = repeated_rows(lot);
-                    outcome.record(lot, &name, &source, failing);
+                Survivor::None.mark(flow, keys)?.each(move |batch| {
+                    let failing = repeated_rows(batch);
+                    outcome.record(batch, &name, &source, failing);
                     Ok(())
                 })
             }

@@ -122,8 +122,8 @@ impl Stages {
             unsettled.iter().map(|(name, parser)| (name.clone(), (*parser).clone())).collect();
         let totals = Arc::new(Mutex::new(vec![Votes::default(); voters.len()]));
         let shared = totals.clone();
-        let counted = flow.each(move |lot| {
-            let votes = Error::all(voters.iter().map(|(name, parser)| Ok(parser.votes(lot.rows.column(name)?))))?;
+        let counted = flow.each(move |batch| {
+            let votes = Error::all(voters.iter().map(|(name, parser)| Ok(parser.votes(batch.rows.column(name)?))))?;
             lock(&shared).iter_mut().zip(votes).for_each(|(total, votes)| total.merge(votes));
             Ok(())
         });
@@ -138,37 +138,41 @@ impl Stages {
     pub fn apply(mut self, flow: Flow, snapshots: Option<&Snapshots>) -> Result<Flow> {
         let (sources, data, has_data) =
             (std::mem::take(&mut self.sources), std::mem::take(&mut self.data), self.has_data.clone());
-        let mut flow = flow.each(move |lot| {
-            let column = |source: &Option<Name>| source.as_ref().and_then(|source| lot.rows.get(source)).cloned();
+        let mut flow = flow.each(move |batch| {
+            let column = |source: &Option<Name>| source.as_ref().and_then(|source| batch.rows.get(source)).cloned();
             let columns = sources.iter().map(|(name, source)| {
-                (name.clone(), column(source).unwrap_or_else(|| Column::repeat(&Value::Null, lot.rows.len())))
+                (name.clone(), column(source).unwrap_or_else(|| Column::repeat(&Value::Null, batch.rows.len())))
             });
-            lot.rows = lot.rows.without_columns().with_columns(columns);
+            batch.rows = batch.rows.without_columns().with_columns(columns);
             has_data.fetch_or(
-                data.iter().filter_map(|name| lot.rows.get(name)).flat_map(Column::cells).any(|cell| !cell.is_blank()),
+                data.iter()
+                    .filter_map(|name| batch.rows.get(name))
+                    .flat_map(Column::cells)
+                    .any(|cell| !cell.is_blank()),
                 Relaxed,
             );
             Ok(())
         });
         flow = self.settle(snapshot(flow, Stage::Normalise, snapshots))?;
         let Stages { coercions, computations, refined, .. } = self;
-        flow = flow.each(move |lot| coercions.iter().try_for_each(|coercion| coercion.apply(lot)));
+        flow = flow.each(move |batch| coercions.iter().try_for_each(|coercion| coercion.apply(batch)));
         flow = snapshot(flow, Stage::Coerce, snapshots);
         let removals: Vec<_> = computations.iter().filter_map(Computation::removal).collect();
         flow = computations.into_iter().try_fold(flow, |flow, computation| computation.apply(flow))?;
-        flow = snapshot(snapshot(flow, Stage::Prepare, snapshots), Stage::Validate, snapshots).each(move |lot| {
+        flow = snapshot(snapshot(flow, Stage::Prepare, snapshots), Stage::Validate, snapshots).each(move |batch| {
             for (name, finding) in &removals {
-                let verdicts = lot.rows.column(name)?.cells().zip(0..);
+                let verdicts = batch.rows.column(name)?.cells().zip(0..);
                 let failing: Vec<u32> =
                     verdicts.filter(|(verdict, _)| *verdict != Cell::Text(PASS)).map(|(_, row)| row).collect();
-                lot.remove(*finding, &failing);
+                batch.remove(*finding, &failing);
             }
             Ok(())
         });
-        flow = snapshot(flow, Stage::Filter, snapshots).each(move |lot| {
-            let columns =
-                Error::all(refined.iter().map(|(name, source)| Ok((name.clone(), lot.rows.column(source)?.clone()))))?;
-            lot.rows = lot.rows.without_columns().with_columns(columns);
+        flow = snapshot(flow, Stage::Filter, snapshots).each(move |batch| {
+            let columns = Error::all(
+                refined.iter().map(|(name, source)| Ok((name.clone(), batch.rows.column(source)?.clone()))),
+            )?;
+            batch.rows = batch.rows.without_columns().with_columns(columns);
             Ok(())
         });
         Ok(snapshot(flow, Stage::Refine, snapshots))
@@ -181,8 +185,8 @@ fn snapshot(flow: Flow, stage: Stage, snapshots: Option<&Snapshots>) -> Flow {
     let Some(snapshots) = snapshots.cloned() else { return flow };
     lock(&snapshots)
         .push((FILES[stage as usize], Spool::with_budget(&flow.inspection.home, &Schema::default(), SPOOL_BUDGET)));
-    flow.in_turn(move |lot| {
-        let kept = lot.inspection.secrets.hide(&lot.rows.clone().filter(|row| !lot.marks.removed[row]));
+    flow.in_turn(move |batch| {
+        let kept = batch.inspection.secrets.hide(&batch.rows.clone().filter(|row| !batch.marks.removed[row]));
         lock(&snapshots)[stage as usize].1.push(&kept)
     })
 }

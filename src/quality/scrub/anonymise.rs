@@ -18,8 +18,8 @@ use super::field::Field;
 use crate::config::{Node, Spanned};
 use crate::error::{Error, Result};
 use crate::quality::finding::FindingId;
-use crate::quality::inspection::Veil;
-use crate::quality::lot::{Edits, Lot};
+use crate::quality::inspection::Pseudonymiser;
+use crate::quality::marked::{Edits, MarkedBatch};
 use crate::quality::options::{read_part, refuse};
 use crate::quality::parser::date_format;
 use crate::table::{Batch, Cell, Name};
@@ -131,14 +131,14 @@ fn pem(key: Option<String>) -> Option<String> {
 }
 
 /// What a rule does to hide its column.
-struct Seal {
+struct Protection {
     /// The salt, and the number of hex digits.
     hash: Option<(Secret, usize)>,
     /// With no seed, each value draws its own.
     encrypt: Option<(PublicKey, Option<Secret>)>,
 }
 
-impl Seal {
+impl Protection {
     fn write(&self, text: &str, rows: &Batch, row: usize, out: &mut String) -> Result<()> {
         let (mut hex, mut text) = ([0; 128], text.as_bytes());
         if let Some((salt, length)) = &self.hash {
@@ -151,7 +151,7 @@ impl Seal {
             out.push_str(std::str::from_utf8(text).map_err(Error::new)?);
             return Ok(());
         };
-        let sealed = match seed {
+        let protected = match seed {
             Some(seed) => key.oaep_encrypt_with_rng::<Sha1, _>(&mut Seed::new(&seed.of_row(rows, row)?)?, text),
             None => key.oaep_encrypt::<Sha1>(text),
         };
@@ -160,27 +160,27 @@ impl Seal {
                 "a key holds its size less 42 bytes, so 214 for 2048 bits: set `maximum_length`, or use a larger key",
             )
         };
-        BASE64_STANDARD.encode_string(sealed.map_err(too_long)?, out);
+        BASE64_STANDARD.encode_string(protected.map_err(too_long)?, out);
         Ok(())
     }
 }
 
 pub struct Anonymiser {
     private_key: Option<PrivateKey>,
-    seal: Option<Arc<Seal>>,
+    protection: Option<Arc<Protection>>,
 }
 
 impl Anonymiser {
     pub fn plan(scrubber: &mut Scrubber, node: &Node, source: &Name, name: &Name) -> Result<Anonymiser> {
         let params: AnonymiseParams = read_part(node)?;
-        let mut seal = Seal { hash: None, encrypt: None };
+        let mut protection = Protection { hash: None, encrypt: None };
         if params.hash {
             let unsalted =
                 || refuse(node, "salt", "is missing").hint("without one, names can be recovered by trying them");
             let salt = params.salt.filter(|salt| !salt.is_empty()).ok_or_else(unsalted)?;
             let length = Some(params.hash_length.unwrap_or(16)).filter(|length| (1..=128).contains(length));
             let salt = Secret::plan(scrubber, node, ("salt", salt), params.salt_date_field, params.salt_date_format)?;
-            seal.hash = Some((salt, length.ok_or_else(|| refuse(node, "hash_length", "must be from 1 to 128"))?));
+            protection.hash = Some((salt, length.ok_or_else(|| refuse(node, "hash_length", "must be from 1 to 128"))?));
         }
         if params.encrypt {
             let read = |pem: String| {
@@ -192,7 +192,7 @@ impl Anonymiser {
             let seed =
                 seed.map(|seed| Secret::plan(scrubber, node, ("random_string", seed), field, format)).transpose()?;
             seed.as_ref().map(|seed| Seed::new(&seed.example())).transpose()?;
-            seal.encrypt =
+            protection.encrypt =
                 Some((key.ok_or_else(|| refuse(node, "public_key", "must be an RSA public key in PEM"))?, seed));
         }
         let private_key = params.decrypt.then(|| {
@@ -203,52 +203,53 @@ impl Anonymiser {
                 refuse(node, "decrypt", "needs `private_key`, an RSA private key in PEM with no passphrase")
             })
         });
-        let seal = (params.hash || params.encrypt).then(|| Arc::new(seal));
-        let anonymiser = Anonymiser { private_key: private_key.transpose()?, seal };
-        if let Some(veil) = anonymiser.veil(source.clone()) {
+        let protection = (params.hash || params.encrypt).then(|| Arc::new(protection));
+        let anonymiser = Anonymiser { private_key: private_key.transpose()?, protection };
+        if let Some(pseudonymiser) = anonymiser.pseudonymiser(source.clone()) {
             scrubber.secrets.columns.push(name.clone());
-            scrubber.secrets.veils.push((source.clone(), veil));
-            scrubber.anonymised.extend(anonymiser.seal.as_ref().map(|_| source.clone()));
+            scrubber.secrets.pseudonymisers.push((source.clone(), pseudonymiser));
+            scrubber.anonymised.extend(anonymiser.protection.as_ref().map(|_| source.clone()));
         }
         Ok(anonymiser)
     }
 
-    /// How the quarantine shows a cell as it came: sealed like the output, unless it came encrypted.
-    fn veil(&self, source: Name) -> Option<Veil> {
-        let seal = self.seal.clone().filter(|_| self.private_key.is_none());
-        (self.seal.is_some() || self.private_key.is_some()).then(|| -> Veil {
+    /// How the quarantine shows a cell as it came: protected like the output, unless it came encrypted.
+    fn pseudonymiser(&self, source: Name) -> Option<Pseudonymiser> {
+        let protection = self.protection.clone().filter(|_| self.private_key.is_none());
+        (self.protection.is_some() || self.private_key.is_some()).then(|| -> Pseudonymiser {
             Arc::new(move |rows, row| {
-                let (text, mut sealed) = (rows.get(&source)?.text(row), String::new());
-                match &seal {
-                    Some(seal) => seal.write(&text, rows, row, &mut sealed).ok().map(|()| sealed),
+                let (text, mut protected) = (rows.get(&source)?.text(row), String::new());
+                match &protection {
+                    Some(protection) => protection.write(&text, rows, row, &mut protected).ok().map(|()| protected),
                     None => Some(text.into_owned()),
                 }
             })
         })
     }
 
-    pub fn decrypt(&self, lot: &mut Lot, name: &Name, finding: FindingId) -> Result<()> {
+    pub fn decrypt(&self, batch: &mut MarkedBatch, name: &Name, finding: FindingId) -> Result<()> {
         let Some(key) = &self.private_key else { return Ok(()) };
-        let (column, mut edits) = (lot.rows.column(name)?, Edits::default());
-        for row in lot.kept().filter(|row| !column.cell(*row).is_blank()) {
-            let sealed = BASE64_STANDARD.decode(column.text(row).trim()).ok();
-            let text = sealed.and_then(|sealed| String::from_utf8(key.oaep_decrypt::<Sha1>(&sealed).ok()?).ok());
+        let (column, mut edits) = (batch.rows.column(name)?, Edits::default());
+        for row in batch.kept().filter(|row| !column.cell(*row).is_blank()) {
+            let protected = BASE64_STANDARD.decode(column.text(row).trim()).ok();
+            let text =
+                protected.and_then(|protected| String::from_utf8(key.oaep_decrypt::<Sha1>(&protected).ok()?).ok());
             let invalid =
-                || Error::new(format!("`{name}` was not encrypted for this key")).context(lot.rows.place(row));
+                || Error::new(format!("`{name}` was not encrypted for this key")).context(batch.rows.place(row));
             edits.set(row, Cell::Text(&text.ok_or_else(invalid)?));
         }
-        lot.edit(name, edits, Some(finding))
+        batch.edit(name, edits, Some(finding))
     }
 
     /// Hashes, then encrypts. Only encryption is counted.
-    pub fn seal(&self, lot: &mut Lot, field: &Field, encrypted: FindingId) -> Result<()> {
-        let Some(seal) = &self.seal else { return Ok(()) };
-        let (column, mut edits) = (lot.rows.column(&field.name)?, Edits::default());
-        for row in lot.kept().filter(|row| !(field.skip_blank && column.cell(*row).is_blank())) {
+    pub fn protect(&self, batch: &mut MarkedBatch, field: &Field, encrypted: FindingId) -> Result<()> {
+        let Some(protection) = &self.protection else { return Ok(()) };
+        let (column, mut edits) = (batch.rows.column(&field.name)?, Edits::default());
+        for row in batch.kept().filter(|row| !(field.skip_blank && column.cell(*row).is_blank())) {
             let mut written = Ok(());
-            edits.write(row, |out| written = seal.write(&column.text(row), &lot.rows, row, out));
-            written.map_err(|error| error.context(format!("{}: `{}`", lot.rows.place(row), field.source)))?;
+            edits.write(row, |out| written = protection.write(&column.text(row), &batch.rows, row, out));
+            written.map_err(|error| error.context(format!("{}: `{}`", batch.rows.place(row), field.source)))?;
         }
-        lot.edit(&field.name, edits, seal.encrypt.as_ref().map(|_| encrypted))
+        batch.edit(&field.name, edits, protection.encrypt.as_ref().map(|_| encrypted))
     }
 }

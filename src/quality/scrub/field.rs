@@ -12,10 +12,10 @@ use crate::error::Result;
 use crate::quality::finding::{Category, Finding, FindingId};
 use crate::quality::fingerprint::Fingerprint;
 use crate::quality::flow::Flow;
-use crate::quality::lot::Lot;
+use crate::quality::marked::MarkedBatch;
 use crate::quality::options::{keys_of, read_part, refuse};
 use crate::quality::policy::Policy;
-use crate::quality::repeats::{Spare, Unique};
+use crate::quality::repeats::{Survivor, Unique};
 use crate::table::Name;
 use crate::text::number::Number;
 
@@ -98,22 +98,22 @@ pub fn plan(
     Ok(Box::new(move |mut flow: Flow| {
         let test = Arc::new(load()?);
         let (this, secrets) = (field.clone(), anonymiser.clone());
-        flow = flow.each(move |lot| {
+        flow = flow.each(move |batch| {
             if this.name != this.source {
-                lot.rows.set(this.name.clone(), lot.rows.column(&this.source)?.clone());
+                batch.rows.set(this.name.clone(), batch.rows.column(&this.source)?.clone());
             }
-            secrets.decrypt(lot, &this.name, decrypted)
+            secrets.decrypt(batch, &this.name, decrypted)
         });
         if params.is_unique && !is_number {
             flow = field.without_repeats(flow, repeated, false)?;
         }
         let (name, tester) = (field.name.clone(), test.clone());
-        flow = flow.each(move |lot| {
-            let (failing, edits) = tester.run(lot, &name, skip_blank)?;
-            lot.marks.failing = failing;
-            tester.explain(lot, &name)?;
-            watch.iter().try_for_each(|watch| watch.observe(lot))?;
-            lot.edit(&name, edits, rewritten)
+        flow = flow.each(move |batch| {
+            let (failing, edits) = tester.run(batch, &name, skip_blank)?;
+            batch.marks.failing = failing;
+            tester.explain(batch, &name)?;
+            watch.iter().try_for_each(|watch| watch.observe(batch))?;
+            batch.edit(&name, edits, rewritten)
         });
         if params.is_unique && is_number {
             flow = field.without_repeats(flow, repeated, true)?;
@@ -124,10 +124,10 @@ pub fn plan(
         if params.lookalike_match {
             flow = repair::by_lookalike(flow, &field, &limits, copied)?;
         }
-        Ok(flow.each(move |lot| {
-            let failing = std::mem::take(&mut lot.marks.failing);
-            lot.settle(failed, &failing, &field.name, &policy)?;
-            anonymiser.seal(lot, &field, encrypted)
+        Ok(flow.each(move |batch| {
+            let failing = std::mem::take(&mut batch.marks.failing);
+            batch.settle(failed, &failing, &field.name, &policy)?;
+            anonymiser.protect(batch, &field, encrypted)
         }))
     }))
 }
@@ -144,9 +144,9 @@ pub struct Field {
 impl Field {
     fn without_repeats(&self, flow: Flow, finding: FindingId, as_numbers: bool) -> Result<Flow> {
         let (name, skip_blank) = (self.name.clone(), self.skip_blank);
-        let keys = move |lot: &Lot| {
-            let (column, mut digits) = (lot.rows.column(&name)?, String::new());
-            Ok(lot.keys_of(lot.passing(), |row| {
+        let keys = move |batch: &MarkedBatch| {
+            let (column, mut digits) = (batch.rows.column(&name)?, String::new());
+            Ok(batch.keys_of(batch.passing(), |row| {
                 let text = Some(column.text(row)).filter(|text| !(skip_blank && text.is_empty()))?;
                 if !as_numbers {
                     return Some(Fingerprint::of([text]));
@@ -156,6 +156,7 @@ impl Field {
                 Some(Fingerprint::of([&digits]))
             }))
         };
-        Unique { spare: Spare::First, finding, column: self.name.clone(), policy: Policy::Remove }.apply(flow, keys)
+        Unique { survivor: Survivor::First, finding, column: self.name.clone(), policy: Policy::Remove }
+            .apply(flow, keys)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::error::{Error, Result};
-use crate::quality::lot::Lot;
+use crate::quality::marked::MarkedBatch;
 use crate::table::Name;
 use crate::text::number::DecimalMark;
 use crate::text::votes::Vote;
@@ -23,12 +23,12 @@ impl MarkWatch {
     }
 
     /// After the rule's test, and before it rewrites the cells.
-    pub fn observe(&self, lot: &Lot) -> Result<()> {
+    pub fn observe(&self, batch: &MarkedBatch) -> Result<()> {
         // One decimal point settles the column, so most are looked at only once.
         if self.decimal_point.load(Relaxed) {
             return Ok(());
         }
-        let column = lot.rows.column(&self.column)?;
+        let column = batch.rows.column(&self.column)?;
         for text in column.cells().map(|cell| cell.to_text()) {
             match text.as_bytes() {
                 [.., b'.', _] | [.., b'.', _, _] | [b'0', b'.', _, _, _] if DecimalMark::vote(&text) == Vote::First => {
@@ -42,7 +42,7 @@ impl MarkWatch {
             }
         }
         let has_comma = |row: &u32| DecimalMark::vote(&column.text(*row as usize)) == Vote::Second;
-        self.decimal_comma.fetch_or(lot.marks.failing.iter().any(has_comma), Relaxed);
+        self.decimal_comma.fetch_or(batch.marks.failing.iter().any(has_comma), Relaxed);
         Ok(())
     }
 

@@ -26,9 +26,9 @@ use super::finding::{Category, Conclusion, Finding, Findings};
 use super::fingerprint::Fingerprint;
 use super::flow::Flow;
 use super::inspection::{Secrets, Totals};
-use super::lot::Lot;
+use super::marked::MarkedBatch;
 use super::policy::Policy;
-use super::repeats::{Spare, Unique};
+use super::repeats::{Survivor, Unique};
 use crate::config::{Node, Spanned};
 use crate::error::{Error, Result};
 use crate::table::{Name, Schema};
@@ -49,15 +49,15 @@ pub struct Limits {
 }
 
 /// Counts towards one of the [`Limits`].
-struct Allowance {
+struct Quota {
     name: &'static str,
     most: Option<u64>,
     used: AtomicU64,
 }
 
-impl Allowance {
-    fn new(name: &'static str, most: Option<u64>) -> Allowance {
-        Allowance { name, most, used: AtomicU64::new(0) }
+impl Quota {
+    fn new(name: &'static str, most: Option<u64>) -> Quota {
+        Quota { name, most, used: AtomicU64::new(0) }
     }
 
     fn spend(&self, rows: usize) -> Result<()> {
@@ -185,24 +185,25 @@ impl Scrubber {
             return Err(Error::new("`unique_fields` names no column").at(&list.span));
         }
         let names = Error::all(fields.iter().map(|field| self.column(field)))?;
-        let (spare, other) = if use_last_value { (Spare::Last, "a later") } else { (Spare::First, "an earlier") };
+        let (survivor, other) =
+            if use_last_value { (Survivor::Last, "a later") } else { (Survivor::First, "an earlier") };
         let field = names.join(",");
         let finding =
             self.findings.declare(Finding::new(rule, &field, Category::Quarantined, format!("repeats {other} row")));
         self.needs_all_rows = true;
-        let keys = move |lot: &Lot| {
-            let columns = Error::all(names.iter().map(|name| lot.rows.column(name)))?;
-            Ok(lot.keys_of(lot.kept(), |row| Some(Fingerprint::of(columns.iter().map(|column| column.text(row))))))
+        let keys = move |batch: &MarkedBatch| {
+            let columns = Error::all(names.iter().map(|name| batch.rows.column(name)))?;
+            Ok(batch.keys_of(batch.kept(), |row| Some(Fingerprint::of(columns.iter().map(|column| column.text(row))))))
         };
         Ok(Box::new(move |flow| {
-            Unique { spare, finding, column: field.into(), policy: Policy::Remove }.apply(flow, keys)
+            Unique { survivor, finding, column: field.into(), policy: Policy::Remove }.apply(flow, keys)
         }))
     }
 
     /// A rule that must see every row first reads them here.
     pub fn apply(self, mut flow: Flow) -> Result<Flow> {
-        let rows = Allowance::new("maximum_records", self.limits.maximum_records);
-        flow = flow.each(move |lot| rows.spend(lot.rows.len()));
+        let rows = Quota::new("maximum_records", self.limits.maximum_records);
+        flow = flow.each(move |batch| rows.spend(batch.rows.len()));
         self.rules.into_iter().try_fold(flow, |flow, rule| rule(flow))
     }
 

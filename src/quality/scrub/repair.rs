@@ -8,36 +8,42 @@ use rayon::prelude::*;
 
 use super::field::Field;
 use super::lookalike::{Lookalikes, LookalikesBuilder, Question};
-use super::{Allowance, Limits};
+use super::{Limits, Quota};
 use crate::error::Result;
 use crate::journal::lock;
 use crate::quality::check::ValueSet;
 use crate::quality::finding::FindingId;
 use crate::quality::fingerprint::Fingerprint;
 use crate::quality::flow::Flow;
-use crate::quality::lot::{Edits, Lot};
+use crate::quality::marked::{Edits, MarkedBatch};
 use crate::table::{Cell, Column, Name};
 use crate::text::nearest::{Measure, Nearest};
 
 type Answer = Option<CompactString>;
 
 /// Replaces the failing cells that `answer` has a value for, by their rows.
-fn repair<'a>(lot: &mut Lot, name: &Name, finding: FindingId, answer: impl Fn(usize) -> Option<&'a str>) -> Result<()> {
+fn repair<'a>(
+    batch: &mut MarkedBatch,
+    name: &Name,
+    finding: FindingId,
+    answer: impl Fn(usize) -> Option<&'a str>,
+) -> Result<()> {
     let mut edits = Edits::default();
-    lot.marks
+    batch
+        .marks
         .failing
         .retain(|&row| answer(row as usize).map(|value| edits.set(row as usize, Cell::Text(value))).is_none());
-    lot.edit(name, edits, Some(finding))
+    batch.edit(name, edits, Some(finding))
 }
 
 /// Closest matches that were worked out already, so that the work is per distinct value.
 #[derive(Default)]
-struct Memory(Mutex<foldhash::HashMap<CompactString, Answer>>);
+struct KnownMatches(Mutex<foldhash::HashMap<CompactString, Answer>>);
 
-impl Memory {
+impl KnownMatches {
     const MOST_ANSWERS: usize = 1 << 20;
 
-    fn recall(&self, text: &str, find: impl FnOnce() -> Answer) -> Answer {
+    fn get_or_find(&self, text: &str, find: impl FnOnce() -> Answer) -> Answer {
         let known = lock(&self.0).get(text).cloned();
         known.unwrap_or_else(|| {
             let answer = find();
@@ -61,47 +67,47 @@ pub fn by_closest_match(
 ) -> Result<Flow> {
     let (name, mut own) = (field.name.clone(), ValueSet::default());
     if allowed.is_none() {
-        flow = flow.survey(|lot| {
-            let column = lot.rows.column(&name)?;
-            own.texts.extend(lot.passing().map(|row| column.text(row).into()));
+        flow = flow.survey(|batch| {
+            let column = batch.rows.column(&name)?;
+            own.texts.extend(batch.passing().map(|row| column.text(row).into()));
             Ok(())
         })?;
     }
     let nearest = Nearest::new(allowed.unwrap_or(&own).texts.iter().map(CompactString::as_str), Measure::ByLength);
-    let allowance = Allowance::new("maximum_records_closest_matches", limits.maximum_records_closest_matches);
-    let memory = Memory::default();
-    Ok(flow.each(move |lot| {
-        allowance.spend(lot.marks.failing.len())?;
-        let column = lot.rows.column(&name)?.clone();
-        let asked: foldhash::HashSet<_> = lot.marks.failing.iter().map(|row| column.text(*row as usize)).collect();
+    let quota = Quota::new("maximum_records_closest_matches", limits.maximum_records_closest_matches);
+    let known = KnownMatches::default();
+    Ok(flow.each(move |batch| {
+        quota.spend(batch.marks.failing.len())?;
+        let column = batch.rows.column(&name)?.clone();
+        let asked: foldhash::HashSet<_> = batch.marks.failing.iter().map(|row| column.text(*row as usize)).collect();
         let answers = asked.into_par_iter().map(|text| {
-            let answer = memory.recall(&text, || nearest.find(&text, threshold).map(Into::into));
-            lot.inspection.journal.check().map(|()| (text, answer))
+            let answer = known.get_or_find(&text, || nearest.find(&text, threshold).map(Into::into));
+            batch.inspection.journal.check().map(|()| (text, answer))
         });
         let answers: foldhash::HashMap<_, _> = answers.collect::<Result<_>>()?;
-        repair(lot, &name, finding, |row| answers.get(&column.text(row))?.as_deref())
+        repair(batch, &name, finding, |row| answers.get(&column.text(row))?.as_deref())
     }))
 }
 
-fn other_columns(lot: &Lot, field: &Field) -> Vec<Column> {
-    let others = lot.rows.columns().filter(|(name, _)| **name != field.name && **name != field.source);
+fn other_columns(batch: &MarkedBatch, field: &Field) -> Vec<Column> {
+    let others = batch.rows.columns().filter(|(name, _)| **name != field.name && **name != field.source);
     others.map(|(_, column)| column.clone()).collect()
 }
 
 pub fn by_lookalike(flow: Flow, field: &Field, limits: &Limits, finding: FindingId) -> Result<Flow> {
-    let rows = Allowance::new("maximum_file_records_lookalike", limits.maximum_file_records_lookalike);
-    let cells = Allowance::new("maximum_records_lookalike", limits.maximum_records_lookalike);
+    let rows = Quota::new("maximum_file_records_lookalike", limits.maximum_file_records_lookalike);
+    let cells = Quota::new("maximum_records_lookalike", limits.maximum_records_lookalike);
     let mut valid = LookalikesBuilder::new(limits.lookalike_number_records.map_or(5, usize::from));
     let mut questions = IndexMap::<Fingerprint, Question>::new();
-    let flow = flow.survey(|lot| {
-        rows.spend(lot.kept().count())?;
-        cells.spend(lot.marks.failing.len())?;
-        let (others, column) = (other_columns(lot, field), lot.rows.column(&field.name)?);
+    let flow = flow.survey(|batch| {
+        rows.spend(batch.kept().count())?;
+        cells.spend(batch.marks.failing.len())?;
+        let (others, column) = (other_columns(batch, field), batch.rows.column(&field.name)?);
         let cells = |row: usize| others.iter().map(move |other| other.text(row));
-        for row in lot.passing().filter(|row| !(field.skip_blank && column.cell(*row).is_blank())) {
+        for row in batch.passing().filter(|row| !(field.skip_blank && column.cell(*row).is_blank())) {
             valid.add(cells(row), &column.text(row));
         }
-        for row in lot.marks.failing.iter().map(|row| *row as usize) {
+        for row in batch.marks.failing.iter().map(|row| *row as usize) {
             questions.entry(Fingerprint::of(cells(row))).or_insert_with(|| cells(row).map(Into::into).collect());
         }
         Ok(())
@@ -113,9 +119,9 @@ pub fn by_lookalike(flow: Flow, field: &Field, limits: &Limits, finding: Finding
         .map(|some| flow.inspection.journal.check().map(|()| valid.find(some)));
     let found = found.collect::<Result<Vec<_>>>()?.into_iter().flatten().map(|answer| answer.map(Into::into));
     let answers: foldhash::HashMap<Fingerprint, Answer> = keys.into_iter().zip(found).collect();
-    Ok(flow.each(move |lot| {
-        let others = other_columns(lot, &field);
+    Ok(flow.each(move |batch| {
+        let others = other_columns(batch, &field);
         let key = |row: usize| Fingerprint::of(others.iter().map(|other| other.text(row)));
-        repair(lot, &field.name, finding, |row| answers.get(&key(row))?.as_deref())
+        repair(batch, &field.name, finding, |row| answers.get(&key(row))?.as_deref())
     }))
 }

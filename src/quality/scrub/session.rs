@@ -12,7 +12,7 @@ use crate::config::{Node, Spanned};
 use crate::error::{Context, Error, Result};
 use crate::quality::finding::{Category, Finding, FindingId};
 use crate::quality::flow::Flow;
-use crate::quality::lot::{Edits, Lot};
+use crate::quality::marked::{Edits, MarkedBatch};
 use crate::quality::options::refuse;
 use crate::quality::parser::date_format;
 use crate::quality::policy::Policy;
@@ -140,15 +140,18 @@ impl Sessions {
         let sessions = if rows.is_empty() { Vec::new() } else { self.arrange(&rows)? };
         let starts = (0..sessions.len()).step_by(Stream::BATCH_ROWS);
         let shared = inspection.clone();
-        let lot = Arc::new(move |start: usize| {
+        let batch_from = Arc::new(move |start: usize| {
             let sessions = &sessions[start..sessions.len().min(start + Stream::BATCH_ROWS)];
             let taken: Vec<u32> =
                 sessions.iter().map(|session| if session.inserted { u32::MAX } else { session.row }).collect();
-            let mut lot = Lot::new(rows.take(&taken), input.take(&taken), shared.clone());
-            self.rewrite(&mut lot, sessions, &rows).map(|()| lot)
+            let mut batch = MarkedBatch::new(rows.take(&taken), input.take(&taken), shared.clone());
+            self.rewrite(&mut batch, sessions, &rows).map(|()| batch)
         });
-        let lots = starts.zip(std::iter::repeat(lot)).map(|(start, lot)| Box::new(move || lot(start)) as Task<Lot>);
-        Ok(Flow::of(lots, inspection))
+        let tasks = starts.map(move |start| {
+            let batch_from = batch_from.clone();
+            Box::new(move || batch_from(start)) as Task<MarkedBatch>
+        });
+        Ok(Flow::of(tasks, inspection))
     }
 
     fn arrange(&self, rows: &Batch) -> Result<Vec<Session>> {
@@ -212,8 +215,8 @@ impl Sessions {
         }
     }
 
-    /// Gives the lot the times of its sessions, and the template's cells where they are new.
-    fn rewrite(&self, lot: &mut Lot, sessions: &[Session], all: &Batch) -> Result<()> {
+    /// Gives the batch the times of its sessions, and the template's cells where they are new.
+    fn rewrite(&self, batch: &mut MarkedBatch, sessions: &[Session], all: &Batch) -> Result<()> {
         let rows = |wanted: &dyn Fn(&Session) -> bool| -> Vec<u32> {
             sessions.iter().zip(0..).filter(|(session, _)| wanted(session)).map(|(_, row)| row).collect()
         };
@@ -224,7 +227,7 @@ impl Sessions {
                 let is_key = self.key.as_ref() == Some(name);
                 edits.set(row, if is_key { column.cell(sessions[row].row as usize) } else { Cell::Text(cell) });
             }
-            lot.edit(name, edits, None)?;
+            batch.edit(name, edits, None)?;
         }
         let written = |moment: fn(&Session) -> Moment| {
             let mut column = ColumnBuilder::with_capacity(sessions.len());
@@ -237,11 +240,11 @@ impl Sessions {
             (self.truncated, rows(&|session| session.truncated), moved(self.overlaps.0 == Overlaps::TruncateEnd)),
             (self.filled, rows(&|session| session.extended || session.inserted), moved(self.gaps.0 == Gaps::ExtendEnd)),
         ] {
-            lot.note(finding, &rows, name, Some(&times.take(&rows)));
+            batch.note(finding, &rows, name, Some(&times.take(&rows)));
         }
-        lot.rows.set(self.start.clone(), starts);
-        lot.rows.set(self.end.clone(), ends);
+        batch.rows.set(self.start.clone(), starts);
+        batch.rows.set(self.end.clone(), ends);
         let empty = rows(&|session| self.remove_empty && session.end.utc() <= session.start.utc());
-        lot.settle(self.empty, &empty, &self.start, &Policy::Remove)
+        batch.settle(self.empty, &empty, &self.start, &Policy::Remove)
     }
 }

@@ -12,7 +12,7 @@ use crate::config::{Node, Spanned};
 use crate::error::Result;
 use crate::journal::EntryLevel;
 use crate::quality::check::{Check, ValueSet};
-use crate::quality::lot::{Edits, Lot};
+use crate::quality::marked::{Edits, MarkedBatch};
 use crate::quality::options::{read_among, refuse};
 use crate::quality::parser::date_format;
 use crate::table::{Cell, Name, Schema, Stream};
@@ -181,10 +181,10 @@ impl Test {
     }
 
     /// Warns if failing cells are good values in a spelling that the rule does not declare.
-    pub fn explain(&self, lot: &Lot, name: &Name) -> Result<()> {
-        let column = lot.rows.column(name)?;
+    pub fn explain(&self, batch: &MarkedBatch, name: &Name) -> Result<()> {
+        let column = batch.rows.column(name)?;
         let count = |is_misspelt: &dyn Fn(&str) -> bool| {
-            lot.marks.failing.iter().filter(|row| is_misspelt(&column.text(**row as usize))).count()
+            batch.marks.failing.iter().filter(|row| is_misspelt(&column.text(**row as usize))).count()
         };
         let (cells, what) = match self {
             Test::Number(test) if test.mark.is_none() => {
@@ -203,21 +203,25 @@ impl Test {
             }
             _ => return Ok(()),
         };
-        lot.inspection.journal.tally(EntryLevel::Warning, format!("cells of `{name}` that fail but are {what}"), cells);
+        batch.inspection.journal.tally(
+            EntryLevel::Warning,
+            format!("cells of `{name}` that fail but are {what}"),
+            cells,
+        );
         Ok(())
     }
 
     /// The rows that fail, and the new spellings of those that pass.
-    pub fn run(&self, lot: &Lot, name: &Name, skip_blank: bool) -> Result<(Vec<u32>, Edits)> {
+    pub fn run(&self, batch: &MarkedBatch, name: &Name, skip_blank: bool) -> Result<(Vec<u32>, Edits)> {
         let mut scratch = String::new();
         match self {
             Test::Text { checks, strip, corrections } => {
                 let mut testers: Vec<_> = checks.iter().map(Check::tester).collect();
-                scan(lot, name, skip_blank, |row, text, edits| {
+                scan(batch, name, skip_blank, |row, text, edits| {
                     let cleaned = if *strip { text.trim_matches([' ', '\t', '\r', '\n']) } else { text };
                     let cleaned = corrections.get(cleaned).map_or(cleaned, String::as_str);
                     for passes in &mut testers {
-                        if !passes(Cell::Text(cleaned)).map_err(|error| error.context(lot.rows.place(row)))? {
+                        if !passes(Cell::Text(cleaned)).map_err(|error| error.context(batch.rows.place(row)))? {
                             return Ok(false);
                         }
                     }
@@ -227,7 +231,7 @@ impl Test {
                     Ok(true)
                 })
             }
-            Test::Number(test) => scan(lot, name, skip_blank, |row, text, edits| {
+            Test::Number(test) => scan(batch, name, skip_blank, |row, text, edits| {
                 scratch.clear();
                 let passes = test.passes(text, &mut scratch);
                 if !scratch.is_empty() && scratch != text {
@@ -235,7 +239,7 @@ impl Test {
                 }
                 Ok(passes)
             }),
-            Test::Date { format, others, range } => scan(lot, name, skip_blank, |row, text, edits| {
+            Test::Date { format, others, range } => scan(batch, name, skip_blank, |row, text, edits| {
                 if let Some(moment) = format.parse_canonical(text) {
                     return Ok(range.contains(&moment));
                 }
@@ -249,13 +253,13 @@ impl Test {
 
 #[inline]
 fn scan(
-    lot: &Lot,
+    batch: &MarkedBatch,
     name: &Name,
     skip_blank: bool,
     mut passes: impl FnMut(usize, &str, &mut Edits) -> Result<bool>,
 ) -> Result<(Vec<u32>, Edits)> {
-    let (column, mut failing, mut edits) = (lot.rows.column(name)?, Vec::new(), Edits::default());
-    for row in lot.kept() {
+    let (column, mut failing, mut edits) = (batch.rows.column(name)?, Vec::new(), Edits::default());
+    for row in batch.kept() {
         let text = column.text(row);
         if !(skip_blank && text.is_empty() || passes(row, &text, &mut edits)?) {
             failing.push(row as u32);

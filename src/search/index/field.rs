@@ -14,7 +14,7 @@ use super::snapshot::Snapshot;
 use super::vocabulary::Vocabulary;
 use crate::error::Result;
 use crate::journal::lock;
-use crate::search::Sieve;
+use crate::search::FuzzyTerms;
 use crate::search::mapping::{Kind, Similarity};
 use crate::search::query::Fuzziness;
 
@@ -41,7 +41,7 @@ struct FieldPart {
     terms: Numbers,
     positions: Numbers,
     norms: OwnedBytes,
-    sieve: OnceLock<Sieve<u32>>,
+    fuzzy_terms: OnceLock<FuzzyTerms<u32>>,
 }
 
 /// Some terms of a field, sorted by part and rank.
@@ -109,13 +109,13 @@ impl FieldPart {
             terms: part.numbers(header.group, Section::Terms)?,
             positions: part.numbers(header.group, Section::Positions)?,
             norms: part.bytes(header.group, Section::Norms)?,
-            sieve: OnceLock::new(),
+            fuzzy_terms: OnceLock::new(),
         }))
     }
 
-    fn sieve(&self) -> &Sieve<u32> {
+    fn fuzzy_terms(&self) -> &FuzzyTerms<u32> {
         let word = |rank| (String::from_utf8_lossy(self.vocabulary.word(rank)), rank);
-        self.sieve.get_or_init(|| Sieve::new((0..self.vocabulary.len()).map(word)))
+        self.fuzzy_terms.get_or_init(|| FuzzyTerms::new((0..self.vocabulary.len()).map(word)))
     }
 }
 
@@ -210,7 +210,7 @@ impl Field {
         let length = word.chars().count();
         let mut near = Vec::new();
         for (number, part) in self.parts() {
-            part.sieve().near(word, fuzziness.edits(word), fuzziness.transpositions, |term, edits, rank| {
+            part.fuzzy_terms().near(word, fuzziness.edits(word), fuzziness.transpositions, |term, edits, rank| {
                 if term.starts_with(prefix) {
                     let likeness = 1.0 - edits as f32 / length.min(term.chars().count()) as f32;
                     near.push((likeness, term, number, *rank));

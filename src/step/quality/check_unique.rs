@@ -11,9 +11,9 @@ use crate::quality::finding::{Conclusion, Finding, Findings};
 use crate::quality::fingerprint::Fingerprint;
 use crate::quality::flow::Flow;
 use crate::quality::inspection::Inspection;
-use crate::quality::lot::Lot;
+use crate::quality::marked::MarkedBatch;
 use crate::quality::policy::OnFailure;
-use crate::quality::repeats::{Spare, Unique};
+use crate::quality::repeats::{Survivor, Unique};
 use crate::step::{Example, Planned, Planning, Step};
 
 /// Rejects the run if a row repeats an earlier one in the given columns, and lists the lines that do.
@@ -50,20 +50,21 @@ impl Step for CheckUnique {
         let finding = Finding::new("check_unique", &field, policy.category(), "repeats an earlier row");
         let finding = findings.declare(finding.with_thresholds(thresholds));
         let (strip, ignore_case) = (self.strip.unwrap_or(true), self.ignore_case);
-        let keys = move |lot: &Lot| {
-            let columns = Error::all(names.iter().map(|name| lot.rows.column(name)))?;
+        let keys = move |batch: &MarkedBatch| {
+            let columns = Error::all(names.iter().map(|name| batch.rows.column(name)))?;
             let key = |text: &str| {
                 let text = if strip { text.trim() } else { text };
                 if ignore_case { Fingerprint::of([text.to_lowercase()]) } else { Fingerprint::of([text]) }
             };
-            Ok(lot
-                .keys_of(lot.kept(), |row| Some(Fingerprint::of(columns.iter().map(|column| key(&column.text(row)))))))
+            Ok(batch.keys_of(batch.kept(), |row| {
+                Some(Fingerprint::of(columns.iter().map(|column| key(&column.text(row)))))
+            }))
         };
         let planned = Planned::new(planning.schema.clone(), move |rows, context| {
             let (schema, home) = (rows.schema().clone(), &context.catalog().home);
             let inspection =
                 Arc::new(Inspection::new(home, context.journal(), &schema, findings, secrets(&context, &schema)));
-            let unique = Unique { spare: Spare::First, finding, column: field.into(), policy };
+            let unique = Unique { survivor: Survivor::First, finding, column: field.into(), policy };
             let flow = unique.apply(Flow::new(rows, &inspection), keys)?;
             conclude(&context, inspection, None, |totals| {
                 let mut found = totals.findings.clone();

@@ -59,7 +59,11 @@ fn written_document(node: &Node, planning: &Planning) -> Result<Node> {
 /// What the recipe's steps anonymise, seen from a step with these columns.
 fn secrets(context: &StepContext, columns: &Schema) -> Secrets {
     let concealed = context.run.concealed.clone();
-    Secrets { everything: concealed.iter().any(|name| !columns.contains(name)), columns: concealed, veils: Vec::new() }
+    Secrets {
+        everything: concealed.iter().any(|name| !columns.contains(name)),
+        columns: concealed,
+        pseudonymisers: Vec::new(),
+    }
 }
 
 fn report(context: &StepContext, conclusion: Conclusion) -> Result<()> {

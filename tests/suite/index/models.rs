@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use matchbook::config::WriteMode;
 use matchbook::journal::Journal;
-use matchbook::search::{Searcher, Sieve, Template};
+use matchbook::search::{FuzzyTerms, Searcher, Template};
 use matchbook::table::Value;
 use proptest::prelude::*;
 use serde_json::{Value as Json, json};
@@ -164,14 +164,14 @@ proptest! {
     }
 
     #[test]
-    fn the_sieve_finds_what_measuring_every_word_finds(
+    fn fuzzy_terms_find_what_measuring_every_word_finds(
         known in prop::collection::btree_set(prop_oneof![9 => "[abcAé]{1,7}", 1 => "a{18,26}[abc]{4}"], 1..1500),
         asked in prop::collection::vec((prop_oneof!["[abcAé]{1,8}", "a{18,26}[abc]{4}"], 0..3_usize, any::<bool>()), 12),
     ) {
-        let sieve = Sieve::new(known.iter().map(|word| (word, ())));
+        let fuzzy_terms = FuzzyTerms::new(known.iter().map(|word| (word, ())));
         for (word, edits, swaps) in asked {
             let mut found = BTreeMap::new();
-            sieve.near(&word, edits, swaps, |near, distance, ()| _ = found.insert(near, distance));
+            fuzzy_terms.near(&word, edits, swaps, |near, distance, ()| _ = found.insert(near, distance));
             let distance = if swaps { strsim::osa_distance } else { strsim::levenshtein };
             let expected = known.iter().map(|near| (near.as_str(), distance(&word, near))).filter(|near| near.1 <= edits);
             prop_assert_eq!(found, expected.collect());

@@ -17,7 +17,7 @@ const POSITIONS: usize = 24;
 type Bits = [u64; 8];
 const BLOCK: usize = 512;
 
-pub struct Sieve<T> {
+pub struct FuzzyTerms<T> {
     groups: BTreeMap<usize, Group<T>>,
 }
 
@@ -75,9 +75,9 @@ impl<T> Group<T> {
     }
 }
 
-impl<T> Sieve<T> {
+impl<T> FuzzyTerms<T> {
     /// Each word comes with what to give back when it is found.
-    pub fn new(words: impl IntoIterator<Item = (impl AsRef<str>, T)>) -> Sieve<T> {
+    pub fn new(words: impl IntoIterator<Item = (impl AsRef<str>, T)>) -> FuzzyTerms<T> {
         let mut groups = BTreeMap::new();
         for (word, payload) in words {
             let word = word.as_ref();
@@ -96,7 +96,7 @@ impl<T> Sieve<T> {
             }
             group.sets = sets;
         }
-        Sieve { groups }
+        FuzzyTerms { groups }
     }
 
     /// Calls `found` with each word within `edits` (2 at most) of `word`, its distance and its payload.

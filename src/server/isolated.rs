@@ -26,7 +26,7 @@ use crate::workspace::{Member, Workspace, cleaning, worker};
 const WATCH_EVERY: Duration = Duration::from_millis(10);
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Errand {
+pub(super) enum IsolatedRequest {
     Sample { path: String, request: SampleRequest },
     Try { recipe: String },
     Profile(RowSource),
@@ -39,12 +39,12 @@ pub(super) enum Errand {
 #[derive(Serialize, Deserialize)]
 struct Order {
     account: Account,
-    errand: Errand,
+    request: IsolatedRequest,
     /// The name and size of a file whose bytes follow.
     file: Option<(String, u64)>,
 }
 
-impl Errand {
+impl IsolatedRequest {
     pub(super) async fn send(self, caller: &Caller, file: Option<LooseFile>) -> Reply {
         // The process ends with its input, which this handler holds for as long as its client waits.
         let (process, _input) = caller.work(move |member| self.start(member, file)).await?;
@@ -61,18 +61,18 @@ impl Errand {
 
     fn start(self, member: &Member, file: Option<LooseFile>) -> Result<(Child, Option<ChildStdin>)> {
         match &self {
-            Errand::Profile(source) => {
+            IsolatedRequest::Profile(source) => {
                 member.trail.add_subject(source.dataset.iter().chain(&source.upload).cloned().collect())
             }
-            Errand::Explain { request, .. } => {
+            IsolatedRequest::Explain { request, .. } => {
                 member.trail.set_words(&request.pair.iter().flatten().cloned().collect::<Vec<_>>().join(" "))
             }
             _ => {}
         }
         let described = |sent: &LooseFile| sent.file.metadata().map(|found| (sent.name.clone(), found.len()));
         let order =
-            Order { account: member.account.clone(), errand: self, file: file.as_ref().map(described).transpose()? };
-        let mut process = member.workspace.start_worker("errand", &order)?;
+            Order { account: member.account.clone(), request: self, file: file.as_ref().map(described).transpose()? };
+        let mut process = member.workspace.start_worker("request", &order)?;
         let mut input = process.stdin.take();
         if let (Some(input), Some(LooseFile { mut file, .. })) = (&mut input, file) {
             // A process that stops reading says why.
@@ -84,26 +84,30 @@ impl Errand {
     fn carry_out(self, member: &Member, file: Option<LooseFile>) -> Result<Vec<u8>> {
         let journal = &Journal::quiet();
         let json = match self {
-            Errand::Sample { path, request } => serde_json::to_vec(&member.sample_draft(&path, &request, journal)?),
-            Errand::Try { recipe } => {
+            IsolatedRequest::Sample { path, request } => {
+                serde_json::to_vec(&member.sample_draft(&path, &request, journal)?)
+            }
+            IsolatedRequest::Try { recipe } => {
                 serde_json::to_vec(&Records::new(&member.try_recipe(&recipe, file, journal)?, journal))
             }
-            Errand::Profile(source) => serde_json::to_vec(&cleaning::profile(&member.source(&source)?)?),
-            Errand::Spellings(request) => serde_json::to_vec(&member.spellings(&request, journal)?),
-            Errand::Diff { run } => serde_json::to_vec(&member.phase_diffs(&run)?),
-            Errand::Explain { recipe, request } => serde_json::to_vec(&member.explain(&recipe, request, journal)?),
+            IsolatedRequest::Profile(source) => serde_json::to_vec(&cleaning::profile(&member.source(&source)?)?),
+            IsolatedRequest::Spellings(request) => serde_json::to_vec(&member.spellings(&request, journal)?),
+            IsolatedRequest::Diff { run } => serde_json::to_vec(&member.phase_diffs(&run)?),
+            IsolatedRequest::Explain { recipe, request } => {
+                serde_json::to_vec(&member.explain(&recipe, request, journal)?)
+            }
         };
         json.map_err(Error::new)
     }
 }
 
 /// The life of the process.
-pub fn run_errand(workspace: &Workspace) -> ! {
+pub fn answer_isolated_request(workspace: &Workspace) -> ! {
     answer(take_order(workspace))
 }
 
 fn take_order(workspace: &Workspace) -> Result<Vec<u8>> {
-    let Order { account, errand, file } = worker::take_order()?;
+    let Order { account, request, file } = worker::take_order()?;
     let receive = |(name, bytes)| -> Result<LooseFile> {
         let mut file = workspace.home().scratch_file()?;
         io::copy(&mut io::stdin().take(bytes), &mut file).context("cannot store the file")?;
@@ -120,7 +124,7 @@ fn take_order(workspace: &Workspace) -> Result<Vec<u8>> {
         }
         answer(Err(memory::exhausted(most)))
     });
-    errand.carry_out(&workspace.member(account), file)
+    request.carry_out(&workspace.member(account), file)
 }
 
 fn answer(result: Result<Vec<u8>>) -> ! {

@@ -11,7 +11,7 @@ use crate::table::{Batch, Cell, Column, ColumnBuilder, Name};
 
 /// Rows on their way through rules. A removed row is only marked, and leaves at the end, so that the
 /// quarantine is in the input's order however the work was shared.
-pub struct Lot {
+pub struct MarkedBatch {
     pub rows: Batch,
     /// The same rows as they entered the step.
     pub(super) input: Batch,
@@ -21,7 +21,7 @@ pub struct Lot {
     pub(super) inspection: Arc<Inspection>,
 }
 
-/// What is known of a lot besides its cells.
+/// What is known of a batch besides its cells.
 #[derive(Default)]
 pub(super) struct Marks {
     pub removed: Vec<bool>,
@@ -58,10 +58,10 @@ impl Edits {
     }
 }
 
-impl Lot {
-    pub(super) fn new(rows: Batch, input: Batch, inspection: Arc<Inspection>) -> Lot {
+impl MarkedBatch {
+    pub(super) fn new(rows: Batch, input: Batch, inspection: Arc<Inspection>) -> MarkedBatch {
         let marks = Marks { removed: vec![false; rows.len()], ..Marks::default() };
-        Lot { rows, input, marks, keys: Vec::new(), inspection }
+        MarkedBatch { rows, input, marks, keys: Vec::new(), inspection }
     }
 
     /// The rows that no rule has removed.
