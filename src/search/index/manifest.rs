@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
+use crate::state::format::check_only_format;
 
 pub const FORMAT: u32 = 2;
 pub const FILE: &str = "index.json";
@@ -34,10 +35,7 @@ impl Manifest {
             read => read.context(path.display())?,
         };
         let Versioned { format } = serde_json::from_slice(&bytes).context(path.display())?;
-        if format > FORMAT {
-            let message = format!("{} has format {format}, and this matchbook reads up to {FORMAT}", folder.display());
-            return Err(Error::new(message).hint("upgrade matchbook; nothing was changed"));
-        }
+        check_only_format(folder.display(), format, FORMAT)?;
         serde_json::from_slice(&bytes).context(path.display())
     }
 

@@ -17,41 +17,32 @@ use crate::error::{Context, Result};
 pub struct Vocabulary {
     pub segment: Arc<InvertedIndexReader>,
     words: OwnedBytes,
+    /// Where each term starts, and then where the last one ends.
     bounds: Numbers,
-    /// Not in parts of format 1, where tantivy has the terms.
-    by_rank: bool,
-}
-
-/// Terms end to end, and where each starts and then where the last one ends.
-fn packed(mut next: impl FnMut(&mut Vec<u8>) -> bool) -> (Vec<u8>, Vec<u8>) {
-    let (mut words, mut bounds) = (Vec::new(), vec![0]);
-    while next(&mut words) {
-        bounds.push(words.len() as u32);
-    }
-    (words, bytes_of(&bounds))
 }
 
 impl Vocabulary {
     /// `terms` are in order, and `lists` has the rows of each, in order.
     pub fn sections<'a>(
         rows: usize,
-        mut terms: impl Iterator<Item = &'a [u8]>,
+        terms: impl Iterator<Item = &'a [u8]>,
         lists: impl Iterator<Item = &'a [u32]>,
     ) -> Result<[(Section, Vec<u8>); 3]> {
-        let (words, bounds) = packed(|words| terms.next().map(|term| words.extend_from_slice(term)).is_some());
+        let mut words = Vec::new();
+        let mut bounds = vec![0];
+        for term in terms {
+            words.extend_from_slice(term);
+            bounds.push(words.len() as u32);
+        }
         let segment = segment::write(rows, (0..).map(u32::to_be_bytes).zip(lists)).context("writing the index")?;
-        Ok([(Section::Segment, segment), (Section::Words, words), (Section::WordBounds, bounds)])
+        Ok([(Section::Segment, segment), (Section::Words, words), (Section::WordBounds, bytes_of(&bounds))])
     }
 
     pub fn open(part: &Part, group: usize) -> Result<Vocabulary> {
         let segment = segment::open(part.bytes(group, Section::Segment)?, part.rows()).context(&part.name)?;
-        if let Ok(words) = part.bytes(group, Section::Words) {
-            return Ok(Vocabulary { segment, words, bounds: part.numbers(group, Section::WordBounds)?, by_rank: true });
-        }
-        let mut terms = segment.terms().stream()?;
-        let (words, bounds) = packed(|words| terms.next().map(|(term, _)| words.extend_from_slice(term)).is_some());
-        let (words, bounds) = (OwnedBytes::new(words), Numbers(OwnedBytes::new(bounds)));
-        Ok(Vocabulary { segment, words, bounds, by_rank: false })
+        let words = part.bytes(group, Section::Words)?;
+        let bounds = part.numbers(group, Section::WordBounds)?;
+        Ok(Vocabulary { segment, words, bounds })
     }
 
     pub fn len(&self) -> u32 {
@@ -83,8 +74,7 @@ impl Vocabulary {
 
     /// Where a term's rows are, and how many.
     pub fn info(&self, rank: u32) -> TermInfo {
-        let key = rank.to_be_bytes();
         // The dictionary is in memory: reading it cannot fail.
-        self.segment.terms().get(if self.by_rank { &key } else { self.word(rank) }).ok().flatten().unwrap_or_default()
+        self.segment.terms().get(rank.to_be_bytes()).ok().flatten().unwrap_or_default()
     }
 }

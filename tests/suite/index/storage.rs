@@ -2,7 +2,7 @@
 
 use matchbook::config::WriteMode;
 use matchbook::journal::Journal;
-use matchbook::search::{Index, Searcher, Template};
+use matchbook::search::{Searcher, Template};
 use matchbook::table::{Batch, Schema, Value};
 use serde_json::json;
 
@@ -78,24 +78,16 @@ fn an_uncommitted_or_failed_write_leaves_the_index_as_it_was() {
 }
 
 #[test]
-fn a_newer_or_damaged_index_is_refused() {
+fn a_damaged_index_or_one_of_another_format_is_refused() {
     let scratch = Scratch::of(json!({"type": "text"}), json!({}), json!(["Ana"]));
     let mut files = std::fs::read_dir(scratch.folder.path()).unwrap().map(|entry| entry.unwrap().path());
     let part = files.find(|path| path.extension().unwrap() == "part").unwrap();
     std::fs::write(&part, &std::fs::read(&part).unwrap()[..300]).unwrap();
     scratch.refuses(json!({"match_all": {}}), "is damaged");
+    std::fs::write(scratch.folder.path().join("index.json"), r#"{"format": 1}"#).unwrap();
+    scratch.refuses(json!({"match_all": {}}), "has format 1");
     std::fs::write(scratch.folder.path().join("index.json"), r#"{"format": 3}"#).unwrap();
     scratch.refuses(json!({"match_all": {}}), "has format 3");
     assert!(scratch.write(WriteMode::Create, &["v"], &[]).is_err() && scratch.index.delete().is_err());
     assert_eq!(scratch.files(), 2);
-}
-
-#[test]
-fn an_index_of_format_1_still_answers() {
-    let index = Index::new("people", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/index-1").as_ref());
-    let clauses =
-        json!([{"match": {"name": {"query": "Lucie", "fuzziness": 2}}}, {"range": {"born": {"lt": "1960-01-01"}}}]);
-    let answers = index.search(&json!({"query": {"bool": {"must": clauses}}})).unwrap();
-    let born = Value::DateTime(jiff::civil::date(1950, 3, 2).at(0, 0, 0, 0));
-    assert_eq!((answers.totals, answers.documents.row(0)), (vec![1], vec!["b".into(), "Luc Fay".into(), born]));
 }

@@ -56,12 +56,10 @@ fn repeated_ids_are_refused() {
 }
 
 #[test]
-fn entities_and_models_of_format_1_are_read() {
+fn models_of_format_1_are_read() {
     let sandbox = Sandbox::with(&[("upload/left.csv", "id,name,born\nc,Ana Roye,1950-03-02\nd,Ana Roy,1950-03-02\n")]);
     sandbox.write("models/old.json", include_bytes!("../../fixtures/matching-1/model.json"));
     assert_eq!(outcome(&sandbox, "dedupe: {id: id, model: old}"), "c=c d=c");
-    sandbox.write(".matchbook/entities/people.entities", include_bytes!("../../fixtures/matching-1/people.entities"));
-    assert_eq!(outcome(&sandbox, INCREMENTAL), "c=a d=a");
 }
 
 #[test]
@@ -123,11 +121,14 @@ fn entities_of_format_2_are_read_with_their_recent_rows() {
 }
 
 #[test]
-fn entities_of_a_newer_format_are_refused_untouched() {
-    let (path, newer) = (".matchbook/entities/people.entities", "{\"version\":99}\nrows");
-    let sandbox = Sandbox::with(&[(path, newer)]);
-    write(&sandbox, &[people("a", 0..2, false)]);
-    declare(&sandbox, STEP);
-    sandbox.exits(2, &["run", "go"], &["format 99", "upgrade"]);
-    assert_eq!(sandbox.read(path), newer);
+fn entities_of_another_format_are_refused_untouched() {
+    let path = ".matchbook/entities/people.entities";
+    for (version, advice) in [(1, "move it away"), (99, "upgrade")] {
+        let stored = format!("{{\"version\":{version}}}\nrows");
+        let sandbox = Sandbox::with(&[(path, &stored)]);
+        write(&sandbox, &[people("a", 0..2, false)]);
+        declare(&sandbox, STEP);
+        sandbox.exits(2, &["run", "go"], &[&format!("format {version}"), advice]);
+        assert_eq!(sandbox.read(path), stored);
+    }
 }

@@ -23,7 +23,7 @@ use crate::link::candidates::Key;
 use crate::link::finder::Finder;
 use crate::link::job::Scored;
 use crate::link::{Model, Rows};
-use crate::state::format::check_format;
+use crate::state::format::check_only_format;
 use crate::step::StepContext;
 use crate::table::{Sources, Stream};
 
@@ -62,7 +62,7 @@ fn read(path: &Path, stamp: Option<&str>) -> Result<Option<(Header, Rows)>> {
     };
     file.read_line(&mut line)?;
     let header: Header = serde_json::from_str(&line).context("its first line")?;
-    check_format("it", header.version, VERSION)?;
+    check_only_format("it", header.version, VERSION)?;
     if stamp.is_some_and(|stamp| stamp != header.stamp) {
         return Ok(None);
     }
@@ -78,7 +78,7 @@ pub fn read_file(path: &Path) -> Result<(serde_json::Value, Stream)> {
     let mut line = String::new();
     file.read_line(&mut line)?;
     let header = serde_json::from_str(&line).context("its first line")?;
-    check_format("it", Header::deserialize(&header).context("its first line")?.version, VERSION)?;
+    check_only_format("it", Header::deserialize(&header).context("its first line")?.version, VERSION)?;
     Ok((header, read_frames(file, Sources::default())?))
 }
 
