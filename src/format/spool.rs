@@ -257,13 +257,13 @@ impl StoredValue {
     }
 }
 
-fn encode(batch: &Batch) -> Result<Vec<u8>> {
+pub(super) fn encode(batch: &Batch) -> Result<Vec<u8>> {
     let origins: Vec<u64> = batch.origins().iter().map(|origin| origin.0).collect();
     let columns: Vec<_> = batch.columns().map(|(name, column)| (name, StoredColumn::from(column))).collect();
     rmp_serde::to_vec(&(origins, columns)).context(SPILL)
 }
 
-fn decode(bytes: &[u8], sources: Sources) -> Result<Batch> {
+pub(super) fn decode(bytes: &[u8], sources: Sources) -> Result<Batch> {
     let (origins, columns): (Vec<u64>, Vec<(String, StoredColumn)>) = rmp_serde::from_slice(bytes).context(SPILL)?;
     let batch = Batch::new(sources, origins.into_iter().map(Origin).collect());
     Ok(batch.with_columns(columns.into_iter().map(|(name, column)| (name.into(), column.restore()))))

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::link::compare::letters::one_edit;
 use crate::table::Cell;
 use crate::text::fold::{Fold, Gaps};
 
@@ -73,8 +74,7 @@ impl Agreement {
 }
 
 fn is_one_edit_apart(left: &str, right: &str) -> bool {
-    let comparable = left.len().abs_diff(right.len()) <= 1 && left.len() <= LONGEST_COMPARED;
-    comparable && crate::text::similarity::damerau(left, right) == 1
+    left.len() <= LONGEST_COMPARED && one_edit(left, right)
 }
 
 impl Comparison {

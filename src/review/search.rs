@@ -1,7 +1,6 @@
 //! Going through every row: for words, or for pairs that are like another.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -10,8 +9,8 @@ use super::comparison::{Agreement, fold, fold_into};
 use super::pairs::{Fields, Pair, Pairs};
 use super::selection::Selection;
 use crate::error::{Error, Result};
-use crate::journal::lock;
 use crate::link::Rows;
+use crate::state::Lru;
 use crate::table::Batch;
 
 const MOST_WORDS: usize = 32;
@@ -21,8 +20,7 @@ const SEARCHES_KEPT: usize = 32;
 /// Columns, and the words that must each be in one of them, in one of their spellings.
 type Search = Vec<(Vec<String>, Vec<Vec<String>>)>;
 
-#[derive(Default)]
-pub(super) struct Searches(Mutex<VecDeque<(Search, Arc<Marks>)>>);
+pub(super) type Searches = Lru<Search, Arc<OnceLock<Arc<Marks>>>, SEARCHES_KEPT>;
 
 /// A flag for each row of each batch.
 pub(super) struct Marks(Vec<Vec<bool>>);
@@ -70,11 +68,15 @@ impl Pairs {
     /// `None` if the selection has no word to look for.
     pub fn search(&self, selection: &Selection) -> Result<Option<Arc<Marks>>> {
         let search = self.read_search(selection)?;
-        let known = lock(&self.searches.0).iter().find(|(known, _)| *known == search).map(|(_, marks)| marks.clone());
-        if search.is_empty() || known.is_some() {
-            return Ok(known);
+        if search.is_empty() {
+            return Ok(None);
         }
-        let marks = Arc::new(Marks::of(&self.batches, |batch| {
+        let known = self.searches.get_or_default(search.clone());
+        Ok(Some(known.get_or_init(|| Arc::new(self.mark(&search))).clone()))
+    }
+
+    fn mark(&self, search: &Search) -> Marks {
+        Marks::of(&self.batches, |batch| {
             let tests = search.iter().map(|(fields, words)| (Fields::of(&self.batches[batch], fields), words));
             let (tests, mut text) = (tests.collect::<Vec<_>>(), String::new());
             move |row| {
@@ -87,11 +89,7 @@ impl Pairs {
                     words.iter().all(|spellings| spellings.iter().any(|word| text.contains(word.as_str())))
                 })
             }
-        }));
-        let mut searches = lock(&self.searches.0);
-        searches.push_front((search, marks.clone()));
-        searches.truncate(SEARCHES_KEPT);
-        Ok(Some(marks))
+        })
     }
 
     fn read_search(&self, selection: &Selection) -> Result<Search> {

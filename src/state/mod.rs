@@ -11,6 +11,7 @@ pub mod holders;
 mod home;
 pub mod identities;
 pub mod leases;
+mod lru;
 pub mod memory;
 pub mod notices;
 pub mod ownership;
@@ -22,6 +23,7 @@ pub mod tokens;
 
 pub use database::State;
 pub use home::Home;
+pub use lru::Lru;
 
 /// Milliseconds since 1970, which is how times are stored and sent.
 pub fn now() -> i64 {

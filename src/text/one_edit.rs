@@ -98,7 +98,9 @@ impl OneEdit {
         for (_, rank) in self.filed.iter_hash(spread(wanted)).filter(|(key, _)| *key == wanted) {
             match self.values.get_index(*rank as usize).map(CompactString::as_str) {
                 None => window.halves().into_iter().flatten().for_each(|half| self.search(text, half, first)),
-                Some(value) if is_one_edit(text, value) => *first = Some(first.map_or(value, |other| other.min(value))),
+                Some(value) if is_within_one_levenshtein(text, value) => {
+                    *first = Some(first.map_or(value, |other| other.min(value)))
+                }
                 Some(_) => {}
             }
         }
@@ -110,7 +112,8 @@ fn spread(key: u32) -> u64 {
     u64::from(key) << 32 | u64::from(key)
 }
 
-fn is_one_edit(a: &str, b: &str) -> bool {
+/// In characters, and a swap counts as two: that is what the windows can find, and what matchID's join means.
+fn is_within_one_levenshtein(a: &str, b: &str) -> bool {
     let same = a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count());
     let [(a, a_less), (b, b_less)] = [a, b].map(|text| (&text[same..], &text[text.ceil_char_boundary(same + 1)..]));
     a_less == b_less || a_less == b || a == b_less

@@ -14,6 +14,7 @@ use crate::link::explain::{self, Evidence};
 use crate::link::resolve::hits::Hit;
 use crate::link::resolve::{Ground, Status};
 use crate::link::{Field, Rows};
+use crate::state::Lru;
 use crate::state::accounts::Role;
 use crate::state::decisions::history;
 use crate::state::memory::{self, Share};
@@ -29,7 +30,7 @@ const MOST_REGISTERS: usize = 4;
 /// A register takes at most this many times the memory of its rows.
 const REGISTER_TIMES_ROWS: u64 = 5;
 
-struct Ready {
+pub(super) struct Ready {
     /// Of the dataset and of the model.
     versions: (Option<String>, String),
     lookup: Arc<Lookup>,
@@ -43,9 +44,8 @@ type Slot = Arc<Mutex<Option<Ready>>>;
 
 type DatasetAndModel = (String, String);
 
-/// The registers that look-ups keep in memory, by dataset and model, the last used last.
-#[derive(Clone, Default)]
-pub struct Registers(Arc<Mutex<Vec<(DatasetAndModel, Slot)>>>);
+/// The registers that look-ups keep in memory.
+pub(super) type Registers = Lru<DatasetAndModel, Slot, MOST_REGISTERS>;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -93,27 +93,11 @@ pub struct MatchHit {
     pub evidence: Vec<Evidence>,
 }
 
-impl Registers {
-    pub(super) fn release(&self) {
-        lock(&self.0).clear();
-    }
-
-    fn slot(&self, key: DatasetAndModel) -> Slot {
-        let mut slots = lock(&self.0);
-        let slot = slots.iter().position(|(known, _)| *known == key).map(|at| slots.remove(at).1).unwrap_or_default();
-        slots.push((key, slot.clone()));
-        if slots.len() > MOST_REGISTERS {
-            slots.remove(0);
-        }
-        slot
-    }
-}
-
 impl Member {
     fn register(&self, dataset: &str, model: &str) -> Result<(Arc<Lookup>, Arc<Decided>)> {
         let (table, file) = (self.dataset(dataset, Role::Viewer)?, self.model_file(model)?);
         let versions = (table.version()?, file.version()?);
-        let slot = self.workspace.registers.slot((table.location() + &table.key, model.to_owned()));
+        let slot = self.workspace.registers.get_or_default((table.location() + &table.key, model.to_owned()));
         let mut slot = lock(&slot);
         // A dataset that cannot tell whether it has changed is read each time.
         let ready = match slot.take().filter(|ready| ready.versions == versions && versions.0.is_some()) {

@@ -177,8 +177,8 @@ impl Workspace {
         match load() {
             Err(error) if error.kind == ErrorKind::TooLarge && self.memory.is_in_use() => {
                 self.reviews.release();
-                self.registers.release();
-                self.matches.release();
+                self.registers.clear();
+                self.matches.clear();
                 load()
             }
             loaded => loaded,

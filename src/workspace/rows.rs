@@ -161,6 +161,6 @@ impl From<&Batch> for TextRows {
     }
 }
 
-pub(super) fn shown(cell: Cell<'_>) -> Option<std::borrow::Cow<'_, str>> {
+fn shown(cell: Cell<'_>) -> Option<std::borrow::Cow<'_, str>> {
     (!matches!(cell, Cell::Null)).then(|| cell.to_text())
 }

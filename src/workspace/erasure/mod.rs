@@ -199,9 +199,9 @@ impl Workspace {
     /// What a server holds for its screens. It reads them again when they are asked for.
     fn forget_rows_in_memory(&self) {
         self.reviews.release();
-        self.matches.release();
-        self.registers.release();
-        self.scans.release();
+        self.matches.clear();
+        self.registers.clear();
+        self.scans.clear();
         self.ended_runs.release();
     }
 

@@ -24,7 +24,7 @@ use crate::journal::lock;
 use crate::review::Opening;
 use crate::run::MatchStep;
 use crate::state::accounts::Role;
-use crate::state::memory;
+use crate::state::{Lru, memory};
 use crate::step::link::kept::Folder;
 use crate::step::link::live::{Current, Live};
 
@@ -33,25 +33,7 @@ const MOST_IN_MEMORY: usize = 8;
 
 type Slot = Arc<Mutex<Option<Arc<Live>>>>;
 
-/// The matches that are in memory, the last used last.
-#[derive(Clone, Default)]
-pub(super) struct InMemory(Arc<Mutex<Vec<(Folder, Slot)>>>);
-
-impl InMemory {
-    pub(super) fn release(&self) {
-        lock(&self.0).clear();
-    }
-
-    fn slot(&self, folder: &Folder) -> Slot {
-        let mut slots = lock(&self.0);
-        let slot = slots.iter().position(|(known, _)| known == folder).map(|at| slots.remove(at).1).unwrap_or_default();
-        slots.push((folder.clone(), slot.clone()));
-        if slots.len() > MOST_IN_MEMORY {
-            slots.remove(0);
-        }
-        slot
-    }
-}
+pub(super) type InMemory = Lru<Folder, Slot, MOST_IN_MEMORY>;
 
 /// A match that has a kept result, at one moment.
 struct Opened {
@@ -63,7 +45,7 @@ impl Workspace {
     /// None if no result is kept.
     fn open_match(&self, step: &MatchStep, why: Opening) -> Result<Option<Opened>> {
         let Some(stamp) = step.folder.stamp() else { return Ok(None) };
-        let slot = self.matches.slot(&step.folder);
+        let slot = self.matches.get_or_default(step.folder.clone());
         let mut slot = lock(&slot);
         slot.take_if(|live| live.stamp != stamp);
         if slot.is_none() {
