@@ -3,9 +3,9 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use super::files::{self, Blob, NewFile, Stat, Store};
+use super::files::{Blob, NewFile, Stat, Store};
 use super::folder::Folder;
-use super::{Declared, Table};
+use super::{Declared, Table, file_table};
 use crate::error::Result;
 
 #[derive(rust_embed::Embed)]
@@ -14,7 +14,7 @@ use crate::error::Result;
 struct Compiled;
 
 pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
-    files::open(Arc::new(Overlay(Folder::declared(declared)?)), declared)
+    file_table::open(Arc::new(Overlay(Folder::declared(declared)?)), declared)
 }
 
 struct Overlay(Folder);

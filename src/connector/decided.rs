@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::cluster::as_index;
 use super::files::Store;
-use super::{Catalog, Dataset, Read, Staged, Table, Write};
+use super::{Dataset, Read, Staged, Table, Write};
 use crate::error::{Error, Result};
 use crate::format::Layout;
 use crate::search::Searcher;
@@ -19,9 +19,9 @@ pub const CLUSTER: &str = "cluster_id";
 pub const DECISION_COLUMNS: [&str; 3] = ["validation_decision", "validation_done", "validation_indecision"];
 
 /// Called on every dataset that has `validation`.
-pub fn wrap(catalog: &Catalog, dataset: Dataset) -> Result<Dataset> {
-    let table = Decided { stored: dataset.table.clone(), home: catalog.home.clone(), name: dataset.key.clone() };
-    Ok(Dataset { table: Arc::new(table), ..dataset })
+pub fn wrap(home: &Home, dataset: Dataset) -> Dataset {
+    let table = Decided { stored: dataset.table.clone(), home: home.clone(), name: dataset.key.clone() };
+    Dataset { table: Arc::new(table), ..dataset }
 }
 
 /// A dataset's rows as they are stored, without the decisions.

@@ -9,8 +9,8 @@ use std::thread::JoinHandle;
 use serde::Deserialize;
 use tempfile::NamedTempFile;
 
-use super::files::{self, Blob, NewFile, Stat, Store};
-use super::{Declared, Staged, Table};
+use super::files::{Blob, NewFile, Stat, Store};
+use super::{Declared, Staged, Table, file_table};
 use crate::config::Spanned;
 use crate::error::{Context, Error, Result};
 use crate::state::portable;
@@ -27,7 +27,7 @@ struct FolderOptions {
 }
 
 pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
-    files::open(Arc::new(Folder::declared(declared)?), declared)
+    file_table::open(Arc::new(Folder::declared(declared)?), declared)
 }
 
 pub struct Folder {

@@ -5,8 +5,8 @@ use std::io::{self, Seek, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
-use super::files::{self, Blob, NewFile, Stat, Store};
-use super::{Declared, Staged, Table};
+use super::files::{Blob, NewFile, Stat, Store};
+use super::{Declared, Staged, Table, file_table};
 use crate::error::{Context, Error, Result};
 use crate::format::SharedBlob;
 
@@ -25,7 +25,7 @@ static RECEIVED: LazyLock<Result<SharedBlob>> = LazyLock::new(|| {
 static IS_OUTPUT_TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
-    files::open(Arc::new(Pipe), declared)
+    file_table::open(Arc::new(Pipe), declared)
 }
 
 /// Whether standard output carries a file, so that anything else must go to standard error.

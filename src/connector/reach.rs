@@ -1,8 +1,8 @@
 //! What a project's recipes may use. They run with its rights, whoever starts them.
 
-use super::{Catalog, Dataset};
-use crate::config::{Config, Definition, EVERY_PROJECT, Node, SHARED_PROJECT, Spanned};
-use crate::error::{Error, ErrorKind, Result, Span};
+use super::{Catalog, Dataset, Mention};
+use crate::config::{Config, Definition, EVERY_PROJECT, SHARED_PROJECT, Spanned};
+use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 use crate::state::State;
 use crate::state::accounts::{Account, Role};
@@ -16,14 +16,6 @@ pub enum Access {
     Read,
     /// Writing a dataset, or running a recipe in full.
     Write,
-}
-
-/// A place where a recipe names a dataset or another recipe.
-pub struct Mention {
-    pub section: String,
-    pub project: String,
-    pub name: String,
-    pub span: Span,
 }
 
 impl Catalog {
@@ -100,84 +92,12 @@ impl Catalog {
         Ok(!accounts.iter().any(gains))
     }
 
-    /// A file that no dataset declares, such as a model, to write. It is this project's, unless its name says whose.
-    pub fn file(&self, connector: &str, name: &str) -> Result<Dataset> {
-        let file = self.stored_file(connector, &self.stored_name(connector, name))?;
-        self.check_write(&file).map(|()| file)
-    }
-
-    /// Such a file, to read: this project's, then that of `conf/`, then that of the one other project that has it.
-    pub fn file_to_read(&self, connector: &str, name: &str) -> Result<Dataset> {
-        let mut file = self.stored_file(connector, &self.stored_name(connector, name))?;
-        if file.project == self.project() && !exists(&file)? {
-            let mut others = self.files_named(connector, name)?;
-            others.retain(|other| self.nobody_gains(&other.project, Access::Read).is_ok_and(|open| open));
-            let shared = others.iter().position(|other| other.project == SHARED_PROJECT);
-            // Several others are no reason to refuse: an earlier step may be about to write this project's own.
-            if let Some(at) = shared.or((others.len() == 1).then_some(0)) {
-                file = others.swap_remove(at);
-            }
-        }
-        if !self.nobody_gains(&file.project, Access::Read)? {
-            let message = format!("`{name}` belongs to another project, which some members of this one cannot read");
-            return Err(Error::of(ErrorKind::Forbidden, message));
-        }
-        Ok(file)
-    }
-
-    /// The stored files that a name means, in one project or another.
-    pub fn files_named(&self, connector: &str, name: &str) -> Result<Vec<Dataset>> {
-        let mut files: Vec<Dataset> = Vec::new();
-        for project in self.ownership.projects.names() {
-            let there = self.within(project);
-            let file = there.stored_file(connector, &there.stored_name(connector, name))?;
-            if file.project == project && exists(&file)? && !files.iter().any(|known| known.name == file.name) {
-                files.push(file);
-            }
-        }
-        Ok(files)
-    }
-
-    /// The projects that own a file, or the files of a folder, which a dataset would read as its parts.
-    pub fn owners(&self, connector: &str, name: &str) -> Vec<&str> {
-        match !name.contains('/') && self.stored_file(connector, name).is_ok_and(|file| is_folder(&file)) {
-            true => self.ownership.owners(connector, &format!("{name}/part")),
-            false => self.ownership.owners(connector, name),
-        }
-    }
-
     /// A `table` can become the name of a project's folder after it has been declared.
     pub(super) fn check_folder(&self, dataset: &Dataset) -> Result<()> {
         let owner = dataset.place().and_then(|(_, name)| self.ownership.projects.name(&name));
         match owner.filter(|_| is_folder(dataset)) {
             Some(owner) => self.check_reach(owner, &format!("{}/", self.ownership.projects.id(owner)), Access::Read),
             None => Ok(()),
-        }
-    }
-
-    /// The file of exactly that name on the connector, whoever owns it.
-    pub fn stored_file(&self, connector: &str, name: &str) -> Result<Dataset> {
-        let owners = self.ownership.owners(connector, name);
-        let owner = match owners[..] {
-            _ if owners.contains(&self.project()) => self.project(),
-            // No project has that folder, so the name is taken as it is written.
-            [EVERY_PROJECT] if self.project() == SHARED_PROJECT => SHARED_PROJECT,
-            _ => owners.first().copied().unwrap_or(EVERY_PROJECT),
-        };
-        let file = self.open(name, &Node::from(&serde_json::json!({"connector": connector, "table": name})))?;
-        Ok(Dataset { project: owner.to_owned(), ..file })
-    }
-
-    fn stored_name(&self, connector: &str, name: &str) -> String {
-        let project = self.project();
-        let says_whose = name.split_once('/').is_some_and(|(id, _)| self.ownership.projects.name(id).is_some());
-        let is_as_written = match self.ownership.holders.of(connector, name) {
-            Some(ids) => ids.contains(self.ownership.projects.id(project)),
-            None => says_whose || project == SHARED_PROJECT,
-        };
-        match is_as_written || project == EVERY_PROJECT {
-            true => name.to_owned(),
-            false => format!("{}/{name}", self.ownership.projects.id(project)),
         }
     }
 }
@@ -188,10 +108,6 @@ pub(super) fn borrows_from_conf(section: &str, found: Definition) -> bool {
     keys.any(|key| found.inherits(key) && (section == "recipes" || LOCATING_KEYS.contains(&key)))
 }
 
-fn is_folder(file: &Dataset) -> bool {
+pub(super) fn is_folder(file: &Dataset) -> bool {
     file.place().is_some_and(|(store, name)| store.walk(&name).is_ok_and(|files| !files.is_empty()))
-}
-
-fn exists(file: &Dataset) -> Result<bool> {
-    file.place().map_or(Ok(false), |(store, name)| Ok(store.stat(&name)?.is_some()))
 }

@@ -1,6 +1,8 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use super::Staged;
+use super::files::{Store, StoredFile};
 use crate::config::{Node, WriteMode};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
@@ -45,12 +47,12 @@ pub trait Table: Any + Send + Sync {
     }
 
     /// For files, their store and the table's name in it, so that a document can be read as it is.
-    fn place(&self) -> Option<(Arc<dyn super::files::Store>, String)> {
+    fn place(&self) -> Option<(Arc<dyn Store>, String)> {
         None
     }
 
     /// The files that it is made of at this moment, if it is made of files.
-    fn files(&self) -> Result<Vec<super::files::StoredFile>> {
+    fn files(&self) -> Result<Vec<StoredFile>> {
         Ok(Vec::new())
     }
 
@@ -58,11 +60,6 @@ pub trait Table: Any + Send + Sync {
         Err(Error::new(format!("{} is not an index", self.location()))
             .hint("write it to a dataset on `elasticsearch` first"))
     }
-}
-
-/// Rows that are written but not yet published. Dropping this discards them.
-pub trait Staged: Send {
-    fn commit(self: Box<Self>) -> Result<()>;
 }
 
 #[derive(Clone, Default)]

@@ -1,6 +1,6 @@
 //! What ARCHITECTURE.md says of the source tree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use regex::Regex;
@@ -41,6 +41,63 @@ fn a_module_uses_only_those_above_it() {
         upward.extend(used.filter(|used| !layers[..=own].contains(used)).map(|used| format!("{path}: crate::{used}")));
     }
     assert!(layers.len() > 10 && upward.is_empty(), "{upward:#?}");
+}
+
+/// For each module of a layer, such as `connector::sql::kind`, the modules of that layer which it declares or imports.
+fn imports_within(layer: &str) -> BTreeMap<String, BTreeSet<String>> {
+    let module_of = |path: &str| {
+        let path = path.trim_start_matches("src/").trim_end_matches(".rs").trim_end_matches("/mod");
+        path.replace('/', "::")
+    };
+    let files = code_under(&format!("src/{layer}"), &[".rs"]);
+    let modules: BTreeMap<String, String> = files.into_iter().map(|(path, code)| (module_of(&path), code)).collect();
+    let parent = |path: &str| path.rsplit_once("::").map_or(String::new(), |(parent, _)| parent.to_owned());
+
+    // A name leads to the module of that name, or to the one that it is re-exported from, or else stays where it is.
+    let follow = |module: String, name: &str| {
+        let child = format!("{module}::{name}");
+        let re_export = format!(r"pub(?:\(\w+\))? use (?:self::)?(\w+)::[^;]*\b{name}\b");
+        match name {
+            "super" => parent(&module),
+            "crate" => String::new(),
+            _ if module.is_empty() => name.to_owned(),
+            _ if modules.contains_key(&child) => child,
+            _ => {
+                let sources = modules.get(&module).map(|code| found(&re_export, code)).unwrap_or_default();
+                let mut sources = sources.iter().map(|source| format!("{module}::{source}"));
+                sources.find(|source| modules.contains_key(source)).unwrap_or(module)
+            }
+        }
+    };
+    let paths = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^;]*)\})?").unwrap();
+    let imports_of = |(module, code): (&String, &String)| {
+        let mut imports: BTreeSet<String> = modules.keys().filter(|other| parent(other) == *module).cloned().collect();
+        for path in paths.captures_iter(code) {
+            let reached = path[1].split("::").fold(module.clone(), follow);
+            match path.get(2) {
+                Some(list) => {
+                    imports.extend(found(r"(\w+)", list.as_str()).iter().map(|name| follow(reached.clone(), name)));
+                }
+                None if path[1].contains("::") => imports.extend([reached]),
+                None => {}
+            }
+        }
+        imports.retain(|other| other != module && modules.contains_key(other));
+        (module.clone(), imports)
+    };
+    modules.iter().map(imports_of).collect()
+}
+
+#[test]
+fn the_connectors_import_each_other_in_no_circle() {
+    let mut imports = imports_within("connector");
+    assert!(imports["connector::opening"].is_superset(&["connector::catalog".into(), "connector::sql".into()].into()));
+    // Modules that import none of the others are taken away, until only circles and their users are left.
+    let is_leaf = |used: &BTreeSet<String>, left: &BTreeMap<_, _>| used.iter().all(|used| !left.contains_key(used));
+    while let Some(leaf) = imports.keys().find(|module| is_leaf(&imports[*module], &imports)).cloned() {
+        imports.remove(&leaf);
+    }
+    assert!(imports.is_empty(), "{imports:#?}");
 }
 
 #[test]

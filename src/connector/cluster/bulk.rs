@@ -11,7 +11,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::client::in_path;
 use super::names::FieldNames;
-use super::{Cluster, RANK};
+use super::target::{Cluster, RANK};
 use crate::connector::service::{Failure, on_threads};
 use crate::error::{Error, Result};
 use crate::journal::Journal;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::indexes::Stored;
-use super::{Cluster, RANK};
+use super::target::{Cluster, RANK};
 use crate::connector::service::Failure;
 use crate::error::{Error, Result};
 use crate::journal::Journal;

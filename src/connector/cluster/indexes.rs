@@ -7,7 +7,7 @@ use super::client::in_path;
 use super::columns::{Columns, LostTypes};
 use super::names::FieldNames;
 use super::settings::{self, Server};
-use super::{Cluster, RANK};
+use super::target::{Cluster, RANK};
 use crate::error::{Error, Result};
 use crate::search::ID;
 use crate::table::Schema;

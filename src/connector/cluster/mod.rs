@@ -13,24 +13,20 @@ mod names;
 mod reading;
 mod searching;
 mod settings;
+mod target;
 mod writing;
 
 use std::any::Any;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
-
-use self::client::{Client, ClusterOptions};
+use self::client::ClusterOptions;
 use self::fallback::{Fallback, Side};
-use super::service::{Retry, seconds};
+pub use self::target::Cluster;
 use super::{Declared, Read, Staged, Table, Write, embedded};
 use crate::config::Node;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::search::{IndexOptions, Searcher};
-use crate::state::Home;
 use crate::table::{Schema, Stream};
-
-const RANK: &str = "matchbook_rank";
 
 pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
     let mut options: ClusterOptions = declared.connector_options()?;
@@ -57,46 +53,6 @@ pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
 pub fn as_index(table: &dyn Table) -> Option<&Cluster> {
     let table: &dyn Any = table;
     table.downcast_ref().or_else(|| as_index(&*table.downcast_ref::<Fallback>()?.table))
-}
-
-#[derive(Clone)]
-pub struct Cluster {
-    client: Arc<Client>,
-    home: Home,
-    /// In lower case, as clusters require.
-    name: String,
-    definition: Arc<Json>,
-    select: Option<Node>,
-    random_view: bool,
-    chunk: usize,
-    /// `chunk`, if it was given.
-    page: Option<usize>,
-    chunk_search: usize,
-    threads: usize,
-}
-
-impl Cluster {
-    fn new(declared: &Declared, options: &ClusterOptions, index: &IndexOptions) -> Result<Cluster> {
-        let timeout = seconds(index.timeout.or(options.timeout).unwrap_or(60.0))?;
-        let retry = Retry::new(index.max_tries.or(options.max_tries));
-        Ok(Cluster {
-            client: Arc::new(Client::new(declared.connector_name, options, declared.root, timeout, retry)?),
-            home: declared.home.clone(),
-            name: index.name()?.to_lowercase(),
-            definition: Arc::new(index.definition()?),
-            select: index.select.clone(),
-            random_view: index.random_view == Some(true),
-            chunk: index.chunk.or(options.chunk).unwrap_or(2000).max(1),
-            page: index.chunk.or(options.chunk),
-            chunk_search: index.chunk_search.or(options.chunk_search).unwrap_or(100).max(1),
-            threads: declared.dataset.read_key("thread_count")?.or(options.thread_count).unwrap_or(3).clamp(1, 64),
-        })
-    }
-
-    fn missing(&self) -> Error {
-        Error::of(ErrorKind::NotFound, format!("{} has no index `{}`", self.client.label, self.name))
-            .hint("run the recipe that writes it")
-    }
 }
 
 impl Table for Cluster {

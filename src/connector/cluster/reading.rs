@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json, json};
 use super::client::in_path;
 use super::hits::{Hit, to_batch};
 use super::indexes::Stored;
-use super::{Cluster, RANK};
+use super::target::{Cluster, RANK};
 use crate::connector::Read;
 use crate::connector::service::ahead;
 use crate::error::{Error, Result};

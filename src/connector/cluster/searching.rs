@@ -10,7 +10,7 @@ use serde_json::json;
 use super::client::in_path;
 use super::hits::{Hits, Page, to_batch};
 use super::indexes::Stored;
-use super::{Cluster, RANK};
+use super::target::{Cluster, RANK};
 use crate::connector::service::{Failure, on_threads};
 use crate::error::{Error, Result};
 use crate::journal::Journal;

@@ -9,7 +9,7 @@ use super::bulk::{Action, Load, with_checked_ids};
 use super::client::in_path;
 use super::columns::Columns;
 use super::indexes::{BUILT, SHARED, Stored};
-use super::{Cluster, RANK};
+use super::target::{Cluster, RANK};
 use crate::config::WriteMode;
 use crate::connector::service::require_shards;
 use crate::connector::{Read, Shard, Staged, Write};

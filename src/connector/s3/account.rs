@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::BucketOptions;
+use super::options::BucketOptions;
 use crate::error::{Context, Error, Result};
 
 /// With these, a profile gets its keys from a service or from a program, which matchbook never calls.

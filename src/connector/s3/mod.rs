@@ -1,6 +1,7 @@
 //! Files in a bucket of S3, or of a store that speaks its protocol.
 
 mod account;
+mod options;
 
 use std::io::{self, SeekFrom};
 use std::sync::{Arc, OnceLock};
@@ -14,14 +15,13 @@ use object_store::path::Path;
 use object_store::{
     BackoffConfig, ClientOptions, GetOptions, MultipartUpload, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
 };
-use serde::Deserialize;
 use tokio::task::JoinHandle;
 
 use self::account::{Account, Keys};
-use super::files::{self, Blob, NewFile, Stat, Store};
+use self::options::BucketOptions;
+use super::files::{Blob, NewFile, Stat, Store};
 use super::service::{root_cause, seconds, start, wait};
-use super::{Declared, Staged, Table};
-use crate::config::Node;
+use super::{Declared, Staged, Table, file_table};
 use crate::error::{Context, Error, ErrorKind, Result};
 
 /// Reads start small, for a sample or a footer, and double up to this.
@@ -31,27 +31,6 @@ const PART_BYTES: usize = 16 << 20;
 const MOST_PARTS: usize = 10_000;
 const MOST_KEY_BYTES: usize = 1024;
 const PARTS_AT_ONCE: usize = 3;
-
-#[derive(Deserialize)]
-struct BucketOptions {
-    bucket: String,
-    endpoint_url: Option<String>,
-    region_name: Option<String>,
-    aws_access_key_id: Option<String>,
-    aws_secret_access_key: Option<String>,
-    aws_session_token: Option<String>,
-    profile: Option<String>,
-    /// Sign nothing, whatever keys the environment has.
-    #[serde(default)]
-    anonymous: bool,
-    /// Ask the machine, the container or the pod for credentials.
-    #[serde(default)]
-    instance_credentials: bool,
-    timeout: Option<f64>,
-    max_tries: Option<usize>,
-    #[serde(rename = "signature_version")]
-    _signature_version: Option<Node>,
-}
 
 pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
     let options: BucketOptions = declared.connector_options()?;
@@ -75,7 +54,7 @@ pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
     };
     let label = format!("connector `{}` ({address})", declared.connector_name).into();
     let timeout = seconds(options.timeout.unwrap_or(60.0))?;
-    files::open(Arc::new(Bucket { options, timeout, address, label, client: OnceLock::new() }), declared)
+    file_table::open(Arc::new(Bucket { options, timeout, address, label, client: OnceLock::new() }), declared)
 }
 
 struct Bucket {

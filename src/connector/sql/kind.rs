@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::format::Spool;
 use crate::journal::Journal;
 use crate::state::Home;
-use crate::table::{Batch, Column, Name, Stream, Value};
+use crate::table::{Batch, Column, Name, Schema, Stream, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
@@ -117,4 +117,8 @@ fn widen(kinds: &mut [Kind], batch: &Batch) {
     for (kind, (_, column)) in kinds.iter_mut().zip(batch.columns()).filter(|(kind, _)| **kind != Kind::Text) {
         *kind = kind.clone().join(Kind::of_column(column));
     }
+}
+
+pub fn schema_of(fields: &[Field]) -> Schema {
+    Schema::new(fields.iter().map(|field| field.name.clone()))
 }

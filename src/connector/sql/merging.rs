@@ -1,7 +1,6 @@
 //! What publishes staged rows: swapping a table in, or merging them with a table that keeps its definition.
 
-use super::kind::Field;
-use super::schema_of;
+use super::kind::{Field, schema_of};
 use super::session::{Action, Reference, Session, column_list, quote};
 use crate::config::WriteMode;
 use crate::connector::Staged;

@@ -5,25 +5,25 @@ mod merging;
 mod postgres;
 mod session;
 mod sqlite;
+mod target;
 mod text;
 mod writing;
 
-use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
 
-use self::kind::{Field, Kind};
-use self::session::{Action, Database, Session, quote, quote_all};
+use self::kind::schema_of;
+use self::session::{Action, Database};
+use self::target::{Mode, SqlTable, as_sql};
 use super::folder::Folder;
-use super::service::{Retry, ahead, seconds};
+use super::service::{Retry, seconds};
 use super::{Declared, Read, Staged, Table, Write, files};
 use crate::config::Node;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::journal::Journal;
-use crate::state::Home;
-use crate::table::{Batch, Column, ColumnBuilder, Origin, Schema, Sources, Stream, Task};
+use crate::table::{Schema, Stream};
 
 #[derive(Deserialize)]
 struct ConnectorOptions {
@@ -41,15 +41,6 @@ struct DatasetOptions {
     select: Option<Node>,
     #[serde(default)]
     mode: Mode,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Mode {
-    #[default]
-    Basic,
-    /// Every cell is read as text.
-    Expert,
 }
 
 pub fn open(declared: &Declared) -> Result<Arc<dyn Table>> {
@@ -96,132 +87,6 @@ fn sqlite_path(root: &Path, address: &str) -> Result<PathBuf> {
     let (folder, name) = written.split_at(written.rfind('/').map_or(0, |slash| slash + 1));
     files::check_name(name)?;
     Folder::new(root, folder)?.path_of(name)
-}
-
-#[derive(Clone)]
-struct SqlTable {
-    database: Arc<dyn Database>,
-    home: Home,
-    connector: String,
-    schema: Option<String>,
-    /// A dataset that is only a query has none.
-    name: Option<String>,
-    select: Option<Node>,
-    mode: Mode,
-}
-
-/// What a read asks of the database.
-struct Query {
-    sql: String,
-    fields: Vec<Field>,
-    /// The table, if all its rows are read.
-    whole: Option<String>,
-}
-
-impl SqlTable {
-    fn name(&self) -> Result<&str> {
-        self.name.as_deref().ok_or_else(|| Error::new("this dataset is only a query").hint("give it a `table`"))
-    }
-
-    /// A table of this dataset's schema, as SQL names it.
-    fn qualified(&self, name: &str) -> Result<String> {
-        self.schema.iter().map(String::as_str).chain([name]).try_for_each(|name| self.check_name(name))?;
-        Ok(self.schema.iter().map(|schema| quote(schema) + ".").collect::<String>() + &quote(name))
-    }
-
-    /// Postgres would cut a long name short without a word.
-    fn check_name(&self, name: &str) -> Result<()> {
-        match self.database.longest_name() {
-            longest if name.len() > longest => Err(Error::new(format!(
-                "the name `{name}` is longer than the {longest} bytes that the database allows"
-            ))),
-            _ if name.contains('\0') => Err(Error::new("a table's or column's name cannot hold a NUL character")),
-            _ => Ok(()),
-        }
-    }
-
-    /// `None` if the table is not there.
-    fn query(&self, session: &mut dyn Session, read: &Read) -> Result<Option<Query>> {
-        let select = read.select.as_ref().or(self.select.as_ref());
-        let mut query = if let Some(select) = select.filter(|select| select.items().is_none()) {
-            let text: String = select.read()?;
-            let text = text.trim_end_matches(|letter: char| letter == ';' || letter.is_whitespace());
-            let fields = session.describe(text).map_err(|error| error.at(&select.span))?;
-            // Line breaks end any comment.
-            Query { sql: format!("SELECT * FROM (\n{text}\n) AS selected"), fields, whole: None }
-        } else {
-            let table = self.qualified(self.name()?)?;
-            if !session.exists(&table)? {
-                return Ok(None);
-            }
-            let mut sql = format!("SELECT * FROM {table}");
-            if let Some(select) = select {
-                let stored = schema_of(&session.describe(&sql)?);
-                let names = Error::all(select.read::<Vec<String>>()?.iter().map(|name| stored.resolve(name)));
-                sql = format!("SELECT {} FROM {table}", quote_all(&names.map_err(|error| error.at(&select.span))?));
-            }
-            Query { fields: session.describe(&sql)?, sql, whole: Some(table) }
-        };
-        let names = schema_of(&query.fields);
-        if let Some((_, twice)) =
-            query.fields.iter().enumerate().find(|(at, field)| names.position(&field.name) != Some(*at))
-        {
-            return Err(
-                Error::new(format!("the query gives two columns named `{}`", twice.name)).hint("rename one with AS")
-            );
-        }
-        if self.mode == Mode::Expert {
-            query.fields.iter_mut().for_each(|field| field.kind = Kind::Text);
-        }
-        Ok(Some(query))
-    }
-
-    fn open_query(&self, read: &Read) -> Result<Option<(Box<dyn Session>, Query)>> {
-        let Some(mut session) = self.database.reader(&read.journal)? else { return Ok(None) };
-        Ok(self.query(&mut *session, read)?.map(|query| (session, query)))
-    }
-
-    fn missing(&self) -> Error {
-        let name = self.name.as_deref().unwrap_or_default();
-        let message = format!("connector `{}` ({}) has no table `{name}`", self.connector, self.database.location());
-        Error::of(ErrorKind::NotFound, message).hint(match name.contains('.') {
-            true => "give the part before the dot as `schema:`",
-            false => "letter case counts; or run the recipe that writes it",
-        })
-    }
-
-    fn stream(&self, mut session: Box<dyn Session>, query: Query, source: String, journal: Journal) -> Stream {
-        let (schema, sources) = (schema_of(&query.fields), Sources::from([source]));
-        let (names, as_text, mut rows_before) = (Arc::new(schema.clone()), self.mode == Mode::Expert, 0);
-        let blocks = ahead(move |emit| session.read(&query.sql, query.fields.into(), emit));
-        let tasks = blocks.map(move |block| {
-            let (rows, decode) = journal.check().and(block)?;
-            let ranks = rows_before + 1..=rows_before + rows as u64;
-            rows_before += rows as u64;
-            journal.advance(rows as u64);
-            let (names, sources) = (names.clone(), sources.clone());
-            Ok(Box::new(move || {
-                let columns = decode()?.into_iter().map(|column| if as_text { to_text(column) } else { column });
-                Ok(Batch::new(sources, ranks.map(Origin).collect()).with_columns(names.names().cloned().zip(columns)))
-            }) as Task)
-        });
-        Stream::new(schema, tasks)
-    }
-}
-
-fn schema_of(fields: &[Field]) -> Schema {
-    Schema::new(fields.iter().map(|field| field.name.clone()))
-}
-
-fn to_text(column: Column) -> Column {
-    let Column::Values(values) = &column else { return column };
-    let mut text = ColumnBuilder::with_capacity(values.len());
-    values.iter().for_each(|value| text.push((!value.is_missing()).then(|| value.to_string()).into()));
-    text.finish()
-}
-
-fn as_sql(table: &dyn Table) -> Option<&SqlTable> {
-    (table as &dyn Any).downcast_ref()
 }
 
 impl Table for SqlTable {

@@ -1,9 +1,9 @@
 //! Rows go to a staging table; one transaction then swaps it in, or merges it with what is there.
 
-use super::kind::{self, Field, Kind};
+use super::kind::{self, Field, Kind, schema_of};
 use super::merging::{Pending, Target};
 use super::session::{Action, Session, quote};
-use super::{Query, SqlTable, as_sql, schema_of};
+use super::target::{Mode, Query, SqlTable, as_sql};
 use crate::config::WriteMode;
 use crate::connector::service::require_shards;
 use crate::connector::{Shard, Staged, Write};
@@ -141,7 +141,7 @@ impl SqlTable {
 
     fn concatenate(&self, parts: Vec<Query>, write: &Write) -> Stream {
         let schema = Schema::new(parts.iter().flat_map(|part| &part.fields).map(|field| field.name.clone()));
-        let (table, journal) = (SqlTable { mode: super::Mode::Basic, ..self.clone() }, write.journal.aside());
+        let (table, journal) = (SqlTable { mode: Mode::Basic, ..self.clone() }, write.journal.aside());
         let tasks = parts.into_iter().flat_map(move |part| {
             let session = table.database.reader(&journal).and_then(|session| session.ok_or_else(|| table.missing()));
             match session {

@@ -1,7 +1,7 @@
 //! What Postgres's catalogue says about a table, and the statements that follow from it.
 
-use super::kind_of;
 use super::transaction::Transaction;
+use super::types::kind_of;
 use crate::connector::sql::kind::Field;
 use crate::connector::sql::session::{Action, Reference, Session, literal, quote};
 use crate::error::Result;

@@ -2,8 +2,10 @@
 
 mod catalogue;
 mod copy;
+mod errors;
 mod settings;
 mod transaction;
+mod types;
 mod uri;
 mod watch;
 
@@ -11,8 +13,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use sqlx::ConnectOptions;
-use sqlx::postgres::{PgConnectOptions, PgDatabaseError};
+use sqlx::postgres::PgConnectOptions;
 
+use self::errors::explain;
 use self::transaction::Transaction;
 use self::watch::Watch;
 use super::kind::Kind;
@@ -20,24 +23,6 @@ use super::session::{Database, Session, literal};
 use crate::connector::service::{Failure, Retry, root_cause, wait};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
-
-/// Each kind's type for a new column comes first.
-const TYPES: &[(&str, Kind)] = &[
-    ("boolean", Kind::Bool),
-    ("bigint", Kind::Int),
-    ("bigint", Kind::LargeInt),
-    ("integer", Kind::Int),
-    ("smallint", Kind::Int),
-    ("double precision", Kind::Float),
-    ("real", Kind::Float),
-    ("numeric", Kind::Decimal),
-    ("date", Kind::Date),
-    ("timestamp without time zone", Kind::DateTime),
-    ("timestamp with time zone", Kind::Instant),
-    ("time without time zone", Kind::Time),
-    ("jsonb", Kind::Json),
-    ("json", Kind::Json),
-];
 
 pub struct Postgres {
     options: PgConnectOptions,
@@ -92,31 +77,6 @@ fn locate(options: &PgConnectOptions) -> String {
     format!("postgres://{}:{}/{database}", options.get_host(), options.get_port())
 }
 
-fn explain(label: &str, error: sqlx::Error) -> Error {
-    let Some(refusal) = error.as_database_error().and_then(|error| error.try_downcast_ref::<PgDatabaseError>()) else {
-        return Error::new(format!("{label}: the connection failed: {}", root_cause(&error)));
-    };
-    // After "COPY t, line 3, column c" comes the row itself.
-    let place = refusal.r#where().and_then(|place| place.split_once(", line ")?.1.split([':', '\n']).next());
-    let error = Error::new(match place {
-        Some(place) => format!("{label}: row {place}: {}", refusal.message()),
-        None => format!("{label}: {}", refusal.message()),
-    });
-    match (refusal.code(), refusal.hint()) {
-        ("2BP01", _) => error.hint("the recipe changes the table's columns: drop the views that depend on it first"),
-        (_, Some(hint)) => error.hint(hint),
-        _ => error,
-    }
-}
-
-fn kind_of(type_name: &str) -> Kind {
-    match type_name.strip_suffix("[]") {
-        // Boxes alone are separated by semicolons.
-        Some(item) if item != "box" => Kind::Array(kind_of(item).into()),
-        _ => TYPES.iter().find(|(name, _)| *name == type_name).map_or(Kind::Text, |(_, kind)| kind.clone()),
-    }
-}
-
 impl Database for Postgres {
     fn location(&self) -> String {
         locate(&self.options)
@@ -140,10 +100,7 @@ impl Database for Postgres {
     }
 
     fn declare(&self, kind: &Kind) -> String {
-        match kind {
-            Kind::Array(item) => self.declare(item) + "[]",
-            _ => TYPES.iter().find(|(_, known)| known == kind).map_or("text", |(name, _)| name).to_owned(),
-        }
+        types::name_of(kind)
     }
 
     fn holds_a_transaction(&self) -> bool {

@@ -7,8 +7,9 @@ use futures_util::TryStreamExt;
 use sqlx::postgres::PgConnection;
 use sqlx::{AssertSqlSafe, Column as _, Executor, Row};
 
+use super::copy;
+use super::errors::explain;
 use super::watch::Watch;
-use super::{copy, explain};
 use crate::connector::Shard;
 use crate::connector::service::wait;
 use crate::connector::sql::kind::Field;

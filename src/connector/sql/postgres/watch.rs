@@ -7,7 +7,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Row};
 use tokio::time::timeout;
 
-use super::explain;
+use super::errors::explain;
 use crate::connector::service::wait;
 use crate::error::Result;
 use crate::journal::Journal;
