@@ -10,9 +10,15 @@ use crate::table::{Batch, Column, Name, Schema, Stream, Task, in_order};
 
 type Sequence<T> = Box<dyn Iterator<Item = Result<T>> + Send>;
 
+type Pass = Box<dyn Fn(&mut MarkedBatch) -> Result<()> + Send + Sync>;
+
+/// The bytes of batches that a survey holds as they are. The rest are encoded, which takes time for every column.
+const HELD_BYTES: usize = 2 * SPOOL_BUDGET;
+
 /// Consecutive passes of one kind are fused, so a batch changes thread only between kinds.
 enum Batches {
-    Tasks(Sequence<Task<MarkedBatch>>),
+    /// Each task, and then every pass. They are a list, since wrapping would take stack for each of them.
+    Tasks(Sequence<Task<MarkedBatch>>, Vec<Pass>),
     Done(Sequence<MarkedBatch>),
 }
 
@@ -29,7 +35,7 @@ impl Flow {
             Ok(Box::new(move || task().map(|rows| MarkedBatch::new(rows.clone(), rows, inspection)))
                 as Task<MarkedBatch>)
         });
-        Flow { batches: Batches::Tasks(Box::new(tasks)), inspection: inspection.clone() }
+        Flow { batches: Batches::Tasks(Box::new(tasks), Vec::new()), inspection: inspection.clone() }
     }
 
     /// Batches that were made anew, from [`Flow::drain`].
@@ -37,17 +43,17 @@ impl Flow {
         batches: impl Iterator<Item = Task<MarkedBatch>> + Send + 'static,
         inspection: Arc<Inspection>,
     ) -> Flow {
-        Flow { batches: Batches::Tasks(Box::new(batches.map(Ok))), inspection }
+        Flow { batches: Batches::Tasks(Box::new(batches.map(Ok)), Vec::new()), inspection }
     }
 
     /// Works on each batch on any core, in any order.
     pub fn each(self, work: impl Fn(&mut MarkedBatch) -> Result<()> + Send + Sync + 'static) -> Flow {
-        let work = Arc::new(work);
-        let tasks = self.batches.tasks().map(move |task| {
-            let (task, work) = (task?, work.clone());
-            Ok(Box::new(move || task().and_then(|mut batch| work(&mut batch).map(|()| batch))) as Task<MarkedBatch>)
-        });
-        Flow { batches: Batches::Tasks(Box::new(tasks)), ..self }
+        let (tasks, mut passes) = match self.batches {
+            Batches::Tasks(tasks, passes) => (tasks, passes),
+            Batches::Done(batches) => (Box::new(batches.map(|batch| batch.map(ready))) as Sequence<_>, Vec::new()),
+        };
+        passes.push(Box::new(work));
+        Flow { batches: Batches::Tasks(tasks, passes), ..self }
     }
 
     /// Works on one batch at a time, in order. Keep it short: the other cores wait for it.
@@ -57,14 +63,22 @@ impl Flow {
         Flow { batches: Batches::Done(Box::new(batches)), ..self }
     }
 
-    /// Shows `see` every batch in order, then starts again from the first. The rows wait on disk.
+    /// Shows `see` every batch in order, then starts again from the first. The rows wait on disk, if they are many.
     pub fn survey(self, mut see: impl FnMut(&mut MarkedBatch) -> Result<()>) -> Result<Flow> {
         let mut spool = Spool::with_budget(&self.inspection.home, &Schema::default(), 4 * SPOOL_BUDGET);
         let mut set_aside = Vec::new();
+        let mut held = Vec::new();
+        let mut room = HELD_BYTES;
         for batch in self.batches.done() {
             let mut batch = batch?;
             self.inspection.journal.check()?;
             see(&mut batch)?;
+            batch.keys = Vec::new();
+            if room > 0 {
+                room = room.saturating_sub(batch.bytes_held());
+                held.push(batch);
+                continue;
+            }
             // A column that no rule has changed is stored once.
             let (names, mut stored, mut input) = (batch.rows.schema(), batch.rows, Vec::new());
             for (name, column) in batch.input.columns() {
@@ -90,7 +104,8 @@ impl Flow {
                 Ok(MarkedBatch { rows: stored.select(&names), input, marks, keys: Vec::new(), inspection })
             }) as Task<MarkedBatch>)
         });
-        Ok(Flow { batches: Batches::Tasks(Box::new(tasks)), inspection: self.inspection })
+        let tasks = held.into_iter().map(|batch| Ok(ready(batch))).chain(tasks);
+        Ok(Flow { batches: Batches::Tasks(Box::new(tasks), Vec::new()), inspection: self.inspection })
     }
 
     /// The kept rows of every batch, as they are and as they came. The others go to the quarantine.
@@ -120,21 +135,26 @@ impl Flow {
 }
 
 impl Batches {
-    fn tasks(self) -> Sequence<Task<MarkedBatch>> {
-        match self {
-            Batches::Tasks(tasks) => tasks,
-            Batches::Done(batches) => {
-                Box::new(batches.map(|batch| batch.map(|batch| Box::new(move || Ok(batch)) as Task<MarkedBatch>)))
-            }
-        }
-    }
-
     fn done(self) -> Sequence<MarkedBatch> {
-        match self {
-            Batches::Tasks(tasks) => Box::new(in_order(tasks)),
-            Batches::Done(batches) => batches,
-        }
+        let (tasks, passes) = match self {
+            Batches::Tasks(tasks, passes) => (tasks, Arc::new(passes)),
+            Batches::Done(batches) => return batches,
+        };
+        Box::new(in_order(tasks.map(move |task| {
+            let task = task?;
+            let passes = passes.clone();
+            Ok(Box::new(move || {
+                let mut batch = task()?;
+                passes.iter().try_for_each(|pass| pass(&mut batch))?;
+                Ok(batch)
+            }) as Task<MarkedBatch>)
+        })))
     }
+}
+
+/// A task that has nothing left to do.
+fn ready(batch: MarkedBatch) -> Task<MarkedBatch> {
+    Box::new(move || Ok(batch))
 }
 
 fn is_same(a: &Column, b: &Column) -> bool {

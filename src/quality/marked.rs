@@ -7,7 +7,7 @@ use super::fingerprint::Fingerprint;
 use super::inspection::Inspection;
 use super::policy::Policy;
 use crate::error::{Error, ErrorKind, Result};
-use crate::table::{Batch, Cell, Column, ColumnBuilder, Name};
+use crate::table::{Batch, Cell, Column, ColumnBuilder, Name, Value};
 
 /// Rows on their way through rules. A removed row is only marked, and leaves at the end, so that the
 /// quarantine is in the input's order however the work was shared.
@@ -16,7 +16,7 @@ pub struct MarkedBatch {
     /// The same rows as they entered the step.
     pub(super) input: Batch,
     pub(super) marks: Marks,
-    /// One for each row, between the pass that computes them and the pass that compares them.
+    /// One for each row and each key, between the pass that computes them and the pass that compares them.
     pub(super) keys: Vec<Option<Fingerprint>>,
     pub(super) inspection: Arc<Inspection>,
 }
@@ -62,6 +62,19 @@ impl MarkedBatch {
     pub(super) fn new(rows: Batch, input: Batch, inspection: Arc<Inspection>) -> MarkedBatch {
         let marks = Marks { removed: vec![false; rows.len()], ..Marks::default() };
         MarkedBatch { rows, input, marks, keys: Vec::new(), inspection }
+    }
+
+    /// About how much memory its cells keep in use. A buffer that columns share counts once.
+    pub(super) fn bytes_held(&self) -> usize {
+        let mut buffers = foldhash::HashSet::default();
+        let bytes = |(_, column): (_, &Column)| match column {
+            Column::Text(text) => {
+                let is_new = buffers.insert(Arc::as_ptr(text.buffer()));
+                size_of_val(text.ranges()) + if is_new { text.buffer().len() } else { 0 }
+            }
+            Column::Values(values) => values.iter().map(bytes_of).sum(),
+        };
+        self.rows.columns().chain(self.input.columns()).map(bytes).sum()
     }
 
     /// The rows that no rule has removed.
@@ -144,4 +157,14 @@ impl MarkedBatch {
         }
         Ok(())
     }
+}
+
+fn bytes_of(value: &Value) -> usize {
+    let contents = match value {
+        Value::Text(text) => text.len(),
+        Value::List(items) | Value::Tuple(items) => items.iter().map(bytes_of).sum(),
+        Value::Map(entries) => entries.iter().map(|(key, value)| bytes_of(key) + bytes_of(value)).sum(),
+        _ => 0,
+    };
+    size_of::<Value>() + contents
 }

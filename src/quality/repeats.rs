@@ -116,7 +116,12 @@ pub struct Repeats {
 
 impl Repeats {
     pub fn new(home: &Home) -> Repeats {
-        Repeats { seen: Seen::new(home, Seen::BUDGET), extra: foldhash::HashMap::default(), distinct: 0 }
+        Repeats::with_budget(home, Seen::BUDGET)
+    }
+
+    /// Holds `budget` keys in memory at most.
+    pub(super) fn with_budget(home: &Home, budget: usize) -> Repeats {
+        Repeats { seen: Seen::new(home, budget), extra: foldhash::HashMap::default(), distinct: 0 }
     }
 
     /// Whether each key is new.
@@ -129,6 +134,11 @@ impl Repeats {
             }
         }
         Ok(are_new)
+    }
+
+    /// The keys that occur more than once.
+    pub(super) fn into_repeated(self) -> foldhash::HashSet<Fingerprint> {
+        self.extra.into_keys().collect()
     }
 
     pub fn distinct(&self) -> u64 {
@@ -146,7 +156,6 @@ impl Repeats {
 pub enum Survivor {
     First,
     Last,
-    None,
 }
 
 /// Fails rows that share a key.
@@ -175,11 +184,11 @@ impl Unique {
 }
 
 /// The rows that [`Survivor::mark`] has just marked.
-pub(super) fn repeated_rows(batch: &mut MarkedBatch) -> Vec<u32> {
+fn repeated_rows(batch: &mut MarkedBatch) -> Vec<u32> {
     std::mem::take(&mut batch.keys).iter().zip(0..).filter_map(|(key, row)| key.map(|_| row)).collect()
 }
 
-fn given(keys: &[Option<Fingerprint>]) -> Vec<Fingerprint> {
+pub(super) fn given(keys: &[Option<Fingerprint>]) -> Vec<Fingerprint> {
     let mut given = Vec::with_capacity(keys.len());
     given.extend(keys.iter().flatten());
     given
@@ -187,7 +196,7 @@ fn given(keys: &[Option<Fingerprint>]) -> Vec<Fingerprint> {
 
 impl Survivor {
     /// Leaves a key only to the rows that fail.
-    pub(super) fn mark<K>(self, flow: Flow, keys: K) -> Result<Flow>
+    fn mark<K>(self, flow: Flow, keys: K) -> Result<Flow>
     where
         K: Fn(&MarkedBatch) -> Result<Vec<Option<Fingerprint>>> + Clone + Send + Sync + 'static,
     {
@@ -210,7 +219,7 @@ impl Survivor {
             for slot in &mut batch.keys {
                 match slot.and_then(|key| extra.get_mut(&key)) {
                     None | Some(0) => *slot = None,
-                    Some(later) => *later -= u64::from(self == Survivor::Last),
+                    Some(later) => *later -= 1,
                 }
             }
             Ok(())

@@ -112,6 +112,63 @@ fn keys_moved_to_disk_are_still_known() {
 }
 
 #[test]
+fn a_check_of_uniqueness_on_each_of_a_thousand_columns_is_quick() {
+    const ROWS: usize = 200;
+    let names: Vec<String> = (0..1000).map(|column| format!("c{column}")).collect();
+    // In every tenth column, the last row repeats one of the first hundred.
+    let cell = |row, column: usize| if row == ROWS - 1 && column.is_multiple_of(10) { column / 10 } else { row };
+    let line = |row| (0..names.len()).map(|column| cell(row, column).to_string()).collect::<Vec<_>>().join(",") + "\n";
+    let input = names.join(",") + "\n" + &(0..ROWS).map(line).collect::<String>();
+    let column = json!({"checks": [{"unique": {"remove_row_on_fail": true}}]});
+    let columns: serde_json::Map<_, _> = names.iter().map(|name| (name.clone(), column.clone())).collect();
+    let recipe = recipe(json!([{"schema": {"columns": columns}}]));
+    let sandbox = Sandbox::with(&[("upload/input.csv", &input), ("conf/main.yml", &recipe)]);
+
+    let started = std::time::Instant::now();
+    sandbox.succeeds(&["run", "clean"]);
+    // A pass over the table for each check takes minutes in a test build.
+    assert!(started.elapsed().as_secs() < 30, "{:?}", started.elapsed());
+    let output = sandbox.read("upload/out.csv");
+    let kept = output.lines().skip(1).map(|line| line.split(',').next().unwrap().parse::<usize>().unwrap());
+    assert!(kept.eq(100..ROWS - 1));
+}
+
+#[test]
+fn checks_of_uniqueness_see_the_rows_that_reach_them_and_can_be_read() {
+    let unique = |alias: &str| json!([{"unique": {"warning": "any", "alias": alias}}]);
+    let columns = json!({
+        "a": {"checks": unique("a_once")},
+        "b": {"checks": unique("b_once")},
+        "inverse": {"derived": "1 // int(b)", "on_error": "drop_row", "checks": unique("inverse_once")},
+        "c": {"checks": unique("c_once")},
+        "echo": {"derived": "c_once.upper()"},
+    });
+    let recipe = recipe(json!([{"schema": {"columns": columns}}]));
+    let sandbox =
+        Sandbox::with(&[("upload/input.csv", "a,b,c\nx,0,x\nx,1,x\ny,2,y\nz,2,y\n"), ("conf/main.yml", &recipe)]);
+    sandbox.succeeds(&["run", "clean"]);
+    let expected = [
+        "a,a_once,b,b_once,inverse,inverse_once,c,c_once,echo",
+        "x,fail,1,pass,1,pass,x,pass,PASS",
+        "y,pass,2,fail,0,fail,y,fail,FAIL",
+        "z,pass,2,fail,0,fail,y,fail,FAIL",
+    ];
+    assert_eq!(sandbox.read("upload/out.csv").lines().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn rows_that_wait_in_memory_and_on_disk_come_back_in_order() {
+    let padding = "x".repeat(1 << 16);
+    let rows: String = (0..400).map(|at| format!("{},{at},{padding}\n", at % 300)).collect();
+    let rules = json!([{"rule_type": "Uniqueness", "params": {"unique_fields": "id", "use_last_value": true}}]);
+    let sandbox = Sandbox::with(&[("in.csv", &format!("id,at,note\n{rows}")), ("rules.json", &rules.to_string())]);
+    sandbox.succeeds(&["scrub", "in.csv", "--rules", "rules.json", "-o", "out.csv"]);
+    let output = sandbox.read("out.csv");
+    let kept = output.lines().skip(1).map(|line| line.split([',', ';']).nth(1).unwrap().parse::<usize>().unwrap());
+    assert!(kept.eq(100..400));
+}
+
+#[test]
 fn every_row_is_kept_or_quarantined_as_it_came_and_in_order() {
     let rows: String = (0..40_000)
         .map(|at| format!("{},{},{}\n", at % 30_000, if at % 9 == 0 { "x" } else { "1" }, "padding".repeat(6)))

@@ -35,6 +35,10 @@ impl Handling {
         Handling { finding: verdicts.declare(stage, finding, None), policy }
     }
 
+    pub fn removes_rows(&self) -> bool {
+        matches!(self.policy, Policy::Remove)
+    }
+
     /// Settles those of `rows` that are still kept.
     pub fn settle(&self, batch: &mut MarkedBatch, column: &Name, mut rows: Vec<u32>) -> Result<()> {
         rows.retain(|row| !batch.marks.removed[*row as usize]);

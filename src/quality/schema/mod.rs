@@ -5,8 +5,10 @@ mod cleaner;
 mod coerce;
 mod declaration;
 mod normalise;
+mod outcome;
 mod prepare;
 mod stages;
+mod unique;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

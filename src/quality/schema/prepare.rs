@@ -1,26 +1,27 @@
 //! The columns that a schema computes: cleaned, derived, and one for each check.
 
+use std::collections::VecDeque;
+
+use indexmap::IndexMap;
+
 use super::checks::{ColumnCheck, Question};
 use super::cleaner::{Cleaner, Cleaning};
 use super::coerce::Handling;
 use super::declaration::{DeclaredColumn, named};
+use super::outcome::Outcome;
+use super::unique::{self, UniqueCheck};
 use super::{Stage, Verdicts};
 use crate::config::{Node, Spanned};
 use crate::error::{Error, Result, Span};
 use crate::expr::{Bound, Expr};
 use crate::quality::check::Check;
 use crate::quality::finding::{Category, Finding, FindingId};
-use crate::quality::fingerprint::Fingerprint;
 use crate::quality::flow::Flow;
 use crate::quality::level::{Level, Thresholds};
-use crate::quality::marked::MarkedBatch;
 use crate::quality::options::refuse;
 use crate::quality::parser::{Kind, Parser};
 use crate::quality::policy::OnFailure;
-use crate::quality::repeats::{Survivor, repeated_rows};
-use crate::table::{Cell, Column, Name, Schema};
-
-pub const PASS: &str = "pass";
+use crate::table::{Cell, Column, Name, Schema, Value};
 
 /// A column to compute, before the names that it reads are resolved.
 enum Wanted {
@@ -35,12 +36,6 @@ enum Work {
     CheckCells(Name, Check, Outcome),
     CheckRows(Name, Bound, Outcome),
     CheckUnique(Name, Outcome),
-}
-
-#[derive(Clone, Copy)]
-struct Outcome {
-    finding: FindingId,
-    removes: bool,
 }
 
 pub struct Computation {
@@ -135,19 +130,19 @@ impl Preparation {
         let planned = std::mem::take(&mut self.wanted)
             .into_iter()
             .map(|(name, _, wanted)| wanted.plan(name, &self.columns, verdicts));
-        let mut waiting: Vec<(Computation, Span)> = Error::all(planned)?.into_iter().zip(spans).collect();
+        let mut waiting: VecDeque<(Computation, Span)> = Error::all(planned)?.into_iter().zip(spans).collect();
         let mut unknown: foldhash::HashSet<Name> =
             waiting.iter().map(|(computation, _)| computation.name.clone()).collect();
         let mut ordered = Vec::new();
-        while let Some((first, span)) = waiting.first() {
+        while let Some((first, span)) = waiting.front() {
             let ready = waiting
                 .iter()
                 .position(|(computation, _)| !computation.reads.iter().any(|name| unknown.contains(name)));
-            let circular = || {
-                Error::new(format!("`{}` cannot be computed: columns depend on each other in a circle", first.name))
-                    .at(span)
+            let Some(ready) = ready else {
+                let message = format!("`{}` cannot be computed: columns depend on each other in a circle", first.name);
+                return Err(Error::new(message).at(span));
             };
-            let (computation, _) = waiting.remove(ready.ok_or_else(circular)?);
+            let Some((computation, _)) = waiting.remove(ready) else { break };
             unknown.remove(&computation.name);
             ordered.push(computation);
         }
@@ -205,18 +200,6 @@ impl Wanted {
     }
 }
 
-impl Outcome {
-    /// Counts the failures, and keeps each row's verdict in the column `name`.
-    fn record(self, batch: &mut MarkedBatch, name: &Name, source: &str, mut failing: Vec<u32>) {
-        failing.retain(|row| !batch.marks.removed[*row as usize]);
-        batch.note(self.finding, &failing, source, None);
-        let mut verdicts = vec![0; batch.rows.len()];
-        failing.iter().for_each(|row| verdicts[*row as usize] = 1);
-        let words: Column = [PASS, if self.removes { "reject" } else { "fail" }].into_iter().collect();
-        batch.rows.set(name.clone(), words.take(&verdicts));
-    }
-}
-
 impl Computation {
     /// For a check that removes its failing rows: its column, and its finding.
     pub fn removal(&self) -> Option<(Name, FindingId)> {
@@ -234,9 +217,23 @@ impl Computation {
         if let Cleaner::Typed(parser) = &mut **cleaner { Some((source, parser)) } else { None }
     }
 
-    pub fn apply(self, flow: Flow) -> Result<Flow> {
+    /// The `unique` checks wait for each other, until something reads a verdict of theirs or may remove rows.
+    pub fn apply_all(computations: Vec<Computation>, mut flow: Flow) -> Result<Flow> {
+        let mut waiting = IndexMap::new();
+        for computation in computations {
+            let removes_rows = matches!(&computation.work, Work::Compute { handling, .. } if handling.removes_rows());
+            if removes_rows || computation.reads.iter().any(|name| waiting.contains_key(name)) {
+                flow = unique::apply(std::mem::take(&mut waiting).into_values(), flow)?;
+            }
+            flow = computation.apply(flow, &mut waiting);
+        }
+        unique::apply(waiting.into_values(), flow)
+    }
+
+    /// A `unique` check only joins those that are `waiting`, under the name of its verdicts.
+    fn apply(self, flow: Flow, waiting: &mut IndexMap<Name, UniqueCheck>) -> Flow {
         let name = self.name;
-        Ok(match self.work {
+        match self.work {
             Work::Clean { source, prefixes, cleaner, finding } => flow.each(move |batch| {
                 let (cleaned, mut unreadable) = cleaner.clean(&batch.rows, &source, prefixes.as_ref())?;
                 unreadable.retain(|row| !batch.marks.removed[*row as usize]);
@@ -277,17 +274,13 @@ impl Computation {
                 Ok(())
             }),
             Work::CheckUnique(source, outcome) => {
-                let column = source.clone();
-                let keys = move |batch: &MarkedBatch| {
-                    let cells = batch.rows.column(&column)?;
-                    Ok(batch.keys_of(batch.kept(), |row| Some(Fingerprint::of_cells([cells.cell(row)]))))
-                };
-                Survivor::None.mark(flow, keys)?.each(move |batch| {
-                    let failing = repeated_rows(batch);
-                    outcome.record(batch, &name, &source, failing);
+                waiting.insert(name.clone(), UniqueCheck { source, name: name.clone(), outcome });
+                // Its column takes its place now, for the snapshots.
+                flow.each(move |batch| {
+                    batch.rows.set(name.clone(), Column::repeat(&Value::Null, batch.rows.len()));
                     Ok(())
                 })
             }
-        })
+        }
     }
 }

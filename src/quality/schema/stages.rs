@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use super::checks::{ColumnCheck, TableCheck};
 use super::coerce::Coercion;
 use super::declaration::{Declaration, DeclaredColumn, ExtraColumns, named};
-use super::prepare::{Computation, PASS, Preparation};
+use super::outcome::PASS;
+use super::prepare::{Computation, Preparation};
 use super::{Stage, Verdicts, normalise};
 use crate::error::{Error, Result};
 use crate::format::Spool;
@@ -96,7 +97,7 @@ impl Stages {
 
     /// The parsers that read raw text and wait for their column to settle its spelling.
     fn unsettled(&mut self) -> Vec<(Name, &mut Parser)> {
-        let typed: Vec<Name> = self
+        let typed: foldhash::HashSet<Name> = self
             .coercions
             .iter()
             .filter(|column| column.parser.kind != Kind::String)
@@ -104,7 +105,7 @@ impl Stages {
             .collect();
         let casts = self.coercions.iter_mut().map(|column| (&column.name, &mut column.parser));
         let cleaners =
-            self.computations.iter_mut().filter_map(Computation::parser).filter(|(source, _)| !typed.contains(source));
+            self.computations.iter_mut().filter_map(Computation::parser).filter(|(source, _)| !typed.contains(*source));
         casts
             .chain(cleaners)
             .filter(|(_, parser)| parser.is_unsettled())
@@ -158,7 +159,7 @@ impl Stages {
         flow = flow.each(move |batch| coercions.iter().try_for_each(|coercion| coercion.apply(batch)));
         flow = snapshot(flow, Stage::Coerce, snapshots);
         let removals: Vec<_> = computations.iter().filter_map(Computation::removal).collect();
-        flow = computations.into_iter().try_fold(flow, |flow, computation| computation.apply(flow))?;
+        flow = Computation::apply_all(computations, flow)?;
         flow = snapshot(snapshot(flow, Stage::Prepare, snapshots), Stage::Validate, snapshots).each(move |batch| {
             for (name, finding) in &removals {
                 let verdicts = batch.rows.column(name)?.cells().zip(0..);
