@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::table::{Batch, Column, ColumnBuilder};
+use crate::table::{Batch, Column, ColumnBuilder, TextColumn};
 use crate::text::normalize::{composed, may_have_marks};
 
 /// Columns with nothing to join are left as they are.
@@ -16,7 +16,7 @@ pub fn compose(batch: Batch) -> Result<Batch> {
         match column {
             Column::Text(text) => {
                 let block = Some(Arc::as_ptr(text.buffer()));
-                if block == plain_block || !may_have_marks(text.buffer()) {
+                if block == plain_block || !is_a_small_share(text) && !may_have_marks(text.buffer()) {
                     plain_block = block;
                 } else if text.iter().flatten().any(|cell| matches!(composed(cell), Cow::Owned(_))) {
                     changed.push((name.clone(), composed_column(column)?));
@@ -27,6 +27,13 @@ pub fn compose(batch: Batch) -> Result<Batch> {
         }
     }
     Ok(batch.with_columns(changed))
+}
+
+/// A batch that was cut from a table keeps the table's buffer, which every batch would then go through again.
+fn is_a_small_share(text: &TextColumn) -> bool {
+    /// Above a block of a text file, of which each column is a small share too.
+    const LARGE_BUFFER: usize = 1 << 20;
+    text.buffer().len() > LARGE_BUFFER && text.bytes() < text.buffer().len() / 2
 }
 
 fn composed_column(column: &Column) -> Result<Column> {
