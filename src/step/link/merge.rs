@@ -1,5 +1,7 @@
 //! The `merge` step.
 
+use std::cmp::Reverse;
+
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -15,7 +17,7 @@ use crate::link::Role;
 use crate::link::clean::{fold, is_placeholder};
 use crate::step::recency::recencies;
 use crate::step::{Example, Planned, Planning, Step};
-use crate::table::{Batch, Column, Name, Stream, Value};
+use crate::table::{Batch, Cell, Column, Name, Stream, Value};
 
 const MEMBERS: &str = "cluster_members";
 const SOURCES: &str = "cluster_sources";
@@ -114,15 +116,41 @@ enum Worth {
 }
 
 impl Worth {
-    fn of(cell: &str) -> Worth {
-        let mut folded = String::new();
-        fold(cell, &mut folded);
-        match is_placeholder(&folded, Role::Text) {
-            _ if cell.trim().is_empty() => Worth::Blank,
-            true => Worth::Placeholder,
-            false => Worth::Value,
+    /// `folded` is working memory.
+    fn of(cell: Cell, folded: &mut String) -> Worth {
+        let text = cell.to_text();
+        if text.trim().is_empty() {
+            return Worth::Blank;
         }
+        fold(&text, folded);
+        if is_placeholder(folded, Role::Text) { Worth::Placeholder } else { Worth::Value }
     }
+}
+
+/// How well a rule likes a cell: a count, a length or a rank of trust, and then an age.
+type Merit<'a> = (Option<usize>, Option<&'a Option<Value>>);
+
+/// The place of the best cell among those of the highest worth, and the earliest of equals.
+fn best(cells: &[Cell], merits: &[Merit], folded: &mut String) -> usize {
+    // Telling a placeholder costs most, so the cell that the rule likes best is tried alone first.
+    let places = 0..cells.len();
+    let favourite = places.clone().min_by_key(|&at| Reverse(merits[at])).unwrap_or(0);
+    if Worth::of(cells[favourite], folded) == Worth::Value {
+        return favourite;
+    }
+    places.min_by_key(|&at| Reverse((Worth::of(cells[at], folded), merits[at]))).unwrap_or(0)
+}
+
+/// For each cell, how many of them are equal to it.
+fn count_equals(cells: &[Cell], mut emit: impl FnMut(usize)) {
+    /// Up to here, comparing every two costs less than a table.
+    const FEW: usize = 8;
+    if cells.len() <= FEW {
+        return cells.iter().for_each(|cell| emit(cells.iter().filter(|other| *other == cell).count()));
+    }
+    let mut counts = foldhash::HashMap::<Cell, usize>::default();
+    cells.iter().for_each(|cell| *counts.entry(*cell).or_default() += 1);
+    cells.iter().for_each(|cell| emit(counts[cell]));
 }
 
 /// For each cluster, its rows' distinct values in one column, each after its source if `sources` are given.
@@ -146,25 +174,28 @@ impl Choice {
             }
             age = newest.as_ref().map(|name| recencies(table, name, clusters)).transpose()?.unwrap_or_default();
         }
+        let mut cells = Vec::new();
+        let mut merits: Vec<Merit> = Vec::new();
+        let mut folded = String::new();
         let winner = |rows: &Vec<u32>| {
-            let rows_of = |worth: Worth| {
-                rows.iter().map(|&row| row as usize).filter(move |&row| Worth::of(&column.text(row)) == worth)
-            };
-            let best = rows.iter().map(|&row| Worth::of(&column.text(row as usize))).max().filter(|_| rows.len() > 1);
-            let Some(filled) = best.map(rows_of) else { return rows[0] };
-            let mut counts = foldhash::HashMap::<_, usize>::default();
-            if matches!(self, Choice::Plain(Plain::Commonest)) && rows.len() > 2 {
-                filled.clone().for_each(|row| *counts.entry(column.cell(row)).or_default() += 1);
+            if let [only] = rows[..] {
+                return only;
             }
-            let merit = |row: usize| match self {
-                Choice::Plain(Plain::Commonest) => (counts.get(&column.cell(row)).copied(), None),
-                Choice::Plain(Plain::Longest) => (Some(column.text(row).chars().count()), None),
-                Choice::Plain(Plain::First) => (None, None),
-                Choice::Ranked { .. } => (trust.get(row).copied().flatten(), age.get(row)),
-            };
-            filled
-                .reduce(|best, row| if merit(row) > merit(best) { row } else { best })
-                .map_or(rows[0], |row| row as u32)
+            cells.clear();
+            cells.extend(rows.iter().map(|&row| column.cell(row as usize)));
+            merits.clear();
+            match self {
+                Choice::Plain(Plain::Commonest) => count_equals(&cells, |count| merits.push((Some(count), None))),
+                Choice::Plain(Plain::Longest) => {
+                    merits.extend(cells.iter().map(|cell| (Some(cell.to_text().chars().count()), None)));
+                }
+                Choice::Plain(Plain::First) => merits.resize(cells.len(), (None, None)),
+                Choice::Ranked { .. } => {
+                    let merit = |row: usize| (trust.get(row).copied().flatten(), age.get(row));
+                    merits.extend(rows.iter().map(|&row| merit(row as usize)));
+                }
+            }
+            rows[best(&cells, &merits, &mut folded)]
         };
         Ok(column.take(&clusters.iter().map(winner).collect::<Vec<_>>()))
     }
