@@ -18,7 +18,7 @@ use crate::format::{self, Options};
 use crate::journal::{EntryLevel, Journal, lock};
 use crate::state::runs::Trigger;
 use crate::state::{State, notices};
-use crate::step::link::kept::MatchSlot;
+use crate::step::link::kept::{Folder, MatchSlot};
 use crate::table::{Batch, Schema, Stream, Value};
 
 #[derive(Clone, Default)]
@@ -36,8 +36,8 @@ pub struct RunOptions {
     pub user: Option<String>,
     /// The outermost run, for one of its `before` or `after` recipes.
     pub called_by: Option<String>,
-    /// A run that was cut short. If it had published from the same inputs, only the `after` recipes are left to do.
-    pub resumes: Option<String>,
+    /// The tries that were cut short. If one had published from the same inputs, only the `after` recipes are left.
+    pub resumes: Vec<String>,
 }
 
 impl RunOptions {
@@ -160,7 +160,7 @@ impl Run<'_> {
         let options = RunOptions {
             id: None,
             called_by: Some(self.outermost.clone()),
-            resumes: None,
+            resumes: Vec::new(),
             last_match: None,
             ..self.options.clone()
         };
@@ -191,7 +191,7 @@ impl Run<'_> {
                 .map(|_| Checkpoints::location(&Checkpoints::folder_name(&self.catalog.key("recipes", &plan.name)))),
         );
         let _locks = lock_all(&self.catalog.home, locations, self.options.shard.is_some(), self.journal)?;
-        if let Some(published) = self.published_earlier(report) {
+        if let Some(published) = self.published_earlier(report)? {
             self.journal.note(format!("run {} had written its output before it was cut short", published.id));
             report.location = published.location;
             return Ok(());
@@ -246,10 +246,17 @@ impl Run<'_> {
         self.folder.filter(|_| report.provenance.is_some()).map_or(Ok(()), |folder| folder.save(report))
     }
 
-    fn published_earlier(&self, report: &RunReport) -> Option<RunReport> {
-        let earlier = saved_report(&self.catalog.home, self.options.resumes.as_ref()?).ok()?;
+    fn published_earlier(&self, report: &RunReport) -> Result<Option<RunReport>> {
+        let home = &self.catalog.home;
         let inputs = |report: &RunReport| report.provenance.as_ref()?.inputs_version.clone();
-        (earlier.location.is_some() && inputs(&earlier) == inputs(report)).then_some(earlier)
+        let tries = self.options.resumes.iter().filter_map(|id| saved_report(home, id).ok());
+        for earlier in tries.filter(|earlier| inputs(earlier) == inputs(report)) {
+            // Matching again would find nothing new, and write that over what had changed.
+            if earlier.location.is_some() || !Folder::versions_of_run(home, &earlier.id)?.is_empty() {
+                return Ok(Some(earlier));
+            }
+        }
+        Ok(None)
     }
 
     /// Leaves everything staged, the output last, and says where that goes.

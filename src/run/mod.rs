@@ -25,7 +25,7 @@ pub use execute::{Outcome, RunOptions, commit_shards, execute};
 pub use history::{REPORT, attachments, new_run_id, remove_unfinished_reports, run_ids, saved_report};
 pub use inputs::watched_version;
 pub use inspect::{explain, inspect};
-pub use lock::exclude_runs;
+pub use lock::{admit_run, exclude_runs};
 pub use matches::MatchStep;
 pub use plan::{Plan, Uses, plan, uses};
 pub use provenance::{DeclaredText, FileRole, Provenance, UsedFile};

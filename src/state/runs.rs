@@ -77,6 +77,15 @@ impl State {
         })
     }
 
+    /// Those that no account asked for, the newest first.
+    pub fn last_unattended_runs(&self, recipe: &str, count: u32) -> Result<Vec<String>> {
+        self.read(|db| {
+            let mut ids =
+                db.prepare("SELECT id FROM run_requests WHERE recipe = ? AND user = '' ORDER BY rowid DESC LIMIT ?")?;
+            Ok(ids.query_map(params![recipe, count], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })
+    }
+
     pub fn run_request_ids(&self) -> Result<Vec<String>> {
         let ids = "SELECT id FROM run_requests";
         self.read(|db| Ok(db.prepare_cached(ids)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?))

@@ -17,6 +17,7 @@ use crate::config::Config;
 use crate::connector::files::{NewFile, check_name};
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Error, Result};
+use crate::journal::Journal;
 use crate::run;
 use crate::state::holders::{self, Holders};
 use crate::state::projects::ID_FILE;
@@ -58,6 +59,8 @@ pub struct Restored {
 impl Workspace {
     /// Can run while the workspace is served. Gives the number of files saved.
     pub fn backup(&self, to: &Path, with_data: bool) -> Result<usize> {
+        // Or its files could be from before an erasure, and its database say that they are from after.
+        let _no_erasure = run::admit_run(&self.home, &Journal::quiet())?;
         let count = self.write_backup(to, with_data, || self.snapshot(&self.take_turn()?))?;
         self.state()?.record_backup(&std::path::absolute(to)?).map(|()| count)
     }

@@ -240,7 +240,7 @@ impl Member {
             phase,
             user: Some(self.account.name.clone()),
             trigger: Trigger::Request,
-            resumes: None,
+            resumes: Vec::new(),
         };
         self.workspace.enqueue(order, plan.as_ref(), |_| Ok(()))
     }

@@ -11,10 +11,13 @@ use utoipa::{IntoParams, ToSchema};
 use super::backup::AUTOMATIC_BACKUP;
 use super::replaced::RENAMED;
 use super::{Workspace, disk};
+use crate::config::Definition;
 use crate::config::retention::{Expiring, lives};
 use crate::error::{Context, Result};
+use crate::journal::Journal;
 use crate::run::{self, RunStatus};
 use crate::state::now;
+use crate::step::link::kept::Folder;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// Holds when this workspace was first pruned, and was last modified when it last was.
@@ -34,7 +37,7 @@ pub struct Expired {
     pub kind: Expiring,
     /// Its life. Null is for ever.
     pub days: Option<u16>,
-    /// How many files, runs or lines are older than that.
+    /// How many files, runs, results or lines are older than that.
     pub count: usize,
     pub bytes: u64,
 }
@@ -92,10 +95,12 @@ impl Workspace {
     fn prune_kind(&self, kind: Expiring, days: Option<u16>, removes: bool) -> Result<Expired> {
         let mut expired = Expired { kind, days, count: 0, bytes: 0 };
         let Some(cutoff) = days.map(cutoff) else { return Ok(expired) };
+        // An erasure would write back what it had just read.
+        let _no_erasure = removes.then(|| run::admit_run(&self.home, &Journal::quiet())).transpose()?;
         let mut items = match kind {
             Expiring::Attachments => self.attachments(),
             Expiring::Checkpoints => self.checkpoints(),
-            Expiring::Results => Vec::new(),
+            Expiring::Results => return self.prune_results(expired, cutoff, removes),
             Expiring::Reports => self.earlier_runs(),
             Expiring::Replaced => self.replaced_texts(),
             Expiring::Backups => self.automatic_backups().into_iter().filter_map(Item::modified).collect(),
@@ -123,6 +128,20 @@ impl Workspace {
             }
             _ => disk::remove(path),
         }
+    }
+
+    fn prune_results(&self, mut expired: Expired, cutoff: i64, removes: bool) -> Result<Expired> {
+        let catalog = self.catalog()?;
+        let key = |recipe: Definition| catalog.around(recipe).key("recipes", recipe.name);
+        let declared: Vec<PathBuf> =
+            catalog.config.definitions("recipes").map(|recipe| Folder::of_recipe(&self.home, &key(recipe))).collect();
+        for folder in Folder::all(&self.home) {
+            let is_declared = declared.iter().any(|recipe| folder.path().starts_with(recipe));
+            let dropped = folder.expire(&self.home, cutoff, is_declared, removes)?;
+            expired.count += dropped.versions;
+            expired.bytes += dropped.bytes;
+        }
+        Ok(expired)
     }
 
     /// The notices go with the log.

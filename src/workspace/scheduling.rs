@@ -98,7 +98,7 @@ impl Scheduler {
         let now = crate::state::now();
         let mut progress = progress_at(now, schedule, stored.clone());
         let mut trigger = None;
-        let mut resumes = None;
+        let mut resumes = Vec::new();
         if let Some(id) = progress.run.take() {
             let last = workspace.run(&id);
             let is_cut_short = match last.as_ref().map(|run| run.status) {
@@ -111,15 +111,16 @@ impl Scheduler {
             self.started.remove(&id);
             if is_cut_short && progress.tries < MOST_TRIES {
                 trigger = last.map(|run| run.trigger.unwrap_or(Trigger::Schedule));
-                resumes = Some(id);
+                resumes = workspace.state()?.last_unattended_runs(&name, progress.tries)?;
             }
         }
         progress.tries = if trigger.is_some() { progress.tries + 1 } else { 1 };
         if next_time(schedule, &progress)?.is_some_and(|next| next <= now) {
             // However many times were missed, one run makes up for them.
             progress.met_until = now;
+            progress.tries = 1;
             trigger = Some(Trigger::Schedule);
-            resumes = None;
+            resumes.clear();
         }
         if schedule.on_change && trigger.is_none() && !workspace.queue.has(&name) {
             let settled = self.settled_version(catalog, recipe, schedule)?;

@@ -31,8 +31,8 @@ pub(super) struct Order {
     /// None for a run of a schedule.
     pub user: Option<String>,
     pub trigger: Trigger,
-    /// The run that was cut short, if this one takes its place.
-    pub resumes: Option<String>,
+    /// The runs that were cut short, if this one takes their place.
+    pub resumes: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

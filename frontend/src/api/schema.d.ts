@@ -1766,6 +1766,8 @@ export interface components {
             changed: number;
             gone: number;
             new: number;
+            /** @description Those of the changed and the gone that were sure and no longer are, though their row is still there. */
+            retracted: number;
         };
         Checked: {
             diagnostics: components["schemas"]["Problem"][];
@@ -1973,7 +1975,7 @@ export interface components {
         Expired: {
             /** Format: int64 */
             bytes: number;
-            /** @description How many files, runs or lines are older than that. */
+            /** @description How many files, runs, results or lines are older than that. */
             count: number;
             /**
              * Format: int32
@@ -2399,10 +2401,21 @@ export interface components {
         NewName: {
             name: string;
         };
+        NewerFile: {
+            /** @description One of the match's sources. */
+            dataset: string;
+            /** @description An upload, and how it is read. Its `rename` says which column is which. */
+            file: components["schemas"]["RowSource"];
+        };
+        NewerFilesOutcome: {
+            missing: components["schemas"]["MissingColumn"][];
+            /** @description Null while columns are missing, in which case nothing has changed. */
+            run?: string | null;
+        };
         Notice: {
             event: components["schemas"]["NoticeEvent"];
             link: string;
-            matches?: components["schemas"]["NoticeMatchChanges"] | null;
+            matches?: components["schemas"]["ChangeCounts"] | null;
             recipe?: string | null;
             /** Format: int64 */
             rows_in?: number | null;
@@ -2415,27 +2428,11 @@ export interface components {
         };
         /** @enum {string} */
         NoticeEvent: "failed" | "rejected" | "new_matches" | "test";
-        /** @description Since the run before. */
-        NoticeMatchChanges: {
-            changed: number;
-            gone: number;
-            new: number;
-        };
         NoticeOverview: {
             /** @description The latest, newest first. */
             sent: components["schemas"]["SentNotice"][];
             /** @description The names under `global.notices`. */
             subscribers: string[];
-        NewerFile: {
-            /** @description One of the match's sources. */
-            dataset: string;
-            /** @description An upload, and how it is read. Its `rename` says which column is which. */
-            file: components["schemas"]["RowSource"];
-        };
-        NewerFilesOutcome: {
-            missing: components["schemas"]["MissingColumn"][];
-            /** @description Null while columns are missing, in which case nothing has changed. */
-            run?: string | null;
         };
         OptionReference: {
             doc: string;
@@ -2580,7 +2577,7 @@ export interface components {
             password: string;
         };
         PersonCopy: {
-            /** @description Of rows, decisions, values or lines. */
+            /** @description Of rows, decisions, values or lines. For results, the rows of the version that has the most. */
             count: number;
             /** @description The first few that differ. */
             examples: string[];
@@ -2838,23 +2835,13 @@ export interface components {
         ResultSource: {
             /** @description The options of a `merge`, for one row for each cluster. */
             merge?: Record<string, never> | null;
-            /**
-             * @description Adds `match_row`, by which the routes of a match know a row.
-             * @default false
-             */
-            numbered: boolean;
-            /**
-             * @description Only the matches that are new, changed or gone, as `what_changed` writes them.
-             * @default false
-             */
-            only_changes: boolean;
-            /** @default  */
+            /** @description Adds `match_row`, by which the routes of a match know a row. */
+            numbered?: boolean;
+            /** @description Only the matches that are new, changed or gone, as `what_changed` writes them. */
+            only_changes?: boolean;
             recipe: string;
-            /**
-             * @description The run of an earlier version. The rows then have `match_change`.
-             * @default null
-             */
-            since: string | null;
+            /** @description The run of an earlier version. The rows then have `match_change`. */
+            since?: string | null;
         };
         ReviewActions: {
             action: components["schemas"]["ActionColumn"];

@@ -104,8 +104,8 @@ impl MatchSummary {
         report.figures(
             expected.map(|(what, count)| (what, count.map_or("unknown".to_owned(), |count| count.to_string()))),
         );
-        if let Some(ChangeCounts { new, changed, gone }) = self.changes {
-            report.figures([("New matches", new), ("Changed", changed), ("Gone", gone)]);
+        if let Some(ChangeCounts { new, changed, gone, retracted }) = self.changes {
+            report.figures([("New matches", new), ("Changed", changed), ("Gone", gone), ("No longer sure", retracted)]);
         }
         for doubt in &self.doubts {
             report.paragraph(format!("This result is not to be trusted: {}.", doubt.words));

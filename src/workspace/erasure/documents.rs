@@ -32,6 +32,9 @@ pub fn erase_in_model(person: &Person, json: &mut Json, found: &mut Vec<String>)
             ("categorical", Json::Object(columns)) => {
                 columns.values_mut().for_each(|values| rename(person, values, found))
             }
+            ("veto" | "sure_if", Json::Array(rules)) => {
+                rules.iter_mut().for_each(|rule| rename_in_quotes(person, rule, found))
+            }
             ("retired", ids) => rename(person, ids, found),
             (_, value) => erase_in_model(person, value, found),
         }
@@ -46,6 +49,20 @@ fn rename(person: &Person, list: &mut Json, found: &mut Vec<String>) {
             *item = pseudonym.into();
         }
     }
+}
+
+/// Only the texts that a rule quotes change, so that it can still be evaluated.
+fn rename_in_quotes(person: &Person, rule: &mut Json, found: &mut Vec<String>) {
+    let Json::String(rule) = rule else { return };
+    let mut renamed = rule.clone();
+    for quote in ['\'', '"'] {
+        for text in rule.split(quote).skip(1).step_by(2) {
+            let Some(pseudonym) = person.pseudonym(text).filter(|_| !text.contains(['\'', '"'])) else { continue };
+            renamed = renamed.replace(&format!("{quote}{text}{quote}"), &format!("{quote}{pseudonym}{quote}"));
+            found.push(text.to_owned());
+        }
+    }
+    *rule = renamed;
 }
 
 pub fn erase_in_report(person: &Person, json: &mut Json, found: &mut Vec<String>) {

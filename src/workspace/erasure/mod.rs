@@ -8,6 +8,7 @@ mod decisions;
 mod documents;
 mod person;
 mod records;
+mod results;
 mod survey;
 mod sweep;
 mod tables;
@@ -66,7 +67,7 @@ pub enum CopyKind {
 pub struct Copy {
     pub kind: CopyKind,
     pub place: String,
-    /// Of rows, decisions, values or lines.
+    /// Of rows, decisions, values or lines. For results, the rows of the version that has the most.
     pub count: usize,
     /// The first few that differ.
     pub examples: Vec<String>,
@@ -112,8 +113,9 @@ impl Findings {
             copies.push(Copy { kind, place, count: 0, examples: Vec::new() });
         }
         let copy = &mut copies[at];
-        // Several datasets may read one file of the user's.
-        copy.count = if kind == CopyKind::Own { copy.count.max(count) } else { copy.count + count };
+        // Several datasets may read one file of the user's, and the versions of a match have the same rows.
+        let is_repeated = [CopyKind::Own, CopyKind::Results].contains(&kind);
+        copy.count = if is_repeated { copy.count.max(count) } else { copy.count + count };
         for example in found {
             if copy.examples.len() < EXAMPLES_SHOWN && !copy.examples.contains(&example) {
                 copy.examples.push(example);
@@ -121,9 +123,9 @@ impl Findings {
         }
     }
 
-    /// A log, a backup or a match's history may hold one person any number of times.
+    /// A log or a backup may hold one person any number of times.
     fn most_rows_in_one_table(&self) -> usize {
-        let is_one_table = |copy: &&Copy| ![CopyKind::Log, CopyKind::Backup, CopyKind::Results].contains(&copy.kind);
+        let is_one_table = |copy: &&Copy| ![CopyKind::Log, CopyKind::Backup].contains(&copy.kind);
         self.own.iter().chain(&self.kept).filter(is_one_table).map(|copy| copy.count).max().unwrap_or(0)
     }
 }

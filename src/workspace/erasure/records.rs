@@ -1,20 +1,33 @@
 //! The records in a row. A matched row has two, and the words of one never count with those of the other.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::person::Person;
 use crate::connector::decided::CLUSTER;
+use crate::error::Result;
 use crate::state::decisions::HIT;
 use crate::step::link::entities::marks;
-use crate::table::{Batch, Column, Name, Value};
+use crate::step::link::kept::Cleared;
+use crate::table::{Batch, Column, Name, Stream, Value};
 
 /// What matchbook adds that may quote a record, even another row's.
-const QUOTING: [&str; 7] =
-    ["candidate_id", "candidate_reason", "match_reason", "cluster_members", "_reason", "_source", marks::CONTESTED];
+const QUOTING: [&str; 9] = [
+    "candidate_id",
+    "candidate_reason",
+    "match_reason",
+    "cluster_members",
+    "previous_hit_id",
+    "previous_first_row",
+    "_reason",
+    "_source",
+    marks::CONTESTED,
+];
 /// What else it adds, by name and by the start of a name.
-const ADDED: [&str; 8] = [
+const ADDED: [&str; 9] = [
     "change",
     "change_reason",
+    "previous_status",
     "cluster_size",
     "candidate_probability",
     "_line",
@@ -87,15 +100,27 @@ pub enum Rows {
 }
 
 impl Rows {
-    /// The rows without the person, and how each one that held them looked.
-    ///
-    /// The person's own rows go. Someone else's row stays, without the person as its hit or in its messages.
-    pub fn erase(self, person: &Person, batch: Batch) -> (Batch, Vec<String>) {
-        let is_named = |row, side| self == Rows::Records && person.is_named_by(cells(&batch, row, side));
+    /// The rows without the person.
+    pub fn erase(self, person: &Person, batch: &Batch) -> Batch {
+        let (Cleared { batch, is_erased }, _) = self.clear(person, batch);
+        batch.filter(|row| !is_erased[row])
+    }
+
+    /// How each row that holds the person looks.
+    pub fn find(self, person: &Arc<Person>, rows: Stream) -> Result<Vec<String>> {
+        let person = person.clone();
+        let found: Result<Vec<Vec<String>>> = rows.ordered(move |batch| Ok(self.clear(&person, &batch).1)).collect();
+        Ok(found?.concat())
+    }
+
+    /// The person's own rows are to go. Someone else's row stays, without the person as its hit or in its messages.
+    /// Also gives how each of them looked.
+    pub fn clear(self, person: &Person, batch: &Batch) -> (Cleared, Vec<String>) {
+        let is_named = |row, side| self == Rows::Records && person.is_named_by(cells(batch, row, side));
         let [is_own, is_hit] = SIDES.map(|side| (0..batch.len()).map(|row| is_named(row, side)).collect::<Vec<_>>());
         let seen = |row: usize| {
             let side = [(is_own[row], Side::Left), (is_hit[row], Side::Hit)].into_iter().find(|(is, _)| *is);
-            side.map(|(_, side)| shown(cells(&batch, row, side)))
+            side.map(|(_, side)| shown(cells(batch, row, side)))
         };
         let mut found: Vec<Option<String>> = (0..batch.len()).map(seen).collect();
         let mut erased = batch.clone();
@@ -116,6 +141,6 @@ impl Rows {
                 erased.set(name.clone(), column.with_cells(&rows, &values.into_iter().collect::<Column>()));
             }
         }
-        (erased.filter(|row| !is_own[row]), found.into_iter().flatten().collect())
+        (Cleared { batch: erased, is_erased: is_own }, found.into_iter().flatten().collect())
     }
 }

@@ -9,12 +9,14 @@ use rayon::prelude::*;
 use super::decisions::side_digest;
 use super::person::{Digest, Person};
 use super::records::{Rows, SIDES, cells, record, shown};
+use super::results::distinct_parts;
 use super::tables::UserTable;
 use super::{CopyKind, Findings, Unsearched};
 use crate::error::Result;
 use crate::journal::{Journal, lock};
 use crate::state::decisions::{self, Key};
-use crate::table::Batch;
+use crate::step::link::kept::Folder;
+use crate::table::{Batch, Stream};
 use crate::workspace::Workspace;
 
 /// Called on each row, from any thread.
@@ -105,10 +107,17 @@ impl Workspace {
 
     /// A table that cannot be read is reported when its turn comes to be erased.
     fn scan_kept(&self, visit: Visit, journal: &Journal) -> Result<()> {
-        for table in self.kept_tables().iter().filter(|table| table.rows() == Rows::Records) {
-            journal.check()?;
-            let batches = table.read(self).into_iter().flat_map(|rows| rows.batches());
+        let scan = |rows: Result<Stream>| {
+            let batches = rows.into_iter().flat_map(|rows| rows.batches());
             batches.map_while(Result::ok).for_each(|batch| each_row(&batch, visit));
+            journal.check()
+        };
+        for table in self.kept_tables().iter().filter(|table| table.rows() == Rows::Records) {
+            scan(table.read(self))?;
+        }
+        for folder in Folder::all(&self.home) {
+            let versions = folder.versions().unwrap_or_default();
+            distinct_parts(&versions).into_iter().try_for_each(|part| scan(folder.read_part(part)))?;
         }
         Ok(())
     }

@@ -18,6 +18,7 @@ use crate::run;
 use crate::search::Index;
 use crate::state::erasures::LoggedText;
 use crate::step::link::entities::store;
+use crate::step::link::kept::Folder;
 use crate::workspace::Workspace;
 
 type EraseInJson = fn(&Person, &mut Json, &mut Vec<String>);
@@ -34,6 +35,7 @@ impl Sweep<'_> {
         let workspace = self.workspace;
         self.database()?;
         workspace.kept_tables().iter().try_for_each(|table| self.table(table))?;
+        Folder::all(&workspace.home).iter().try_for_each(|folder| self.results(folder))?;
         workspace
             .kept_files(".matchbook/entities", &store::ENDINGS)
             .iter()
@@ -77,15 +79,12 @@ impl Sweep<'_> {
 
     fn table(&mut self, table: &KeptTable) -> Result<()> {
         let rows = table.rows();
-        let person = self.person.clone();
-        let erase = move |batch| rows.erase(&person, batch);
-        let search = erase.clone();
-        let found =
-            table.read(self.workspace).and_then(|stream| stream.ordered(move |batch| Ok(search(batch).1)).collect());
-        if self.note(table.kind, &table.path, found.map(|found: Vec<Vec<String>>| found.concat())) {
+        let found = table.read(self.workspace).and_then(|stream| rows.find(&self.person, stream));
+        if self.note(table.kind, &table.path, found) {
+            let person = self.person.clone();
             let stream = table.read(self.workspace)?;
             let schema = stream.schema().clone();
-            table.replace(self.workspace, stream.map(schema, move |batch| Ok(erase(batch).0)))?;
+            table.replace(self.workspace, stream.map(schema, move |batch| Ok(rows.erase(&person, &batch))))?;
         }
         Ok(())
     }

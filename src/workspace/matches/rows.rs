@@ -62,7 +62,7 @@ impl Member {
         let step = self.match_step(recipe, Role::Viewer)?;
         let opened = self.with_result(&step)?;
         let own = opened.live.version();
-        let runs = step.folder.runs().into_iter().filter(|run| *run < own.run).take(MOST_VERSIONS);
+        let runs = step.folder.runs().into_iter().skip_while(|run| *run != own.run).skip(1).take(MOST_VERSIONS);
         let mut earlier: Vec<Version> = runs.map(|run| step.folder.version(&run)).collect::<Result<_>>()?;
         earlier.retain(|version| version.is_of_one_table() == own.is_of_one_table());
         let usual = earlier.iter().find(|version| !version.has_rows_of(own)).or(earlier.first());

@@ -108,7 +108,7 @@ impl Workspace {
             meant.any(|found| (found.project, found.name) == recipe)
         };
         let mut all = Vec::new();
-        for notice in Notice::of_run(self, &catalog, &details, &self.address(&catalog)?) {
+        for notice in Notice::of_run(self, &catalog, &details, &self.address(&catalog)?)? {
             for (name, subscriber) in Subscriber::all(&catalog.config)? {
                 if subscriber.wants(notice.event) && is_about_it(&subscriber) {
                     all.extend(deliveries(&name, &subscriber, &notice));

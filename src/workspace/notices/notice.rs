@@ -5,7 +5,9 @@ use utoipa::ToSchema;
 
 use crate::config::notices::Event;
 use crate::connector::Catalog;
+use crate::error::Result;
 use crate::run::{self, RunStatus};
+use crate::step::link::kept::{ChangeCounts, Folder};
 use crate::workspace::Workspace;
 use crate::workspace::runs::{RunDetails, recipe_of};
 
@@ -20,16 +22,8 @@ pub struct Notice {
     pub status: Option<RunStatus>,
     pub rows_in: Option<u64>,
     pub rows_out: Option<u64>,
-    pub matches: Option<MatchChanges>,
-}
-
-/// Since the run before.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[schema(as = NoticeMatchChanges)]
-pub struct MatchChanges {
-    pub new: usize,
-    pub changed: usize,
-    pub gone: usize,
+    /// Since the run before.
+    pub matches: Option<ChangeCounts>,
 }
 
 impl Notice {
@@ -49,7 +43,12 @@ impl Notice {
     }
 
     /// A run can fail after it has published new matches, and so have two.
-    pub(super) fn of_run(workspace: &Workspace, catalog: &Catalog, details: &RunDetails, address: &str) -> Vec<Notice> {
+    pub(super) fn of_run(
+        workspace: &Workspace,
+        catalog: &Catalog,
+        details: &RunDetails,
+        address: &str,
+    ) -> Result<Vec<Notice>> {
         let RunDetails { run, report, .. } = details;
         let (project, name) = recipe_of(&catalog.ownership, &run.stored_name);
         let recipe = catalog.config.address("recipes", project, name);
@@ -61,7 +60,8 @@ impl Notice {
             rows_out: report.as_ref().map(|report| report.rows_out),
             ..Notice::bare(event, &format!("{recipe}: {what}."), format!("{address}/runs/{}", run.id))
         };
-        let provenance = report.as_ref().and_then(|report| report.provenance.as_ref());
+        // The details of an interrupted run have no report.
+        let provenance = run::saved_report(&workspace.home, &run.id).ok().and_then(|report| report.provenance);
         let ending = match run.status {
             // The run that called it fails with it.
             _ if provenance.is_some_and(|provenance| provenance.called_by.is_some()) => None,
@@ -70,24 +70,24 @@ impl Notice {
             RunStatus::Rejected => Some(about_run(Event::Rejected, "the data failed its checks")),
             _ => None,
         };
-        let changes = Some(match_changes(workspace, &run.id)).filter(|it| *it != MatchChanges::default());
-        let news = changes.map(|MatchChanges { new, changed, gone }| Notice {
-            matches: changes,
-            ..about_run(Event::NewMatches, &format!("{new} new, {changed} changed and {gone} gone among its matches"))
-        });
-        news.into_iter().chain(ending).collect()
+        let changes = changes_of_run(workspace, &run.id)?;
+        let news = (changes != ChangeCounts::default())
+            .then(|| Notice { matches: Some(changes), ..about_run(Event::NewMatches, &in_words(changes)) });
+        Ok(news.into_iter().chain(ending).collect())
     }
 }
 
-/// Those of all the run's matches, if it published them.
-fn match_changes(workspace: &Workspace, id: &str) -> MatchChanges {
-    let report = run::saved_report(&workspace.home, id).ok();
-    let published = report.filter(|report| report.location.is_some() || report.status == RunStatus::Done);
-    let details = published.into_iter().flat_map(|report| report.steps).filter_map(|step| step.details);
-    let changes = details.filter_map(|details| MatchChanges::deserialize(&details["changes"]).ok());
-    changes.fold(MatchChanges::default(), |all, one| MatchChanges {
-        new: all.new + one.new,
-        changed: all.changed + one.changed,
-        gone: all.gone + one.gone,
-    })
+/// By the versions that it kept, which the next run starts from. The report of a killed run may not have them.
+fn changes_of_run(workspace: &Workspace, id: &str) -> Result<ChangeCounts> {
+    let versions = Folder::versions_of_run(&workspace.home, id)?;
+    Ok(versions.iter().map(|version| version.changes).fold(ChangeCounts::default(), ChangeCounts::plus))
+}
+
+fn in_words(ChangeCounts { new, changed, gone, retracted }: ChangeCounts) -> String {
+    let counts = format!("{new} new, {changed} changed and {gone} gone among its matches");
+    match retracted {
+        0 => counts,
+        1 => format!("{counts}. 1 that was sure no longer is"),
+        _ => format!("{counts}. {retracted} that were sure no longer are"),
+    }
 }

@@ -8,6 +8,7 @@ mod versions;
 
 use serde_json::{Value, json};
 
+pub use self::versions::is_kept;
 use crate::link::{HEADER, Row, people};
 use crate::server::{Client, Served, encoded};
 use crate::support::Sandbox;

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use matchbook::step::link::kept::{drop_versions_before, erase_rows};
-use matchbook::workspace::Workspace;
 use serde_json::json;
 
 use super::{Desk, duplicates, two_files, yaml};
@@ -131,15 +129,13 @@ fn a_past_run_is_explained_until_its_version_is_dropped() {
     let explained = desk.admin.post("/recipes/go/explain", json!({"pair": ["L100", "R100"], "run": first})).ok();
     assert_eq!(explained["pair"]["matched"], true);
 
-    let workspace = Workspace::open(desk.sandbox.root()).unwrap();
-    assert_eq!(drop_versions_before(workspace.home(), 0).unwrap(), 0);
-    assert_eq!(drop_versions_before(workspace.home(), i64::MAX).unwrap(), 1);
+    desk.sandbox.succeeds(&["prune", "--only", "results", "--older-than", "0", "--yes"]);
     assert!(desk.sandbox.run(&explain).stderr.contains("no result of this match is kept"));
     assert!(!is_kept(&desk.sandbox, "L100") && is_kept(&desk.sandbox, "L101"));
     assert_eq!(desk.download().len(), 59);
 }
 
-fn is_kept(sandbox: &Sandbox, text: &str) -> bool {
+pub fn is_kept(sandbox: &Sandbox, text: &str) -> bool {
     let files = walkdir::WalkDir::new(sandbox.path(".matchbook/matches")).into_iter().flatten();
     files
         .filter_map(|file| std::fs::read(file.path()).ok())
@@ -156,12 +152,9 @@ fn erased_rows_leave_every_version_and_the_others_keep_their_results() {
     let mut expected = hits();
     expected.retain(|line| line != "L100=R100");
 
-    let workspace = Workspace::open(desk.sandbox.root()).unwrap();
-    let erase =
-        |dry_run| erase_rows(workspace.home(), &|rows, row| rows.get("id").unwrap().text(row)[1..] == *"100", dry_run);
-    assert_eq!(erase(true).unwrap()[0].rows, 3);
+    desk.sandbox.succeeds(&["erase", "R100"]);
     assert!(is_kept(&desk.sandbox, "R100"));
-    erase(false).unwrap();
+    ["L100", "R100"].iter().for_each(|id| drop(desk.sandbox.succeeds(&["erase", id, "--yes"])));
     assert!(!is_kept(&desk.sandbox, "R100") && !is_kept(&desk.sandbox, "L100"));
     assert_eq!(hits(), expected);
     assert_eq!(

@@ -6,6 +6,7 @@ use std::io::Read;
 use serde_json::{Value, json};
 
 use super::count;
+use super::months::{DATASETS, LINK};
 use crate::link::{HEADER, people, rows};
 use crate::server::{Client, Served};
 use crate::support::Sandbox;
@@ -154,6 +155,9 @@ fn no_byte_holds_the_person_and_an_older_backup_does_not_bring_them_back() {
         ".entities",
         ".part",
         "checkpoints/",
+        "/1/tables/",
+        "/1/1.",
+        "zip: .matchbook/matches/",
         "quarantine.csv",
         "failed_rows.csv",
         "report.json",
@@ -174,7 +178,7 @@ fn no_byte_holds_the_person_and_an_older_backup_does_not_bring_them_back() {
     assert!(others.len() > 10 && others.contains(&r#"["451","7"]"#.to_owned()));
     let request = json!({"words": WORDS.join(" ")});
     let found = admin.post("/erasure/search", request.clone()).ok();
-    let kinds = "attachment backup checkpoint decisions entities index log model replaced report";
+    let kinds = "attachment backup checkpoint decisions entities index log model replaced report results";
     assert_eq!(places(&found["kept"], "kind"), kinds.split(' ').map(str::to_owned).collect());
     let own = ["by_id", "clients", "deaths", "pairs", "people"].map(|name| format!("upload/{name}.csv"));
     assert_eq!(places(&found["own"], "place"), own.into());
@@ -283,11 +287,66 @@ recipes: {add: {input: new, output: out, steps: [dedupe: {id: id, entities: e, i
         sandbox.succeeds(&["run", "add"]);
         rows(&sandbox, "upload/out.csv").pop().unwrap()["cluster_id"].clone()
     };
-    add(&(people("R", 0..300, false) + "zyxwarten-1,Eloise,Zyxwarten,1941-03-02,Tours\n"));
+    // Only a large store with duplicates has blocking keys, and so keeps its recent rows apart.
+    add(&(people("R", 0..60_000, false)
+        + &people("B", 0..6000, true)
+        + "zyxwarten-1,Eloise,Zyxwarten,1941-03-02,Tours\n"));
     assert_eq!(add("zyxwarten-2,Eloise,Zyxwarten,1941-03-02,Tours\n"), "zyxwarten-1");
     assert!(files_with_marker(&sandbox).iter().any(|name| name.ends_with(".recent")));
     sandbox.succeeds(&[&["erase", "--yes"], &WORDS[..]].concat());
     assert_eq!(add(&people("L", 299..300, false)), "R299");
     // The search also reads the dataset `out`, which the run has just replaced.
     assert_eq!(files_with_marker(&sandbox), BTreeSet::new());
+}
+
+#[test]
+fn a_person_who_is_only_in_past_results_is_erased_and_the_match_that_they_had_is_retracted() {
+    let yaml = |veto: &str| {
+        let link = LINK.replace("id: id,", &format!("id: id, {veto}"));
+        format!(
+            "{DATASETS}  out: {{connector: elasticsearch, table: out}}\n\
+             recipes: {{monthly: {{input: clients, output: checked, {link}}}, load: {{input: clients, output: out}}}}"
+        )
+    };
+    let others = HEADER.to_owned() + &people("R", 0..200, false);
+    let sandbox = Sandbox::with(&[
+        ("conf/main.yml", &yaml("veto: \"hit_id == 'zyxwarten-1' and id == 'L151'\",")),
+        ("upload/clients.csv", &(HEADER.to_owned() + &people("L", 150..250, true))),
+        ("upload/deaths-000.csv", &others.replace("R150,", "zyxwarten-1,")),
+    ]);
+    sandbox.succeeds(&["run", "monthly"]);
+    let first = super::last_report(&sandbox)["id"].as_str().unwrap().to_owned();
+    sandbox.succeeds(&["run", "load"]);
+    sandbox.write("conf/main.yml", yaml(""));
+    sandbox.write("upload/deaths-000.csv", others.replace(&people("R", 150..151, false), ""));
+    ["checked", "news", "pairs"]
+        .iter()
+        .for_each(|name| std::fs::remove_file(sandbox.path(&format!("upload/{name}.csv"))).unwrap());
+
+    let found: Value = serde_json::from_str(&sandbox.succeeds(&["erase", "zyxwarten-1", "--json"]).stdout).unwrap();
+    let result = found["kept"].as_array().unwrap().iter().find(|copy| copy["kind"] == "results").unwrap();
+    assert_eq!([&result["count"], &found["own"]], [&json!(1), &json!([])]);
+    sandbox.succeeds(&["erase", "zyxwarten-1", "--yes"]);
+    assert_eq!(files_with_marker(&sandbox), BTreeSet::new());
+    let explained = sandbox.succeeds(&["explain", "monthly", "L151", "R151", "--run", &first]).stdout;
+    assert!(explained.contains("L151 and R151 are matched"), "{explained}");
+
+    sandbox.succeeds(&["run", "monthly"]);
+    let columns = ["id", "change", "change_reason", "previous_status", "hit_id", "hit_last_name", "previous_hit_id"];
+    let news = rows(&sandbox, "upload/news.csv");
+    let news: Vec<_> = news.iter().map(|row| columns.map(|column| row[column].as_str())).collect();
+    assert_eq!(news, [["L150", "gone", "row removed", "sure", "", "", ""]]);
+}
+
+#[test]
+fn a_result_that_was_matched_again_loses_the_person_as_a_hit() {
+    let matched = people("L", 0..40, false).replace('\n', ",\n") + "L40,Ana,Roy,1950-03-02,Tours,Zyxwarten\n";
+    let sandbox = Sandbox::with(&[("a.csv", &format!("{},hit_name\n{matched}", HEADER.trim()))]);
+    let dedupe = ["dedupe", "a.csv", "-o", "out.csv", "--what-changed", "changes.csv"];
+    sandbox.succeeds(&dedupe);
+    let kept = |text: &str| crate::matches::is_kept(&sandbox, text);
+    assert!(kept("Zyxwarten"));
+    sandbox.exits(2, &["erase", "Zyxwarten", "--yes", "--at-most", "0"], &["more than the limit"]);
+    sandbox.succeeds(&["erase", "Zyxwarten", "--yes"]);
+    assert!(!kept("Zyxwarten") && kept("L40"));
 }

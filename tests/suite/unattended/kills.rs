@@ -1,18 +1,29 @@
-//! Kills at random moments, while schedules run, notices leave and a person is erased.
+//! Kills at random moments, while schedules run, matches are kept, notices leave and a person is erased.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
 use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
+use serde_json::Value;
 
 use super::erasure::{WORDS, decisions, files_with_marker, others_decisions, used_workspace};
+use super::months::{Flagged, register, with_ledger};
 use super::receiver::Receiver;
 use super::{MONTHLY, count, let_days_pass, runs, until_idle};
+use crate::link::{HEADER, people, rows};
 use crate::server::{Served, eventually, kills};
 use crate::support::{Sandbox, finish};
 
 const ROWS: usize = 2000;
+
+/// Of three, since a retry may have had little left to do.
+fn longest_of_last_runs(sandbox: &Sandbox) -> Option<Duration> {
+    let last = "SELECT ended - asked AS lasted FROM run_requests WHERE ended ORDER BY id DESC LIMIT 3";
+    let longest =
+        super::database(sandbox).query_row(&format!("SELECT max(lasted) FROM ({last})"), [], |row| row.get(0));
+    longest.ok().map(|milliseconds: u32| Duration::from_millis(milliseconds.into()))
+}
 
 #[test]
 fn each_month_is_appended_once_and_each_interruption_is_told() {
@@ -48,16 +59,45 @@ fn each_month_is_appended_once_and_each_interruption_is_told() {
             .skip(1)
             .for_each(|line| *appended.entry(line.parse().unwrap()).or_insert(0) += 1);
         assert_eq!(appended, (0..=month).map(|month| (month, ROWS)).collect());
-        let last = "SELECT ended - asked FROM run_requests WHERE ended ORDER BY id DESC";
-        let last = super::database(&sandbox).query_row(last, [], |row| row.get::<_, u32>(0));
-        lasted = last.map_or(lasted, |milliseconds| Duration::from_millis(milliseconds.into()));
+        lasted = longest_of_last_runs(&sandbox).unwrap_or(lasted);
     }
     let runs = runs(&served.admin());
     let ended = |status: &str| runs.iter().filter(|run| run.ends_with(status)).count();
     assert_eq!((ended("done"), ended("done") + ended("interrupted")), (kills(), runs.len()), "{runs:?}");
-    let keys: BTreeSet<_> =
-        receiver.received().into_iter().map(|request| request.headers["idempotency-key"].clone()).collect();
-    assert_eq!(keys.len(), ended("interrupted"));
+    assert_eq!(receiver.distinct_notices().len(), ended("interrupted"));
+}
+
+#[test]
+fn each_change_of_a_match_is_written_once_and_told_once() {
+    let receiver = Receiver::start(&[]);
+    let sandbox = register(&with_ledger("output: checked,"), &receiver);
+    let mut served = Served::start(&sandbox);
+    until_idle(&sandbox);
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(8);
+    let mut lasted = Duration::from_millis(100);
+    for month in 1..=kills() {
+        let death = people("R", 199 + month..200 + month, false);
+        sandbox.write(&format!("upload/deaths-{month:03}.csv"), HEADER.to_owned() + &death);
+        let asked = count(&sandbox, "run_requests");
+        let_days_pass(&sandbox, 32);
+        eventually(|| (count(&sandbox, "run_requests") > asked).then_some(()));
+        // Nearer the end, where it publishes.
+        std::thread::sleep(lasted.mul_f64(1.1 * random.random::<f64>().cbrt()));
+        drop(served);
+
+        served = Served::start(&sandbox);
+        until_idle(&sandbox);
+        let ledger = rows(&sandbox, "upload/ledger.csv");
+        let mut flagged = Flagged::default();
+        flagged.apply(&ledger);
+        assert_eq!(flagged, Flagged::of_result(&rows(&sandbox, "upload/checked.csv")), "month {month}");
+        let counts = |it: &Value| ["new", "changed", "gone"].map(|kind| it["matches"][kind].as_u64().unwrap_or(0));
+        assert_eq!(receiver.distinct_notices().iter().flat_map(counts).sum::<u64>(), ledger.len() as u64);
+        let kept = served.admin().get("/matches/monthly/changes").ok();
+        assert_eq!(kept["versions"].as_array().unwrap().is_empty(), month == 1);
+        lasted = longest_of_last_runs(&sandbox).unwrap_or(lasted);
+    }
+    assert!(runs(&served.admin()).iter().any(|run| run.ends_with("interrupted")));
 }
 
 #[test]

@@ -4,9 +4,11 @@ mod access_log;
 mod appends;
 mod erasure;
 mod kills;
+mod months;
 mod notices;
 mod provenance;
 mod receiver;
+mod results;
 mod retention;
 mod schedules;
 

@@ -1,6 +1,6 @@
 //! A webhook on loopback.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
@@ -46,6 +46,13 @@ impl Receiver {
     /// The notices that it accepted.
     pub fn notices(&self) -> Vec<Value> {
         self.received().into_iter().filter(|request| request.status == 200).map(|request| request.body).collect()
+    }
+
+    /// The same, without those that came again because their sender was killed.
+    pub fn distinct_notices(&self) -> Vec<Value> {
+        let mut keys = BTreeSet::new();
+        let accepted = self.received().into_iter().filter(|request| request.status == 200);
+        accepted.filter(|it| keys.insert(it.headers["idempotency-key"].clone())).map(|request| request.body).collect()
     }
 
     /// YAML that sends it every notice.

@@ -1,7 +1,7 @@
 //! What is new, changed or gone between two results, and why.
 
 use foldhash::{HashMap, HashSet};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::moves::{Age, Moves};
@@ -18,11 +18,13 @@ use crate::step::link::rulings::{Answer, Sides};
 use crate::step::link::tables::shown;
 use crate::table::{Batch, Column, Name, Schema, Value};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ChangeCounts {
     pub new: usize,
     pub changed: usize,
     pub gone: usize,
+    /// Those of the changed and the gone that were sure and no longer are, though their row is still there.
+    pub retracted: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,7 +102,28 @@ impl Reason {
 impl ChangeCounts {
     pub fn of(changes: &[Change]) -> ChangeCounts {
         let count = |kind: ChangeKind| changes.iter().filter(|change| change.kind == kind).count();
-        ChangeCounts { new: count(ChangeKind::New), changed: count(ChangeKind::Changed), gone: count(ChangeKind::Gone) }
+        ChangeCounts {
+            new: count(ChangeKind::New),
+            changed: count(ChangeKind::Changed),
+            gone: count(ChangeKind::Gone),
+            retracted: changes.iter().filter(|change| change.is_retraction()).count(),
+        }
+    }
+
+    pub fn plus(self, other: ChangeCounts) -> ChangeCounts {
+        ChangeCounts {
+            new: self.new + other.new,
+            changed: self.changed + other.changed,
+            gone: self.gone + other.gone,
+            retracted: self.retracted + other.retracted,
+        }
+    }
+}
+
+impl Change {
+    fn is_retraction(&self) -> bool {
+        let is_sure = |entry: Option<Entry>| entry.is_some_and(|entry| entry.is_sure);
+        self.row != NO_ROW && is_sure(self.before) && !is_sure(self.now)
     }
 }
 
@@ -207,7 +230,7 @@ impl Baseline {
             Some(Age::Known) => None,
         };
         let before = placed(&self.earlier.links.result, is_one_table, |side, row| {
-            let row = self.moves(side).now[row as usize];
+            let row = self.moves(side).now.get(row as usize).copied().unwrap_or(NO_ROW);
             (row, reason_of(side, row))
         });
         let now = placed(standing.entries, is_one_table, |side, row| (row, reason_of(side, row)));

@@ -21,6 +21,8 @@ use crate::table::{Batch, Cell, Schema, Sources, Stream};
 const FORMAT: u32 = 1;
 const MATCHES: &str = "matches";
 const TABLES: &str = "tables";
+/// Hidden, so that no backup has it, and no restore replaces one that is held.
+const LOCK: &str = ".lock";
 /// Of a recipe's name, in that of its folder. A digest follows.
 const MOST_LETTERS: usize = 60;
 
@@ -59,6 +61,13 @@ fn digest_of(schema: &Schema, batches: &[Batch]) -> String {
     short_digest(hasher.finalize())
 }
 
+fn read_version(path: &Path) -> Result<Version> {
+    let json = fs::read(path).context(path.display())?;
+    let stored: Versioned<IgnoredAny> = serde_json::from_slice(&json).context(path.display())?;
+    check_format(path.display(), stored.format, FORMAT)?;
+    serde_json::from_slice(&json).context(path.display())
+}
+
 impl Folder {
     /// That of all the matches of the recipe that is stored under `key`.
     pub fn of_recipe(home: &Home, key: &str) -> PathBuf {
@@ -83,38 +92,68 @@ impl Folder {
         fs::rename(&from, &to).context(from.display())
     }
 
-    pub(super) fn all(home: &Home) -> impl Iterator<Item = Folder> {
-        entries(&home.path().join(MATCHES)).flat_map(|recipe| entries(&recipe)).map(Folder)
+    pub fn all(home: &Home) -> Vec<Folder> {
+        let ranks = entries(&home.path().join(MATCHES)).flat_map(|recipe| entries(&recipe));
+        let mut paths: Vec<PathBuf> = ranks.filter(|path| path.is_dir()).collect();
+        paths.sort();
+        paths.into_iter().map(Folder).collect()
+    }
+
+    /// Those that a run has committed, which it does once all its outputs are published.
+    pub fn versions_of_run(home: &Home, run: &str) -> Result<Vec<Version>> {
+        let folders = Folder::all(home).into_iter().filter(|folder| folder.path_of(run).is_some());
+        folders.map(|folder| folder.version(run)).collect()
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
     }
 
     /// Whoever adds or removes files holds it.
     pub(super) fn lock(&self, home: &Home) -> Result<File> {
         home.folder(MATCHES)?;
-        let lock = fs::create_dir_all(&self.0).and_then(|()| File::create(self.0.join("lock")));
+        let lock = fs::create_dir_all(&self.0).and_then(|()| File::create(self.0.join(LOCK)));
         lock.and_then(|lock| lock.lock().map(|()| lock)).context(self.0.display())
     }
 
-    fn path_of(&self, run: &str) -> PathBuf {
-        self.0.join(format!("{run}.json"))
-    }
-
-    /// The runs whose versions are kept, the newest first.
-    pub fn runs(&self) -> Vec<String> {
-        let run = |path: PathBuf| Some(path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned());
-        let mut runs: Vec<String> = entries(&self.0).filter_map(run).collect();
+    /// The number and the run of each version, the newest first.
+    fn numbered_runs(&self) -> Vec<(u64, String)> {
+        let numbered = |path: PathBuf| {
+            let (number, run) = path.file_name()?.to_str()?.strip_suffix(".json")?.split_once('.')?;
+            Some((number.parse().ok()?, run.to_owned()))
+        };
+        let mut runs: Vec<(u64, String)> = entries(&self.0).filter_map(numbered).collect();
         runs.sort_by(|a, b| b.cmp(a));
         runs
     }
 
+    fn numbered_path(&self, number: u64, run: &str) -> PathBuf {
+        self.0.join(format!("{number}.{run}.json"))
+    }
+
+    /// None if the run has no version.
+    pub(super) fn path_of(&self, run: &str) -> Option<PathBuf> {
+        let (number, _) = self.numbered_runs().into_iter().find(|(_, kept)| kept == run)?;
+        Some(self.numbered_path(number, run))
+    }
+
+    pub(super) fn path_of_table(&self, name: &str) -> PathBuf {
+        self.0.join(TABLES).join(name)
+    }
+
+    /// The runs whose versions are kept, the newest first.
+    pub fn runs(&self) -> Vec<String> {
+        self.numbered_runs().into_iter().map(|(_, run)| run).collect()
+    }
+
+    /// The newest first.
+    pub fn versions(&self) -> Result<Vec<Version>> {
+        self.numbered_runs().iter().map(|(number, run)| read_version(&self.numbered_path(*number, run))).collect()
+    }
+
     pub fn version(&self, run: &str) -> Result<Version> {
-        if !self.runs().iter().any(|kept| kept == run) {
-            return Err(Error::of(ErrorKind::NotFound, format!("no result of this match is kept for the run `{run}`")));
-        }
-        let path = self.path_of(run);
-        let json = fs::read(&path).context(path.display())?;
-        let stored: Versioned<IgnoredAny> = serde_json::from_slice(&json).context(path.display())?;
-        check_format(path.display(), stored.format, FORMAT)?;
-        serde_json::from_slice(&json).context(path.display())
+        let missing = || Error::of(ErrorKind::NotFound, format!("no result of this match is kept for the run `{run}`"));
+        read_version(&self.path_of(run).ok_or_else(missing)?)
     }
 
     pub fn latest(&self) -> Result<Option<Version>> {
@@ -123,31 +162,26 @@ impl Folder {
 
     /// Changes whenever a version is added, removed or rewritten. None if there is no version.
     pub fn stamp(&self) -> Option<String> {
-        let of_run = |run: &String| {
-            let file = fs::metadata(self.path_of(run)).ok();
+        let of_run = |(number, run): &(u64, String)| {
+            let file = fs::metadata(self.numbered_path(*number, run)).ok();
             format!("{run} {:?}", file.map(|file| (file.len(), file.modified().ok())))
         };
-        let all: Vec<String> = self.runs().iter().map(of_run).collect();
+        let all: Vec<String> = self.numbered_runs().iter().map(of_run).collect();
         (!all.is_empty()).then(|| short_digest(blake3::hash(all.concat().as_bytes())))
     }
 
+    /// It becomes the latest, unless it replaces one of the same run.
     pub(super) fn save(&self, version: &Version) -> Result<()> {
         let json = serde_json::to_vec(&Versioned { format: FORMAT, content: version }).context("the match")?;
-        AsideFile::replace(&self.path_of(&version.run), json)
-    }
-
-    pub(super) fn remove(&self, run: &str) -> Result<()> {
-        fs::remove_file(self.path_of(run)).context(self.0.display())
+        let next = self.numbered_runs().first().map_or(1, |(latest, _)| latest + 1);
+        let path = self.path_of(&version.run).unwrap_or_else(|| self.numbered_path(next, &version.run));
+        AsideFile::replace(&path, json)
     }
 
     /// Removes the files that no version names.
     pub(super) fn tidy(&self) -> Result<()> {
-        let mut named = HashSet::default();
-        for run in self.runs() {
-            let version = self.version(&run)?;
-            named.extend((0..version.tables.len()).flat_map(|table| version.parts(table)).map(|it| it.file.clone()));
-            named.insert(version.links);
-        }
+        let versions = self.versions()?;
+        let named: HashSet<&str> = versions.iter().flat_map(Version::files).collect();
         sweep(&self.0);
         let is_named =
             |path: &PathBuf| path.file_name().and_then(|it| it.to_str()).is_some_and(|it| named.contains(it));
@@ -157,7 +191,7 @@ impl Folder {
 
     pub(super) fn save_part(&self, schema: &Schema, batches: &[Batch]) -> Result<Part> {
         let part = Part { file: digest_of(schema, batches) + ".rows", rows: batches.iter().map(Batch::len).sum() };
-        let path = self.0.join(TABLES).join(&part.file);
+        let path = self.path_of_table(&part.file);
         if !path.exists() {
             let mut file = Box::new(AsideFile::create(&path)?);
             let rows = Stream::from_batches(schema.clone(), Vec::from(batches).into_iter().map(Ok));
@@ -187,19 +221,19 @@ impl Folder {
         Ok(sources)
     }
 
-    pub(super) fn read_part(&self, part: &Part) -> Result<Stream> {
-        let path = self.0.join(TABLES).join(&part.file);
+    pub fn read_part(&self, part: &Part) -> Result<Stream> {
+        let path = self.path_of_table(&part.file);
         read_frames(File::open(&path).context(path.display())?, Sources::default())
     }
 
     pub(super) fn save_links(&self, links: &Links) -> Result<String> {
         let bytes = rmp_serde::to_vec(links).context("the match")?;
         let name = short_digest(blake3::hash(&bytes)) + ".links";
-        AsideFile::replace(&self.0.join(TABLES).join(&name), bytes).map(|()| name)
+        AsideFile::replace(&self.path_of_table(&name), bytes).map(|()| name)
     }
 
     pub(super) fn read_links(&self, version: &Version) -> Result<Links> {
-        let path = self.0.join(TABLES).join(&version.links);
+        let path = self.path_of_table(&version.links);
         rmp_serde::from_slice(&fs::read(&path).context(path.display())?).context(path.display())
     }
 

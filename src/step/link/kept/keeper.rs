@@ -140,26 +140,8 @@ impl Keeper {
             answers: matching.obeyed.clone(),
             result: entries(resolution, &settings),
         };
-        let version = Version {
-            run: context.run.run_id.clone(),
-            at: crate::state::now(),
-            recipe: context.run.recipe.clone(),
-            definition: self.definition,
-            sources: context.run.kept.sources.clone(),
-            tables: self.tables,
-            links: self.held.folder.save_links(&links)?,
-            model: scored.map(|scored| scored.model().clone()),
-            fields: inference.fields.clone(),
-            keys: scored.map(|scored| scored.keys.clone()).unwrap_or_default(),
-            doubts: matching.summary.doubts.clone(),
-            rules: options.rules.saved(),
-            matches: settings.matches,
-            distinct_sources: options.rules.distinct_sources.clone(),
-            ids: inference.id.clone(),
-            declared_ids: options.request.id.clone(),
-            prefix: options.prefix.clone(),
-            review_sample: options.review_sample,
-        };
+        let model = scored.map(|scored| scored.model());
+        let rules = options.rules.saved();
         let standing = Standing {
             names,
             resolution,
@@ -167,15 +149,38 @@ impl Keeper {
             entries: &links.result,
             answers: &links.answers,
             settings,
-            model: version.model.as_ref(),
-            rules: &version.rules,
+            model,
+            rules: &rules,
         };
         let changes = standing.changes(self.baseline.as_ref());
         if let Some(dataset) = &options.what_changed {
             let table = standing.table(&changes, self.baseline.as_ref(), &options.prefix);
             context.write(dataset, Stream::from_table(table))?;
         }
+        let counts = ChangeCounts::of(&changes);
+        let version = Version {
+            run: context.run.run_id.clone(),
+            at: crate::state::now(),
+            recipe: context.run.recipe.clone(),
+            is_of_command: context.catalog().home.is_temporary(),
+            changes: counts,
+            definition: self.definition,
+            sources: context.run.kept.sources.clone(),
+            tables: self.tables,
+            links: self.held.folder.save_links(&links)?,
+            model: model.cloned(),
+            fields: inference.fields.clone(),
+            keys: scored.map(|scored| scored.keys.clone()).unwrap_or_default(),
+            doubts: matching.summary.doubts.clone(),
+            rules,
+            matches: settings.matches,
+            distinct_sources: options.rules.distinct_sources.clone(),
+            ids: inference.id.clone(),
+            declared_ids: options.request.id.clone(),
+            prefix: options.prefix.clone(),
+            review_sample: options.review_sample,
+        };
         lock(&context.run.kept.versions).push(Box::new(Commit(self.held, version)));
-        Ok(ChangeCounts::of(&changes))
+        Ok(counts)
     }
 }

@@ -2,23 +2,25 @@
 //!
 //! | File | Holds |
 //! | --- | --- |
-//! | `RUN.json` | One [`Version`]: its sources' fingerprints, its model and rules, and the names of its other files |
+//! | `NUMBER.RUN.json` | One [`Version`]: its sources' fingerprints, its model and rules, and the names of its other files |
 //! | `tables/NAME.rows` | The rows that came from one file. Versions share those that have not changed |
 //! | `tables/NAME.links` | Its [`Links`], which are only numbers of rows |
 //!
-//! A version exists once its first file does, so one rename commits it.
+//! A version exists once its first file does, so one rename commits it. Its number orders it, whatever the clock said.
 
 mod changes;
+mod erasing;
+mod expiry;
 mod folder;
 mod in_memory;
 mod keeper;
 mod moves;
-mod upkeep;
 mod version;
 
 pub use changes::{Baseline, Change, ChangeCounts, ChangeKind, Standing};
+pub use erasing::Cleared;
+pub use expiry::Dropped;
 pub use folder::Folder;
 pub use in_memory::{Cluster, KeptMatch, MatchSlot};
 pub use keeper::{Keeper, KeptStep, RunKeeping};
-pub use upkeep::{ErasedRows, drop_versions_before, erase_rows};
-pub use version::{Entry, Links, Loaded, SourceState, Version, entries};
+pub use version::{Entry, Links, Loaded, Part, SourceState, Version, entries};

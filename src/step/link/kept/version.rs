@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::changes::ChangeCounts;
 use crate::error::Result;
 use crate::link::candidates::{Key, Pair};
 use crate::link::checks::Doubt;
@@ -30,6 +31,10 @@ pub struct Version {
     pub run: String,
     pub at: i64,
     pub recipe: String,
+    /// Whether a command on files made it, and so no recipe declares it.
+    pub is_of_command: bool,
+    /// Since the version before it.
+    pub changes: ChangeCounts,
     /// A digest of the steps up to this one, but for what needs no run to change.
     pub definition: String,
     pub sources: Vec<SourceState>,
@@ -79,6 +84,7 @@ pub struct Links {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub row: u32,
+    /// `NO_ROW` once it has been erased.
     pub hit: u32,
     pub probability: f32,
     pub is_sure: bool,
@@ -118,6 +124,15 @@ impl Version {
 
     pub fn parts(&self, table: usize) -> impl Iterator<Item = &Part> {
         self.tables[table].iter().flat_map(|source| &source.parts)
+    }
+
+    pub fn all_parts(&self) -> impl Iterator<Item = &Part> {
+        (0..self.tables.len()).flat_map(|table| self.parts(table))
+    }
+
+    /// The names of its rows' files and of its links'.
+    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+        self.all_parts().map(|part| part.file.as_str()).chain([self.links.as_str()])
     }
 
     /// Whether two versions matched the same rows.
