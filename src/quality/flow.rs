@@ -15,6 +15,9 @@ type Pass = Box<dyn Fn(&mut MarkedBatch) -> Result<()> + Send + Sync>;
 /// The bytes of batches that a survey holds as they are. The rest are encoded, which takes time for every column.
 const HELD_BYTES: usize = 2 * SPOOL_BUDGET;
 
+/// Passes in turn that fit on the stack of any thread.
+const MOST_DEPTH: usize = 256;
+
 /// Consecutive passes of one kind are fused, so a batch changes thread only between kinds.
 enum Batches {
     /// Each task, and then every pass. They are a list, since wrapping would take stack for each of them.
@@ -24,6 +27,8 @@ enum Batches {
 
 pub struct Flow {
     batches: Batches,
+    /// The passes in turn since the last survey. Each pulls from the one before, and so takes stack.
+    depth: usize,
     pub(super) inspection: Arc<Inspection>,
 }
 
@@ -35,7 +40,7 @@ impl Flow {
             Ok(Box::new(move || task().map(|rows| MarkedBatch::new(rows.clone(), rows, inspection)))
                 as Task<MarkedBatch>)
         });
-        Flow { batches: Batches::Tasks(Box::new(tasks), Vec::new()), inspection: inspection.clone() }
+        Flow { batches: Batches::Tasks(Box::new(tasks), Vec::new()), depth: 0, inspection: inspection.clone() }
     }
 
     /// Batches that were made anew, from [`Flow::drain`].
@@ -43,7 +48,7 @@ impl Flow {
         batches: impl Iterator<Item = Task<MarkedBatch>> + Send + 'static,
         inspection: Arc<Inspection>,
     ) -> Flow {
-        Flow { batches: Batches::Tasks(Box::new(batches.map(Ok)), Vec::new()), inspection }
+        Flow { batches: Batches::Tasks(Box::new(batches.map(Ok)), Vec::new()), depth: 0, inspection }
     }
 
     /// Works on each batch on any core, in any order.
@@ -60,7 +65,12 @@ impl Flow {
     pub fn in_turn(self, mut work: impl FnMut(&mut MarkedBatch) -> Result<()> + Send + 'static) -> Flow {
         let batches =
             self.batches.done().map(move |batch| batch.and_then(|mut batch| work(&mut batch).map(|()| batch)));
-        Flow { batches: Batches::Done(Box::new(batches)), ..self }
+        Flow { batches: Batches::Done(Box::new(batches)), depth: self.depth + 1, ..self }
+    }
+
+    /// For a rule that works in turn, and that a wide table may have on each of its columns.
+    pub(super) fn with_bounded_depth(self) -> Result<Flow> {
+        if self.depth < MOST_DEPTH { Ok(self) } else { self.survey(|_| Ok(())) }
     }
 
     /// Shows `see` every batch in order, then starts again from the first. The rows wait on disk, if they are many.
@@ -105,7 +115,7 @@ impl Flow {
             }) as Task<MarkedBatch>)
         });
         let tasks = held.into_iter().map(|batch| Ok(ready(batch))).chain(tasks);
-        Ok(Flow { batches: Batches::Tasks(Box::new(tasks), Vec::new()), inspection: self.inspection })
+        Ok(Flow { batches: Batches::Tasks(Box::new(tasks), Vec::new()), depth: 0, inspection: self.inspection })
     }
 
     /// The kept rows of every batch, as they are and as they came. The others go to the quarantine.

@@ -202,7 +202,7 @@ impl Survivor {
     {
         let home = flow.inspection.home.clone();
         let compute = move |batch: &mut MarkedBatch| keys(batch).map(|keys| batch.keys = keys);
-        let flow = flow.each(compute.clone());
+        let flow = flow.with_bounded_depth()?.each(compute.clone());
         if self == Survivor::First {
             let mut seen = Seen::new(&home, Seen::BUDGET);
             return Ok(flow.in_turn(move |batch| {

@@ -134,6 +134,20 @@ fn a_check_of_uniqueness_on_each_of_a_thousand_columns_is_quick() {
 }
 
 #[test]
+fn a_rule_on_each_of_thousands_of_columns_overflows_no_stack() {
+    let names: Vec<String> = (0..4000).map(|column| format!("c{column}")).collect();
+    let row = |cell: &str| vec![cell; names.len()].join(",");
+    let input = [names.join(","), row("a"), row("b"), row("a")].join("\n");
+    for (is_unique, kept) in [(false, 3), (true, 2)] {
+        let rule = |name| json!({"rule_type": "String", "field": name, "params": {"is_unique": is_unique}});
+        let rules = Json::from_iter(names.iter().map(rule)).to_string();
+        let sandbox = Sandbox::with(&[("in.csv", &input), ("rules.json", &rules)]);
+        sandbox.succeeds(&["scrub", "in.csv", "--rules", "rules.json", "-o", "out.csv"]);
+        assert_eq!(sandbox.read("out.csv").lines().count(), 1 + kept);
+    }
+}
+
+#[test]
 fn checks_of_uniqueness_see_the_rows_that_reach_them_and_can_be_read() {
     let unique = |alias: &str| json!([{"unique": {"warning": "any", "alias": alias}}]);
     let columns = json!({
