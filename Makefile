@@ -12,7 +12,7 @@ FRONTEND_SOURCES := $(shell find frontend -type f -not -path '*/node_modules/*' 
 # The extension takes Python's symbols from the process that loads it.
 export PYO3_BUILD_EXTENSION_MODULE := 1
 
-.PHONY: run build install python dist test test-browser test-python test-services test-install lint reference stress bench package
+.PHONY: run build install python dist test test-browser test-python test-spark test-services test-install lint reference stress bench package
 
 run: build ## Builds, runs the demo and serves the workbench
 	$(BINARY) run demo
@@ -45,6 +45,9 @@ test-python: $(DEBUG_BINARY) python $(PYTHON)/ruff ## Tests the package, compare
 	$(PYTHON)/python tests/python/exchange_tables.py $(DEBUG_BINARY)
 	$(PYTHON)/python tests/python/withstand_traps.py $(DEBUG_BINARY)
 	$(PYTHON)/python tests/python/send_mail.py $(DEBUG_BINARY)
+
+test-spark: python $(PYTHON)/ruff ## Needs Java 17. Starts a local cluster of two executors
+	$(PYTHON)/python -m pytest --quiet tests/python/spark
 
 test-services: frontend/dist/index.html ## Installs and starts OpenSearch, Postgres, PgBouncer and SeaweedFS on loopback
 	deploy/test-services.sh cargo test --locked --test services

@@ -76,6 +76,7 @@ OWN_WAY = {
     "review": ("Location", "A file that gets the doubtful pairs, or a workspace's dataset, whose decisions then bind."),
     "questions": ("Location", None),
     "changes": ("Location", None),
+    "what_changed": ("Location", "A file that gets the new, changed and gone matches. It needs `workspace`."),
     "labels": ("Any", None),
     "audit": ("Any", "An `audit()` with its answers, which measure the result. A new file gets a sample to answer."),
     "model": ("Mapping[str, Any] | Path", "Uses a result's `model`, or a model's file, instead of training."),

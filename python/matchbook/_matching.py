@@ -13,7 +13,7 @@ from ._progress import Progress, showing
 from .matches import Deduplicated, Linked
 from .tables import Path
 
-TABLE_OPTIONS = ("labels", "questions", "audit", "review", "changes")
+TABLE_OPTIONS = ("labels", "questions", "audit", "review", "changes", "what_changed")
 
 
 class Matching(NamedTuple):
@@ -25,6 +25,7 @@ class Matching(NamedTuple):
     model: str | None
     save_model: Path | None
     workspace: str | None
+    part: _native.Part | None
 
 
 def _matching(options: dict[str, Any], sources: Sources) -> Matching:
@@ -35,6 +36,7 @@ def _matching(options: dict[str, Any], sources: Sources) -> Matching:
     tables = {name: sources.add(table, name).native for name, table in given_tables.items()}
     model = options.pop("model", None)
     save_model = options.pop("save_model", None)
+    part = options.pop("part", None)
     is_a_file = isinstance(model, str | os.PathLike)
     return Matching(
         written=as_json(options),
@@ -43,6 +45,7 @@ def _matching(options: dict[str, Any], sources: Sources) -> Matching:
         model=None if is_a_file or model is None else as_json(model),
         save_model=save_model and os.path.expanduser(save_model),
         workspace=sources.workspace,
+        part=part,
     )
 
 

@@ -44,6 +44,7 @@ def link(
     audit: Any = None,
     audit_size: int | None = None,
     audit_seed: int | None = None,
+    what_changed: Location | None = None,
     model: Mapping[str, Any] | Path | None = None,
     save_model: Path | None = None,
     prefix: str | None = None,
@@ -82,6 +83,7 @@ def link(
         audit: An `audit()` with its answers, which measure the result. A new file gets a sample to answer.
         audit_size: How many pairs an audit draws: 300 by default.
         audit_seed: Another number draws another sample: 0 by default.
+        what_changed: A file that gets the new, changed and gone matches. It needs `workspace`.
         model: Uses a result's `model`, or a model's file, instead of training.
         save_model: Saves what was learned in this file.
         prefix: Goes before the name of each column that the step adds.
@@ -108,6 +110,7 @@ def link(
         "audit": audit,
         "audit_size": audit_size,
         "audit_seed": audit_seed,
+        "what_changed": what_changed,
         "model": model,
         "save_model": save_model,
         "prefix": prefix,
@@ -147,6 +150,7 @@ def dedupe(
     audit: Any = None,
     audit_size: int | None = None,
     audit_seed: int | None = None,
+    what_changed: Location | None = None,
     model: Mapping[str, Any] | Path | None = None,
     save_model: Path | None = None,
     prefix: str | None = None,
@@ -185,6 +189,7 @@ def dedupe(
         audit: An `audit()` with its answers, which measure the result. A new file gets a sample to answer.
         audit_size: How many pairs an audit draws: 300 by default.
         audit_seed: Another number draws another sample: 0 by default.
+        what_changed: A file that gets the new, changed and gone matches. It needs `workspace`.
         model: Uses a result's `model`, or a model's file, instead of training.
         save_model: Saves what was learned in this file.
         prefix: Goes before the name of each column that the step adds.
@@ -213,6 +218,7 @@ def dedupe(
         "audit": audit,
         "audit_size": audit_size,
         "audit_seed": audit_seed,
+        "what_changed": what_changed,
         "model": model,
         "save_model": save_model,
         "prefix": prefix,

@@ -49,7 +49,7 @@ class Details(Page):
         return self.details[key]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.details)
+        yield from self.details
 
 
 class Cluster(Details, Generic[FrameT]):

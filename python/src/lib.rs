@@ -6,6 +6,8 @@ mod frame;
 mod matching;
 mod objects;
 mod restore;
+mod shards;
+mod split;
 mod steps;
 mod workspace;
 
@@ -17,6 +19,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 mod _native {
     use std::ffi::OsString;
 
+    use matchbook::link::{shards, train};
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -28,12 +31,27 @@ mod _native {
     #[pymodule_export]
     use crate::matching::{Match, review_labels};
     #[pymodule_export]
+    use crate::shards::{
+        Counts, Part, Plan, Shard, contract, first_edges, first_row_number, forward, nearest, pair, routes, rows_of,
+        source_of, total,
+    };
+    #[pymodule_export]
+    use crate::split::{Frames, SplitRecipe, check_row_by_row, replace_file};
+    #[pymodule_export]
     use crate::steps::{Profile, declarations, scrub, transform, validate};
     #[pymodule_export]
     use crate::workspace::Workspace;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const ROW_NUMBER: &str = shards::NUMBER;
+    #[pymodule_export]
+    const MOST_OF_A_SHARD: usize = shards::RowNumber::MOST;
+    #[pymodule_export]
+    const ATTEMPTS: usize = shards::components::LEAST_WEIGHTS.len();
+    #[pymodule_export]
+    const PROBES: [usize; 2] = train::PROBES;
 
     /// The `matchbook` command. Gives its exit status.
     #[pyfunction]

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use crate::call::{Outcome, Progress, environment, interruptible, json};
 use crate::frame::{Frame, Table};
+use crate::shards::Part;
 
 /// The options of one call.
 #[derive(FromPyObject)]
@@ -25,6 +26,7 @@ pub struct Matching {
     model: Option<String>,
     save_model: Option<PathBuf>,
     workspace: Option<PathBuf>,
+    part: Option<Part>,
 }
 
 impl Matching {
@@ -37,8 +39,10 @@ impl Matching {
             questions: table("questions")?,
             audit: table("audit")?,
             review: table("review")?,
+            what_changed: table("what_changed")?,
             model: self.model_file.as_ref().map(saved).or(self.model.as_ref().map(given)).transpose()?,
             save_model: self.save_model,
+            part: self.part.map(|part| part.0),
             written: json(&self.written)?,
             environment: environment(self.workspace, journal)?,
             ..MatchOptions::default()

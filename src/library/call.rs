@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::{Map, Value as Json, json};
 
@@ -15,6 +16,7 @@ use crate::journal::Journal;
 use crate::link::Rows;
 use crate::run::{RunOptions, RunReport};
 use crate::step::link::kept::MatchSlot;
+use crate::step::link::part::Part;
 use crate::table::{Batch, Stream};
 use crate::workspace::file_job::FileJob;
 
@@ -109,6 +111,7 @@ impl Finished {
 pub(super) struct Call<'a> {
     pub job: FileJob,
     pub last_match: Option<MatchSlot>,
+    pub part: Option<Arc<Part>>,
     environment: &'a Environment,
     outputs: BTreeMap<String, MemoryTable>,
 }
@@ -120,7 +123,7 @@ impl<'a> Call<'a> {
             Some(workspace) => FileJob::within(name, workspace.inner.catalog()?),
             None => FileJob::new(name)?,
         };
-        Ok(Call { job, last_match: None, environment, outputs: BTreeMap::new() })
+        Ok(Call { job, last_match: None, part: None, environment, outputs: BTreeMap::new() })
     }
 
     pub fn input(&mut self, input: &Input) -> Result<&mut Self> {
@@ -158,6 +161,15 @@ impl<'a> Call<'a> {
             Input::Dataset(_) => self.reads(name, target),
             Input::Batch(_) | Input::Rows(_) => Err(Error::new(format!("`{name}` is written to a file or a dataset"))),
         }
+    }
+
+    /// Keeps the match in the workspace, for the next call that writes the same table as `name`.
+    pub fn keeps_match_for(&mut self, name: &str) -> Result<&mut Self> {
+        let homeless = || Error::new(format!("`{name}` needs a `workspace` to keep the last result"));
+        let workspace = self.environment.workspace.as_ref().ok_or_else(homeless)?;
+        let location = self.job.open(name)?.location();
+        self.job.keep_match_in(workspace.inner.home(), Path::new(&location));
+        Ok(self)
     }
 
     /// Declares a table that is read if it exists, and written again unless it is in memory.
@@ -204,7 +216,12 @@ impl<'a> Call<'a> {
     pub fn run(&mut self, steps: Node) -> Result<Finished> {
         self.job.written_steps(steps).check_overwriting(None)?;
         let journal = self.environment.journal.clone();
-        let options = RunOptions { journal, last_match: self.last_match.clone(), ..RunOptions::default() };
+        let options = RunOptions {
+            journal,
+            last_match: self.last_match.clone(),
+            part: self.part.clone(),
+            ..RunOptions::default()
+        };
         let outcome = self.job.run_with(&options)?;
         if let Some(error) = outcome.error.as_ref().filter(|error| error.kind != ErrorKind::Rejected) {
             return Err(error.clone());

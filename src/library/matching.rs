@@ -1,6 +1,7 @@
 //! `link` and `dedupe`, with their options as types. docs/steps.md describes each option.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
@@ -14,6 +15,7 @@ use crate::link::{Model, Role, Subject};
 use crate::state::Home;
 use crate::step::link::kept::MatchSlot;
 use crate::step::link::models;
+use crate::step::link::part::Part;
 
 /// What the step calls the model that it is given.
 pub(super) const MODEL: &str = "given";
@@ -102,6 +104,10 @@ pub struct MatchOptions {
     pub audit_size: Option<usize>,
     /// Another number draws another sample.
     pub audit_seed: Option<u64>,
+    /// A file or a dataset that gets the matches that are new, changed or gone since the last call that wrote it. The
+    /// rows are kept in the call's workspace until then.
+    #[serde(skip)]
+    pub what_changed: Option<Input>,
     /// It is used instead of training.
     #[serde(skip)]
     pub model: Option<Model>,
@@ -113,6 +119,10 @@ pub struct MatchOptions {
     /// Options as a recipe writes them, which replace the fields of the same names.
     #[serde(skip)]
     pub written: Map<String, Json>,
+    /// For `matchbook.spark`: the tables are a part of larger ones.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub part: Option<Arc<Part>>,
     /// Where it runs.
     #[serde(skip)]
     pub environment: Environment,
@@ -224,6 +234,10 @@ fn run(request: Request, changes: Option<&Input>) -> Result<Matched> {
             arguments[name] = json!(name);
         }
     }
+    if let Some(target) = &shared.what_changed {
+        call.writes("what_changed", target)?.keeps_match_for("what_changed")?;
+        arguments["what_changed"] = json!("what_changed");
+    }
     if arguments.get("entities").is_some() && changes.is_none() {
         call.captures("changes");
         arguments["changes"] = json!("changes");
@@ -233,6 +247,7 @@ fn run(request: Request, changes: Option<&Input>) -> Result<Matched> {
 
     let last_match = MatchSlot::default();
     call.last_match = Some(last_match.clone());
+    call.part = shared.part.clone();
     let finished = call.run_step(request.step, arguments)?.passed()?;
     let kept = lock(&last_match).take();
     let matched = Matched { finished, kept, request };

@@ -15,7 +15,7 @@ pub use self::matching::{
 };
 pub use self::quality::{Document, Profiled, ScrubOptions, ValidateOptions, profile, scrub, validate};
 pub use self::review::ReviewFolder;
-pub use self::transform::{TransformOptions, Transformed, transform, transform_with};
+pub use self::transform::{TransformOptions, Transformed, check_row_by_row, transform, transform_with};
 pub use self::workspace::{RecipeOptions, Workspace};
 #[doc(inline)]
 pub use crate::journal::Journal;

@@ -7,9 +7,11 @@ use crate::config::Node;
 use crate::connector::Catalog;
 use crate::error::{Error, Result};
 use crate::journal::{EntryLevel, JournalEntry};
-use crate::run::RunReport;
+use crate::run::{self, RunReport};
 use crate::step::link::models;
-use crate::table::Batch;
+use crate::table::{Batch, Schema};
+
+const NAME: &str = "transform";
 
 /// What [`transform`] gives.
 #[derive(Clone, Debug)]
@@ -48,8 +50,24 @@ pub struct TransformOptions {
 
 /// As [`transform`], on any kind of table and with the tables that the steps write.
 pub fn transform_with(steps: &str, rows: impl Into<Input>, options: &TransformOptions) -> Result<Finished> {
-    let mut call = Call::new("transform", &options.environment)?;
-    call.input(&rows.into())?.captures_rows();
+    let mut call = declared(&rows.into(), options)?;
+    let mut finished = call.run(Node::parse("steps", steps)?)?;
+    warn_of_lost_files(&mut finished.report, &call.job.catalog()?);
+    Ok(finished)
+}
+
+/// For `matchbook.spark`: refuses the steps that need all rows. Gives the columns that are known to leave the last.
+#[doc(hidden)]
+pub fn check_row_by_row(steps: &str, rows: Input, options: &TransformOptions) -> Result<Schema> {
+    let mut call = declared(&rows, options)?;
+    let mut plan = run::plan(&call.job.written_steps(Node::parse("steps", steps)?).catalog()?, NAME)?;
+    run::split::refuse_whole_tables(&plan, None)?;
+    Ok(plan.columns.pop().unwrap_or_default())
+}
+
+fn declared<'a>(rows: &Input, options: &'a TransformOptions) -> Result<Call<'a>> {
+    let mut call = Call::new(NAME, &options.environment)?;
+    call.input(rows)?.captures_rows();
     let mut names = vec![INPUT];
     for name in options.datasets.iter().map(|(name, _)| name).chain(&options.outputs) {
         if names.contains(&name.as_str()) {
@@ -66,9 +84,7 @@ pub fn transform_with(steps: &str, rows: impl Into<Input>, options: &TransformOp
     if let Some(on_error) = &options.on_error {
         call.job.set("on_error", json!(on_error));
     }
-    let mut finished = call.run(Node::parse("steps", steps)?)?;
-    warn_of_lost_files(&mut finished.report, &call.job.catalog()?);
-    Ok(finished)
+    Ok(call)
 }
 
 /// With no workspace, what the steps save for a later run vanishes with the call.

@@ -161,6 +161,11 @@ impl Dictionary {
         self.ids.find(hash, |&id| self.entries[id as usize].hash == hash).copied()
     }
 
+    /// How many records hold the value that has this hash.
+    pub fn count_of(&self, hash: u64) -> u32 {
+        self.find(hash).map_or(self.unlisted, |id| self.entries[id as usize].count)
+    }
+
     /// Makes room at once for `times` as many values again, since growing by steps holds two copies.
     pub(super) fn reserve(&mut self, times: usize) {
         self.text.reserve_exact(self.text.len() * times);
@@ -241,7 +246,11 @@ impl Dictionary {
     /// The chance that two unrelated records hold the same value.
     pub fn mean_chance(&self) -> f64 {
         let single = self.items().filter(|item| !self.has_lists() || !self.lists.contains_key(&item.id));
-        let total: f64 = single.map(|item| f64::from(item.entry().count) * f64::from(item.entry().chance)).sum();
-        if self.filled == 0 { priors::of(self.role).chance } else { total / self.filled as f64 }
+        let total: f64 = single.clone().map(|it| f64::from(it.entry().count) * f64::from(it.entry().chance)).sum();
+        // The dictionary of a sample lacks most of the rare values.
+        let elsewhere = self.filled.saturating_sub(single.map(|item| item.entry().count as usize).sum());
+        let believed = priors::of(self.role);
+        let total = total + elsewhere as f64 * self.chance(self.unlisted, believed.chance, believed.unseen);
+        if self.filled == 0 { believed.chance } else { total / self.filled as f64 }
     }
 }

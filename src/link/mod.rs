@@ -2,7 +2,8 @@
 //!
 //! In order: [`propose`] a [`Spec`], [`clean`] and [`encode`] the rows, find [`candidates`], [`compare`] them,
 //! [`train`] a [`Model`], correct it by people's [`answers`], [`resolve`] the scored pairs, and [`explain`].
-//! A [`job`] runs those stages on whole tables, and a [`register`] on a few rows at a time.
+//! A [`job`] runs those stages on whole tables, a [`register`] on a few rows at a time, and [`shards`] on tables that
+//! no machine holds.
 
 pub mod answers;
 pub mod audit;
@@ -27,6 +28,7 @@ pub mod resolve;
 mod role;
 mod rows;
 pub mod rules;
+pub mod shards;
 mod spec;
 pub mod train;
 

@@ -20,9 +20,16 @@ impl Rows {
     pub const MOST: usize = 2_000_000_000;
 
     pub fn read(stream: Stream) -> Result<Rows> {
+        Rows::read_while(stream, |_| Ok(()))
+    }
+
+    /// It ends with the first error that `check` gives for a batch.
+    pub fn read_while(stream: Stream, mut check: impl FnMut(&Batch) -> Result<()>) -> Result<Rows> {
         let mut rows = Rows { schema: stream.schema().clone(), ..Rows::default() };
         for batch in stream.batches() {
-            rows.push(batch?);
+            let batch = batch?;
+            check(&batch)?;
+            rows.push(batch);
             if rows.len() > Rows::MOST {
                 return Err(Error::new(format!("a table to match may have {} rows at most", Rows::MOST)));
             }

@@ -1,6 +1,7 @@
 //! Runs a recipe: locks what it writes, streams the rows, and publishes everything at the end or nothing.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::appending::Appending;
 use super::checkpoint::Checkpoints;
@@ -19,6 +20,7 @@ use crate::journal::{EntryLevel, Journal, lock};
 use crate::state::runs::Trigger;
 use crate::state::{State, notices};
 use crate::step::link::kept::{Folder, MatchSlot};
+use crate::step::link::part::Part;
 use crate::table::{Batch, Schema, Stream, Value};
 
 #[derive(Clone, Default)]
@@ -31,6 +33,8 @@ pub struct RunOptions {
     pub shard: Option<Shard>,
     /// If set, it gets the last `link` or `dedupe`.
     pub last_match: Option<MatchSlot>,
+    /// If set, the rows of that match are a part of larger tables.
+    pub part: Option<Arc<Part>>,
     pub trigger: Trigger,
     /// The account that asked for it.
     pub user: Option<String>,
@@ -213,6 +217,7 @@ impl Run<'_> {
 
         let mut pipeline =
             Pipeline::new(self.catalog, plan, &report.id, self.journal, None, self.options.last_match.clone());
+        pipeline.match_as(self.options.part.clone());
         let result = self.flow(input, old_files, &mut pipeline);
         report.record(&pipeline);
         let replaced: Vec<String> = reads.iter_mut().flat_map(Hashed::forget_replaced).collect();
@@ -379,8 +384,8 @@ fn after_publishing(error: Error, location: Option<&str>) -> Error {
 
 fn sharded_output(plan: &Plan) -> Result<&Dataset> {
     let refusal = |why: &str| Error::new(format!("the recipe `{}` cannot be sharded: {why}", plan.name));
-    match (&plan.whole_table, &plan.output) {
-        (Some(call), _) => Err(refusal("this step needs all rows").at(&call.span)),
+    match (plan.whole_table.first(), &plan.output) {
+        (Some(&at), _) => Err(refusal("this step needs all rows").at(&plan.calls[at].span)),
         (_, None) => Err(refusal("it has no output")),
         _ if !plan.recipe.phases.0.is_empty() => Err(refusal("it has phases")),
         _ if plan.before.len() + plan.after.len() > 0 => {

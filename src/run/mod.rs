@@ -16,6 +16,7 @@ mod provenance;
 pub mod reference;
 mod report;
 mod sample;
+pub mod split;
 mod unfold;
 
 pub use check::{check, check_where};

@@ -11,6 +11,7 @@ use crate::format::Spool;
 use crate::journal::{Journal, lock};
 use crate::step::link::inspect::Inspector;
 use crate::step::link::kept::MatchSlot;
+use crate::step::link::part::Part;
 use crate::step::{Ledger, RunContext, StepContext};
 use crate::table::Stream;
 
@@ -48,6 +49,13 @@ impl Pipeline {
 
     fn of(run: RunContext) -> Pipeline {
         Pipeline { run: Arc::new(run), steps: Vec::new(), ends: Arc::default() }
+    }
+
+    /// Before any step is applied.
+    pub fn match_as(&mut self, part: Option<Arc<Part>>) {
+        if let Some(run) = Arc::get_mut(&mut self.run) {
+            run.part = part;
+        }
     }
 
     pub fn start(&self, rows: Stream) -> Stream {

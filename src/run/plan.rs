@@ -34,8 +34,8 @@ pub struct Plan {
     pub warnings: Vec<Diagnostic>,
     pub(super) calls: Vec<Call>,
     pub(super) concealed: Vec<Name>,
-    /// The first step that needs all rows.
-    pub(super) whole_table: Option<Call>,
+    /// The places among `calls` of the steps that need all rows.
+    pub(super) whole_table: Vec<usize>,
 }
 
 /// Plans a recipe, with those that it runs before and after. All the mistakes come back together.
@@ -163,10 +163,11 @@ impl<'a> Planner<'a> {
             warnings,
             calls: unfolded.calls,
             concealed: Vec::new(),
-            whole_table: None,
+            whole_table: Vec::new(),
         };
-        for call in plan.calls.clone() {
+        for (at, call) in plan.calls.clone().into_iter().enumerate() {
             let planned = keep(errors, self.plan_step(&call, &schema, &mut plan)).flatten();
+            plan.whole_table.extend(planned.as_ref().filter(|planned| planned.needs_all_rows).map(|_| at));
             plan.columns.resize(call.position + 1, schema);
             schema = planned.map_or_else(Schema::unknown, |planned| planned.schema);
             plan.columns[call.position] = schema.clone();
@@ -206,9 +207,6 @@ impl<'a> Planner<'a> {
         else {
             return Ok(None);
         };
-        if planned.needs_all_rows {
-            plan.whole_table.get_or_insert_with(|| call.clone());
-        }
         let first_phase = plan.recipe.phases.0.first().map(|(name, _)| &name.value);
         if let Some(column) =
             planned.concealed.first().filter(|_| call.phase.is_some() && call.phase.as_ref() != first_phase)

@@ -12,6 +12,10 @@ const USUAL_MEMORY: u64 = 8 << 30;
 
 static INSTALLED: LazyLock<u64> = LazyLock::new(|| machine_bytes().unwrap_or(USUAL_MEMORY));
 
+pub fn installed_bytes() -> u64 {
+    *INSTALLED
+}
+
 pub fn most_bytes(config: &Config) -> Result<u64> {
     Ok(config.global(&["memory", "max_bytes"])?.unwrap_or(*INSTALLED / 2))
 }
@@ -138,7 +142,7 @@ impl Drop for Share {
     }
 }
 
-fn size_of_rows(batch: &Batch) -> u64 {
+pub fn size_of_rows(batch: &Batch) -> u64 {
     let size = |cell: Cell| match cell {
         Cell::Null => 8,
         Cell::Text(text) => 8 + text.len() as u64,

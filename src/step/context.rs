@@ -28,6 +28,8 @@ pub(crate) struct RunContext {
     /// In a test run, it is shown each match.
     pub inspector: Option<super::link::inspect::Inspector>,
     pub last_match: Option<super::link::kept::MatchSlot>,
+    /// If set, the rows of a match are a part of larger tables.
+    pub part: Option<Arc<super::link::part::Part>>,
     /// The models that this run has trained, by name: its later steps use them before they are published.
     pub(crate) trained: Mutex<BTreeMap<String, Vec<u8>>>,
     pub(crate) kept: super::link::kept::RunKeeping,
@@ -45,6 +47,7 @@ impl RunContext {
             concealed: Vec::new(),
             inspector: None,
             last_match: None,
+            part: None,
             trained: Mutex::default(),
             kept: Default::default(),
             staged: Mutex::default(),
@@ -135,7 +138,12 @@ impl StepContext {
 
     /// Reads another dataset, with a closed schema.
     pub(crate) fn read(&self, dataset: &Dataset) -> Result<Stream> {
-        let rows = dataset.read(&Read { journal: self.journal().aside(), ..Read::default() })?;
+        self.read_with(dataset, self.journal().aside())
+    }
+
+    /// The same, with its progress in `journal`.
+    pub(crate) fn read_with(&self, dataset: &Dataset, journal: Journal) -> Result<Stream> {
+        let rows = dataset.read(&Read { journal, ..Read::default() })?;
         Spool::close(&self.catalog().home, rows)
     }
 

@@ -16,6 +16,8 @@ use crate::link::hash::{self, Filter};
 
 /// A record is paired with this many of its block at most.
 const WIDEST: usize = 50;
+/// In a block of one table that is more than twice as large, this many are enough to chain true duplicates together.
+const NEAREST: usize = 4;
 /// So few that their ids stay in the cache from one part of a key to the next.
 const RECORDS_AT_ONCE: usize = 1024;
 /// Each takes four bytes for a record.
@@ -45,7 +47,20 @@ impl<'a> Hasher<'a> {
         self.hashes_of_all(std::slice::from_ref(key)).remove(0)
     }
 
-    /// The same for several keys in one pass, which looks up only once the facets that they share.
+    /// Hashes of 64 bits, for tables so large that 32 would often be equal by chance.
+    pub fn long_hashes(&self, key: &Key) -> Vec<u64> {
+        let mut hashes = vec![1; self.records.all().len()];
+        for part in key {
+            let of_values = &self.facets[part];
+            for (hash, id) in hashes.iter_mut().zip(self.records.column(part.0, self.records.all())) {
+                let facet = of_values[id as usize];
+                *hash = hash::combine(*hash, facet.into()) * u64::from((*hash != 0) & (facet != 0));
+            }
+        }
+        hashes
+    }
+
+    /// The same as [`Hasher::hashes`] for several keys in one pass, which looks up only once the facets that they share.
     fn hashes_of_all(&self, keys: &[Key]) -> Vec<Vec<u32>> {
         let all = self.records.all();
         let mut hashes = vec![vec![1_u32; all.len()]; keys.len()];
@@ -89,6 +104,13 @@ pub fn by_keys(records: &Records, scope: &Scope, keys: &[Key], journal: &Journal
     Ok(found.into_iter().flatten().collect())
 }
 
+/// The members of a block that the one `at` is paired with. The block has that many `targets`, which come first.
+pub fn partners(at: usize, targets: usize, size: usize, is_one_table: bool) -> Range<usize> {
+    let end = at.min(targets);
+    let reach = if size > 2 * WIDEST && is_one_table { NEAREST } else { WIDEST };
+    end.saturating_sub(reach)..end
+}
+
 /// The pairs of records with the same hash, other than zero.
 pub fn blocks(scope: &Scope, hashes: &[u32]) -> Vec<Pair> {
     let of = |range: &Range<u32>| hashes[range.start as usize..range.end as usize].iter().copied();
@@ -117,10 +139,8 @@ pub fn blocks(scope: &Scope, hashes: &[u32]) -> Vec<Pair> {
     for block in entries.chunk_by(|a, b| a >> 32 == b >> 32).filter(|block| block.len() > 1) {
         let targets = block.partition_point(|&entry| (entry as u32) < scope.targets.end);
         for (at, &probe) in block.iter().enumerate().filter(|(_, probe)| scope.probes.contains(&(**probe as u32))) {
-            let end = at.min(targets);
-            // In a large block, near neighbours are enough to chain true duplicates together.
-            let reach = if block.len() > 2 * WIDEST && scope.is_one_table { 4 } else { WIDEST };
-            pairs.extend(block[end.saturating_sub(reach)..end].iter().map(|&target| (probe as u32, target as u32)));
+            let partners = &block[partners(at, targets, block.len(), scope.is_one_table)];
+            pairs.extend(partners.iter().map(|&target| (probe as u32, target as u32)));
         }
     }
     pairs

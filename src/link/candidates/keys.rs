@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Pair, Scope};
+use super::{Pair, Scope, Sizes};
 use crate::link::compare::Facet;
 use crate::link::encode::Records;
 use crate::link::hash::{self, Filter};
@@ -12,6 +12,10 @@ use crate::link::model::Scorer;
 /// Records that agree on all these facets, each of one field, are candidates.
 pub type Key = Vec<(usize, Facet)>;
 
+/// Pairs with these odds are examples of what keys must find.
+const EXAMPLE_ODDS: f64 = 0.3;
+/// Keys suffice if they miss no greater share of the examples.
+const MOST_MISSED: f64 = 0.01;
 const MOST_KEYS: usize = 48;
 const MOST_FACETS: usize = 40;
 const EXAMPLES: usize = 12_800;
@@ -20,6 +24,12 @@ const PAIR_COST: f64 = 40.0;
 /// A key must find this share of the matches for each pass over the records that it costs, in a table of
 /// a million. In a smaller one a pass takes little time, and less will do.
 const WORTH: f64 = 1.7e-4;
+
+pub struct Chosen {
+    pub keys: Vec<Key>,
+    /// Whether they miss too many matches, which the rare words of a long text would find.
+    pub needs_words: bool,
+}
 
 /// The examples that something finds, a bit for each.
 type Found = Vec<u64>;
@@ -85,8 +95,14 @@ fn examples(records: &Records, scorer: &Scorer, matches: &[Pair]) -> Vec<Vec<Opt
     real.chain(mixed).take(EXAMPLES).collect()
 }
 
-fn parts(records: &Records, scope: &Scope, matches: &[Pair], examples: &[Vec<Option<usize>>]) -> Vec<Part> {
-    let size = (scope.targets.len().isqrt() * 3).clamp(1000, 20_000);
+fn parts(
+    records: &Records,
+    scope: &Scope,
+    sizes: Sizes,
+    matches: &[Pair],
+    examples: &[Vec<Option<usize>>],
+) -> Vec<Part> {
+    let size = (sizes.targets.isqrt() * 3).clamp(1000, 20_000);
     let samples = [(2, &scope.probes), (3, &scope.targets)]
         .map(|(seed, range)| (0..size).map(|at| hash::draw(seed, at, range)).collect::<Vec<_>>());
     let facets = records.fields.iter().enumerate().flat_map(|(at, field)| {
@@ -103,7 +119,7 @@ fn parts(records: &Records, scope: &Scope, matches: &[Pair], examples: &[Vec<Opt
         let finds = examples.chunks(64).map(|examples| examples.iter().fold(0, bit)).collect();
         let samples = samples.each_ref().map(|sample| sample.iter().map(|&record| of(record)).collect());
         let part = Part { field, facet, finds, samples, chance: 0.0 };
-        Part { chance: agreement(&[&part]).max(0.1 / scope.targets.len() as f64), ..part }
+        Part { chance: agreement(&[&part]).max(0.1 / sizes.targets as f64), ..part }
     };
     let mut parts: Vec<Part> = facets.collect::<Vec<_>>().into_par_iter().map(part).collect();
     let merit = |part: &Part| f64::from(count(&part.finds, &part.finds)) * -part.chance.ln();
@@ -141,24 +157,29 @@ fn combinations(parts: &[Part], cost: impl Fn(f64) -> f64) -> Vec<Choice> {
     all
 }
 
-/// The keys, and the share of the examples that they miss.
-pub fn choose(records: &Records, scope: &Scope, scorer: &Scorer, matches: &[Pair]) -> (Vec<Key>, f64) {
+/// Those of the pairs that keys must find.
+pub fn examples_among(records: &Records, scorer: &Scorer, pairs: &[Pair]) -> Vec<Pair> {
+    scorer.likelier_than(EXAMPLE_ODDS, records, pairs, |pair, _, _| pair)
+}
+
+/// Keys for tables of these `sizes`. How often strangers agree is measured on the records of `scope`.
+pub fn choose(records: &Records, scope: &Scope, sizes: Sizes, scorer: &Scorer, matches: &[Pair]) -> Chosen {
     // A record always matches itself, which gives examples even if the sample had no match.
     let themselves = (0..30_usize.saturating_sub(matches.len())).map(|at| hash::draw(4, at, &scope.probes));
     let matches: Vec<Pair> = matches.iter().copied().chain(themselves.map(|record| (record, record))).collect();
     let examples = examples(records, scorer, &matches);
-    let parts = parts(records, scope, &matches, &examples);
-    let cost = |chance: f64| 1.0 + chance * scope.pairs(scope.probes.len()) * PAIR_COST / records.all().len() as f64;
+    let parts = parts(records, scope, sizes, &matches, &examples);
+    let cost = |chance: f64| 1.0 + chance * sizes.pairs(sizes.probes) * PAIR_COST / sizes.records() as f64;
     let mut choices = combinations(&parts, cost);
     // Past this, blocks are too large to be compared in full.
-    let affordable = |chance: f64| chance * (scope.targets.len() as f64) < 8.0;
+    let affordable = |chance: f64| chance * (sizes.targets as f64) < 8.0;
     choices.retain(|choice| affordable(choice.chance));
     let mut missed: Found = examples.chunks(64).map(|examples| u64::MAX >> (64 - examples.len())).collect();
     let worth = |choice: &Choice, missed: &Found| f64::from(count(&choice.finds, missed)) / cost(choice.chance);
     // What a key is worth can only fall, so an old figure serves until the key comes to the top.
     let mut queue: std::collections::BinaryHeap<_> =
         choices.iter().enumerate().map(|(at, choice)| (worth(choice, &missed).to_bits(), at)).collect();
-    let least = WORTH * examples.len() as f64 * (records.all().len() as f64 / 1e6).clamp(0.2, 1.0);
+    let least = WORTH * examples.len() as f64 * (sizes.records() as f64 / 1e6).clamp(0.2, 1.0);
     let mut keys = Vec::new();
     while let Some((promised, at)) = queue.pop().filter(|_| keys.len() < MOST_KEYS) {
         let choice = &mut choices[at];
@@ -179,5 +200,6 @@ pub fn choose(records: &Records, scope: &Scope, scorer: &Scorer, matches: &[Pair
             }
         }
     }
-    (keys, f64::from(count(&missed, &missed)) / examples.len().max(1) as f64)
+    let misses_many = f64::from(count(&missed, &missed)) > MOST_MISSED * examples.len() as f64;
+    Chosen { keys, needs_words: misses_many && records.fields.iter().any(|it| it.comparison().weighs_triples()) }
 }

@@ -5,7 +5,7 @@
 //! the blocking keys that serve for the rest.
 
 pub mod blocking;
-mod keys;
+pub mod keys;
 pub mod search;
 
 use std::ops::Range;
@@ -20,10 +20,7 @@ use super::model::Scorer;
 use crate::error::Result;
 use crate::journal::Journal;
 
-/// Pairs with these odds are examples of what keys must find.
-const EXAMPLE_ODDS: f64 = 0.3;
-/// If keys miss a greater share of the examples, a quick search is added.
-const MOST_MISSED: f64 = 0.01;
+/// It is added where keys do not suffice.
 const QUICK_SEARCH: Effort = Effort { visits: 600, results: 4 };
 /// A table is searched in full if that visits no more records than this.
 const MOST_VISITS: usize = 160_000_000;
@@ -41,11 +38,30 @@ pub struct Scope {
     pub is_one_table: bool,
 }
 
-impl Scope {
+/// How many records the tables have. Those of a [`Scope`] may be a sample of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    pub probes: usize,
+    pub targets: usize,
+    pub is_one_table: bool,
+}
+
+impl Sizes {
     /// How many pairs that many probes are part of.
     pub fn pairs(&self, probes: usize) -> f64 {
-        let (probes, targets) = (probes as f64, self.targets.len() as f64);
+        let probes = probes as f64;
+        let targets = self.targets as f64;
         probes * if self.is_one_table { targets - (probes + 1.0) / 2.0 } else { targets }
+    }
+
+    pub fn records(&self) -> usize {
+        self.targets + if self.is_one_table { 0 } else { self.probes }
+    }
+}
+
+impl Scope {
+    pub fn sizes(&self) -> Sizes {
+        Sizes { probes: self.probes.len(), targets: self.targets.len(), is_one_table: self.is_one_table }
     }
 
     pub fn orient(&self, (a, b): Pair) -> Pair {
@@ -162,15 +178,15 @@ impl Candidates {
         known: &[Pair],
         journal: &Journal,
     ) -> Result<Candidates> {
-        let matches: Vec<Pair> = scorer.likelier_than(EXAMPLE_ODDS, records, sample, |pair, _, _| pair);
-        let (mut keys, missed) = keys::choose(records, &scope.whole(), scorer, &[known, &matches].concat());
+        let matches = keys::examples_among(records, scorer, sample);
+        let whole = scope.whole();
+        let keys::Chosen { mut keys, needs_words } =
+            keys::choose(records, &whole, whole.sizes(), scorer, &[known, &matches].concat());
         let mut found = by_keys(records, scope, &keys, journal)?;
-        // No key holds the rare words of a long text.
-        let misses_words = missed > MOST_MISSED && records.fields.iter().any(|it| it.comparison().weighs_triples());
-        if misses_words && !scope.is_small() {
+        if needs_words && !scope.is_small() {
             found.push(Sample::search(records, scope, usize::MAX, QUICK_SEARCH).pairs);
         }
-        if misses_words || scope.whole().is_small() {
+        if needs_words || whole.is_small() {
             keys.clear();
         }
         found.push(matches);

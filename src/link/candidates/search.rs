@@ -158,6 +158,17 @@ impl Index {
         effort: Effort,
         scratch: &'s mut Scratch,
     ) -> impl Iterator<Item = u32> + use<'s> {
+        self.ranked(records, probe, effort, scratch).iter().map(|&(_, record)| record)
+    }
+
+    /// The same records, each after its points.
+    pub fn ranked<'s>(
+        &self,
+        records: &Records,
+        probe: Record,
+        effort: Effort,
+        scratch: &'s mut Scratch,
+    ) -> &'s [(u32, u32)] {
         scratch.best.clear();
         if self.targets.len() <= effort.results {
             scratch.best.extend(self.targets.clone().map(|record| (0, record)));
@@ -168,7 +179,7 @@ impl Index {
             let visited = self.visit(effort, scratch);
             self.rank(records, visited, effort, scratch);
         }
-        scratch.best.iter().map(|&(_, record)| record)
+        &scratch.best
     }
 
     fn list(&self, records: &Records, field: usize, item: Item, scratch: &mut Scratch) {

@@ -49,7 +49,7 @@ struct FieldCensus {
 }
 
 /// How many records hold each triple, given how many hold each value.
-fn count_triples(dictionary: &Dictionary, counts: impl Fn(u32) -> u32) -> Vec<u32> {
+pub(super) fn count_triples(dictionary: &Dictionary, counts: impl Fn(u32) -> u32) -> Vec<u32> {
     let mut holders = vec![0; TRIPLES];
     let mut last_seen = vec![0; TRIPLES];
     for item in dictionary.items() {
@@ -63,19 +63,24 @@ fn count_triples(dictionary: &Dictionary, counts: impl Fn(u32) -> u32) -> Vec<u3
 }
 
 /// The square of each triple's inverse document frequency.
-fn weigh_triples(holders: &[u32], records: usize) -> Vec<f32> {
+pub(super) fn weigh_triples(holders: &[u32], records: usize) -> Vec<f32> {
     let rarity = |holders: u32| ((records as f32 + UNSEEN_RECORDS) / holders.max(2) as f32).ln().max(0.0);
     holders.iter().map(|&holders| rarity(holders).powi(2)).collect()
 }
 
+/// By hash, how many records hold each word, if the field is counted by words.
+pub(super) fn count_words(field: &Field, dictionary: &Dictionary, counts: impl Fn(u32) -> u32) -> HashMap<u64, u32> {
+    let mut holders = HashMap::default();
+    for item in dictionary.items().filter(|_| field.role.is_counted_by_words()) {
+        words(item.text()).for_each(|word| *holders.entry(hash::of_text(word)).or_default() += counts(item.id));
+    }
+    holders
+}
+
 fn count_pieces(field: &Field, dictionary: &Dictionary, counts: &[u32], filled: usize) -> Pieces {
-    let mut pieces = Pieces::default();
+    let mut pieces = Pieces { words: count_words(field, dictionary, |id| counts[id as usize]), triples: Vec::new() };
     if field.comparison().weighs_triples() {
         pieces.triples = weigh_triples(&count_triples(dictionary, |id| counts[id as usize]), filled);
-    }
-    for item in dictionary.items().filter(|_| field.role.is_counted_by_words()) {
-        words(item.text())
-            .for_each(|word| *pieces.words.entry(hash::of_text(word)).or_default() += counts[item.id as usize]);
     }
     pieces.words.retain(|_, count| *count > 2);
     pieces
@@ -155,17 +160,18 @@ impl Records {
 
     /// For records that are some of those of `whole`.
     pub fn count_as_in(&mut self, whole: &Records) {
-        self.dictionaries.iter_mut().zip(&whole.dictionaries).for_each(|(own, known)| own.copies = known.copies);
+        for (own, known) in self.dictionaries.iter_mut().zip(&whole.dictionaries) {
+            own.copies = own.copies.max(known.copies);
+            own.unlisted = known.unlisted;
+        }
         self.take_counts(whole, 0);
     }
 
     fn take_counts(&mut self, register: &Records, added: u32) {
         self.population = register.population;
         for (dictionary, known) in self.dictionaries.iter_mut().zip(&register.dictionaries) {
-            let there =
-                |entry: &Entry| known.find(entry.hash).map_or(known.unlisted, |id| known.item(id).entry().count);
-            let counts: Vec<u32> =
-                dictionary.entries.iter().map(|entry| entry.count.max(added + there(entry))).collect();
+            let count = |entry: &Entry| entry.count.max(added + known.count_of(entry.hash));
+            let counts: Vec<u32> = dictionary.entries.iter().map(count).collect();
             dictionary.pieces = known.pieces.clone();
             dictionary.set_counts(known.filled, counts);
         }

@@ -1,6 +1,7 @@
 //! Rows as records: a dictionary id for each field, with identical rows stored once.
 
 mod frequencies;
+pub mod tally;
 mod values;
 
 use std::ops::Range;
@@ -51,6 +52,11 @@ impl Encoded {
     /// How many rows a record has after its first.
     pub fn repeats_of(&self, record: u32) -> usize {
         self.repeats.partition_point(|&other| other <= record) - self.repeats.partition_point(|&other| other < record)
+    }
+
+    /// Each row that is identical to an earlier one, with its record.
+    pub fn later_rows(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..).zip(self.record_of.iter().copied()).filter(|&(row, record)| self.first_row(record) != row)
     }
 
     pub fn first_row(&self, record: u32) -> u32 {
@@ -116,6 +122,14 @@ impl Records {
         columns.sort_unstable_by_key(|(at, _)| *at);
         let columns: Vec<Vec<u32>> = columns.into_iter().map(|(_, ids)| ids).collect();
         Ok(self.append_distinct(columns, source.rows.len(), source.tags))
+    }
+
+    /// Adds some of its records again, and gives their new numbers.
+    pub fn copy(&mut self, records: &[u32]) -> Range<u32> {
+        let width = self.fields.len();
+        records.iter().for_each(|&at| self.ids.extend_from_within(at as usize * width..(at as usize + 1) * width));
+        self.len += records.len() as u32;
+        self.len - records.len() as u32..self.len
     }
 
     fn append_distinct(&mut self, columns: Vec<Vec<u32>>, rows: usize, tags: &[u64]) -> Encoded {

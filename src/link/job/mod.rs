@@ -3,13 +3,16 @@
 mod exact;
 mod resumed;
 mod tables;
+mod whole;
 
 use std::sync::Arc;
 
 pub use self::resumed::Resumed;
-use self::tables::Tables;
+pub use self::tables::Tables;
+pub use self::whole::{Drawn, Whole};
 use super::candidates::{Candidates, Key, Pair, Sample, Scope};
 use super::checks::{self, Doubt};
+use super::clean::Spelling;
 use super::encode::{self, Encoded, Records};
 use super::model::{Outcomes, Scorer};
 use super::resolve::constraints::Constraints;
@@ -43,7 +46,7 @@ impl Basis {
     }
 }
 
-/// What an earlier run on the same table found.
+/// What is known besides the rows: from an earlier run on the same table, or of the tables that they are a part of.
 #[derive(Default)]
 pub struct Earlier {
     /// The cluster of each of the first rows, which are not compared with each other again.
@@ -58,6 +61,7 @@ pub struct Earlier {
     pub resumed: Option<Resumed>,
     /// What it found of its sources, if the table holds only some of its rows.
     pub distinct: Option<Distinct>,
+    pub whole: Option<Whole>,
 }
 
 pub struct Job<'a> {
@@ -86,6 +90,8 @@ pub struct Scored {
     pub likely: Vec<Pair>,
     /// The blocking keys, if they are enough to find the candidates.
     pub keys: Vec<Key>,
+    /// Whether a sample showed that keys do not suffice.
+    pub needs_words: bool,
     /// Where the checks on training disagree with it.
     pub doubts: Vec<Doubt>,
     /// For each exact rule and then each blocking key of the user's, a hash for each record.
@@ -133,27 +139,30 @@ impl Job<'_> {
 
     pub fn score(&self, basis: Basis) -> Result<Scored> {
         let spec = basis.spec();
-        let spellings = match &basis {
-            Basis::Reuse(model) => model.spellings(),
-            Basis::Train(..) => encode::spellings(&spec.fields, &self.sources())?,
+        let whole = self.earlier.whole.as_ref();
+        let spellings = match (&basis, whole) {
+            (Basis::Reuse(model), _) => model.spellings(),
+            (Basis::Train(..), Some(whole)) => whole.spellings.clone(),
+            (Basis::Train(..), None) => encode::spellings(&spec.fields, &self.sources())?,
         };
         let mut tables = self.encode(&spec, &spellings, false)?;
         self.count(&mut tables, &spec);
         let (model, sample, plain) = match basis {
             Basis::Reuse(model) => (*model, None, None),
             Basis::Train(_, plain) => {
-                let Tables { records, scope, left, .. } = &tables;
-                let repeats = if scope.is_one_table { &left.repeats[..] } else { &[] };
-                let (model, sample) =
-                    Trainer::new(&spec, records, scope, repeats, self.is_exclusive()).train(&spellings);
+                let (model, sample) = self.train(&tables, &spec, &spellings);
                 let sources = self.left.source_names().map(str::to_owned).collect();
                 (Model { sources, ..model }, Some(sample), Some(plain))
             }
         };
         self.journal.check()?;
-        let among = self.earlier.counts.as_ref().map_or(tables.scope.targets.len(), |whole| whole.population);
+        let targets = whole.map_or(tables.scope.targets.len(), |whole| whole.counts.sizes.targets);
+        let among = self.earlier.counts.as_ref().map_or(targets, |stored| stored.population);
         let mut scored = tables.with(Arc::new(Scorer::new(Arc::new(model), among)), &self.rules);
-        self.find_candidates(&mut scored, sample)?;
+        match whole {
+            Some(whole) => whole.find_candidates(&mut scored),
+            None => self.find_candidates(&mut scored, sample)?,
+        }
         scored.edges = self.weigh_candidates(&scored)?;
         if let Some(plain) = plain {
             if let Some(model) = answers::learn(&scored, &self.settings) {
@@ -189,6 +198,15 @@ impl Job<'_> {
         edges.extend(self.exact_edges(&scored, false)?);
         scored.edges = overrule(edges, &scored, &self.rules, &[])?;
         Ok(scored)
+    }
+
+    fn train(&self, tables: &Tables, spec: &Spec, spellings: &[Vec<Spelling>]) -> (Model, Sample) {
+        if let Some(whole @ Whole { sample: Some(drawn), .. }) = &self.earlier.whole {
+            return whole.train(drawn, tables, spec, self.is_exclusive());
+        }
+        let Tables { records, scope, left, .. } = tables;
+        let repeats = if scope.is_one_table { &left.repeats[..] } else { &[] };
+        Trainer::new(spec, records, scope, repeats, self.is_exclusive()).train(spellings)
     }
 
     fn rescore(&self, scored: &mut Scored, model: Model, among: usize) -> Result<()> {

@@ -21,7 +21,7 @@ pub struct Tables {
     pub left: Encoded,
     pub right: Encoded,
     pub scope: Scope,
-    rule_keys: Vec<Vec<u64>>,
+    pub rule_keys: Vec<Vec<u64>>,
 }
 
 impl Job<'_> {
@@ -34,7 +34,7 @@ impl Job<'_> {
     }
 
     /// Identical rows become one record, unless rows are to be kept `apart`.
-    pub(super) fn encode(&self, spec: &Spec, spellings: &[Vec<Spelling>], apart: bool) -> Result<Tables> {
+    pub(in crate::link) fn encode(&self, spec: &Spec, spellings: &[Vec<Spelling>], apart: bool) -> Result<Tables> {
         let mut records = Records::new(&spec.fields);
         let settled = &self.earlier.settled;
         let mut rule_keys = vec![Vec::new(); self.rules.exact.len() + self.rules.block.len()];
@@ -59,18 +59,34 @@ impl Job<'_> {
     }
 
     pub(super) fn count(&self, tables: &mut Tables, spec: &Spec) {
-        let are_values = spec.subject == Subject::Value && tables.scope.is_one_table;
-        if are_values {
+        if tables.are_values(spec) {
             tables.records.dictionaries[spec.headline().unwrap_or(0)].copies = COPIES_OF_A_VALUE;
         }
-        tables.records.count(if are_values { &tables.left.repeats } else { &[] });
-        self.earlier.counts.iter().for_each(|whole| tables.records.count_within(whole));
+        match &self.earlier.whole {
+            Some(whole) => tables.records.count_as_in(&whole.counts.records),
+            None => tables.count(spec),
+        }
+        self.earlier.counts.iter().for_each(|stored| tables.records.count_within(stored));
     }
 }
 
 impl Tables {
+    fn are_values(&self, spec: &Spec) -> bool {
+        spec.subject == Subject::Value && self.scope.is_one_table
+    }
+
+    /// Among these records alone.
+    pub fn count(&mut self, spec: &Spec) {
+        let repeats = if self.are_values(spec) { &self.left.repeats[..] } else { &[] };
+        self.records.count(repeats);
+    }
+
+    pub fn targets(&self) -> &Encoded {
+        if self.scope.is_one_table { &self.left } else { &self.right }
+    }
+
     fn constraints(&self, rules: &Rules) -> Constraints {
-        let targets = if self.scope.is_one_table { &self.left } else { &self.right };
+        let targets = self.targets();
         let records = |rows: &[u32], table: &Encoded| -> BTreeSet<u32> {
             rows.iter().map(|&row| table.record_of[row as usize]).collect()
         };
@@ -98,6 +114,7 @@ impl Tables {
             edges: Vec::new(),
             likely: Vec::new(),
             keys: Vec::new(),
+            needs_words: false,
             doubts: Vec::new(),
         }
     }

@@ -42,6 +42,17 @@ impl Resolution {
         &rest[..rest.partition_point(|hit| hit.left == row)]
     }
 
+    /// None of these left rows is sure any more.
+    pub fn put_in_doubt(&mut self, rows: &[u32]) {
+        let rows: foldhash::HashSet<u32> = rows.iter().copied().collect();
+        for hit in self.hits.iter_mut().filter(|hit| rows.contains(&hit.left) && hit.ground != Ground::Decision) {
+            hit.reservation.get_or_insert(Reservation::Rival);
+        }
+        if let Some(groups) = &mut self.groups {
+            rows.iter().for_each(|&row| groups.contested[row as usize] = true);
+        }
+    }
+
     /// Whether two rows came out as one thing.
     pub fn accepts(&self, (a, b): Pair) -> bool {
         match &self.groups {

@@ -61,11 +61,13 @@ impl Distinct {
         let matches = self.count(sources, scored.edges.iter().filter(|edge| edge.weight > 0.0).map(|edge| edge.pair));
         let mut sizes = vec![0.0; sources];
         self.source_of.iter().for_each(|&source| sizes[usize::from(source)] += 1.0);
+        // These records may be a share of the tables, which have that many times more matches and rows.
+        let share = (self.source_of.len() as f64 / scored.records.population as f64).min(1.0);
         let gain = |a: usize, b: usize| {
             let matched = matches[a][b] as f64;
             let unmatched = |source: usize| f64::max(sizes[source] - matched, LEAST_UNMATCHED * sizes[source]).max(1.0);
             let are_distinct = self.sources.contains(&a) && self.sources.contains(&b) && matches[a][b] >= FEWEST_ACROSS;
-            if are_distinct { matched / (unmatched(a) * unmatched(b)) / scored.scorer.prior() } else { 1.0 }
+            if are_distinct { share * matched / (unmatched(a) * unmatched(b)) / scored.scorer.prior() } else { 1.0 }
         };
         (0..sources).map(|a| (0..sources).map(|b| gain(a, b)).collect()).collect()
     }

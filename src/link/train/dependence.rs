@@ -114,7 +114,7 @@ impl Trainer<'_> {
         {
             let mut implied = [0.0; LEVELS];
             implied[Level::Equal as usize] = USUALLY_IMPLIED;
-            found.extend((self.scope.targets.len() < FEW_ROWS).then_some((child, parent, implied)));
+            found.extend((self.sizes.targets < FEW_ROWS).then_some((child, parent, implied)));
         }
         let strength = |implied: &ByLevel| implied.iter().sum::<f64>();
         found.sort_by(|a, b| strength(&b.2).total_cmp(&strength(&a.2)));

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 
 use self::expect::{Compared, Counts};
 use self::fit::Observed;
-use super::candidates::{Pair, Sample, Scope};
+use super::candidates::{Pair, Sample, Scope, Sizes};
 use super::clean::Spelling;
 use super::encode::Records;
 use super::level::{Level, Outcome};
@@ -27,8 +27,8 @@ use super::priors::LevelBelief;
 use super::{Model, Spec, Subject};
 
 /// How many probes are searched for, and how many if those hold too few matches.
-const PROBES: [usize; 2] = [4000, 32_000];
-const ENOUGH_MATCHES: f64 = 300.0;
+pub const PROBES: [usize; 2] = [4000, 32_000];
+pub const ENOUGH_MATCHES: f64 = 300.0;
 /// The rounds of fitting before the matches are looked at, and the most after.
 const FIRST_ROUNDS: usize = 5;
 const MOST_ROUNDS: usize = 40;
@@ -37,6 +37,7 @@ pub struct Trainer<'a> {
     spec: &'a Spec,
     records: &'a Records,
     scope: &'a Scope,
+    sizes: Sizes,
     /// Within one table, the records that several rows share.
     repeats: &'a [u32],
     /// A probe has one match at most.
@@ -53,7 +54,7 @@ pub fn sample(records: &Records, scope: &Scope) -> Sample {
 impl<'a> Trainer<'a> {
     pub fn new(spec: &'a Spec, records: &'a Records, scope: &'a Scope, repeats: &'a [u32], exclusive: bool) -> Self {
         let beliefs = spec.fields.iter().map(|field| field.comparison().levels(field.role)).collect();
-        Trainer { spec, records, scope, repeats, exclusive, beliefs }
+        Trainer { spec, records, scope, sizes: scope.sizes(), repeats, exclusive, beliefs }
     }
 
     /// The model, and the first sample.
@@ -69,6 +70,15 @@ impl<'a> Trainer<'a> {
         }
         model.round();
         (model, sample)
+    }
+
+    /// A model for tables of those `sizes`. The scope has random records of them, and `sample` was searched among all.
+    pub fn train_for(mut self, sizes: Sizes, sample: &Sample, spellings: &[Vec<Spelling>]) -> Model {
+        self.sizes = sizes;
+        let (start, chance) = self.start(spellings);
+        let (mut model, _) = self.train_on(sample, &chance, start);
+        model.round();
+        model
     }
 
     /// The model, and the number of matches in the sample.
@@ -103,7 +113,7 @@ impl<'a> Trainer<'a> {
         });
         Compared {
             probes: sample.probes.len(),
-            all_pairs: self.scope.pairs(sample.probes.len()),
+            all_pairs: self.sizes.pairs(sample.probes.len()),
             exclusive: self.exclusive,
             pairs,
             outcomes,

@@ -105,7 +105,7 @@ impl Trainer<'_> {
         let believed = if is_part { IMPLIED_OF_A_PART } else { IMPLIED_OF_THE_REST };
         let least = if is_part && !self.exclusive { LEAST_IMPLIED_OF_A_PART } else { 0.0 };
         // However alike the rest of two rows is, strangers share a common title more often than a rare one.
-        let is_mostly_unique = field.chance() * (self.scope.targets.len() as f64) < 1.0;
+        let is_mostly_unique = field.chance() * (self.sizes.targets as f64) < 1.0;
         let is_title = self.exclusive && role.is_counted_by_words() && is_mostly_unique;
         // Without rivals, the matches that were missed would pass for strangers that share a model number.
         let is_a_strangers = |level: Level| self.exclusive || !role.names_one_thing() || level != Level::Equal;

@@ -28,7 +28,7 @@ pub fn count_levels<'a>(pairs: impl Iterator<Item = &'a Outcomes>, field: usize)
 impl Trainer<'_> {
     /// The model, and for each field the u that random pairs show.
     pub(super) fn start(&self, spellings: &[Vec<Spelling>]) -> (Model, Vec<Levels>) {
-        let targets = self.scope.targets.len();
+        let targets = self.sizes.targets;
         let fields = (0..self.spec.fields.len()).into_par_iter().map(|at| self.start_field(at, &spellings[at]));
         let mut model = Model {
             version: Model::VERSION,
@@ -78,7 +78,7 @@ impl Trainer<'_> {
     fn measure_chance(&self, model: &mut Model) -> Vec<Levels> {
         let scorer = self.scorer(model);
         let wanted = (COMPARISONS / model.fields.len()).max(FEWEST_RANDOM_PAIRS);
-        let count = wanted.min(self.scope.pairs(self.scope.probes.len()) as usize);
+        let count = wanted.min(self.sizes.pairs(self.sizes.probes) as usize);
         let draw = |at| (hash::draw(5, at, &self.scope.probes), hash::draw(6, at, &self.scope.targets));
         let compare = |(a, b)| scorer.compare(self.records.get(a), self.records.get(b));
         let is_unrelated =

@@ -12,12 +12,13 @@ use super::matching::Matching;
 use super::options::{Options, matching_step, refuse_clash};
 use super::results::{self, Linked};
 use super::review::{self, Reviewed};
+use super::room::Room;
 use super::tables::{Tables, rewritten};
 use crate::config::Spanned;
 use crate::connector::Dataset;
 use crate::error::Result;
+use crate::link::Model;
 use crate::link::resolve::Matches;
-use crate::link::{Model, Rows};
 use crate::step::{Example, Planned, Planning, Step, StepContext};
 use crate::table::Stream;
 
@@ -74,7 +75,9 @@ impl Step for Link {
 }
 
 fn run(rows: Stream, dataset: &Dataset, options: Options, context: &StepContext) -> Result<Stream> {
-    let tables = Tables { left: Arc::new(Rows::read(rows)?), right: Arc::new(Rows::read(context.read(dataset)?)?) };
+    let mut room = Room::new(context)?;
+    let left = Arc::new(room.read_input(rows, context)?);
+    let tables = Tables { left, right: Arc::new(room.read_dataset(dataset, context)?) };
     if tables.right.is_empty() && !tables.left.is_empty() {
         context.journal().warn(format!("{} has no rows, so nothing can match", dataset.location()));
     }

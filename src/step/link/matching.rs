@@ -62,6 +62,8 @@ impl<'a> Matching<'a> {
         context: &'a StepContext,
     ) -> Result<Self> {
         let id = options.request.id.clone();
+        let part = context.run.part.as_deref();
+        let stored = stored.or_else(|| part?.model.clone());
         let model = stored.map(Ok).or_else(|| options.model.as_ref().map(|file| file.load())).transpose()?;
         let (basis, inference) = match model {
             Some(mut model) => {
@@ -73,7 +75,11 @@ impl<'a> Matching<'a> {
                 fit_columns(&mut model, &sources.iter().map(|rows| rows.schema()).collect::<Vec<_>>())?;
                 let inference =
                     Inference { subject: model.subject, fields: model.plain_fields(), id, ..Inference::default() };
-                (Basis::Reuse(model.into()), inference)
+                let basis = match part {
+                    Some(part) => part.basis(model),
+                    None => Basis::Reuse(model.into()),
+                };
+                (basis, inference)
             }
             None => {
                 let inference = match tables.left.is_empty() || tables.right.is_empty() {
@@ -110,6 +116,7 @@ impl<'a> Matching<'a> {
     /// None if there is nothing to compare.
     pub fn resolve(&mut self, earlier: &Earlier) -> Result<Option<(Arc<Scored>, Resolution)>> {
         let Some(basis) = self.basis.take() else { return Ok(None) };
+        let earlier = self.context.run.part.as_ref().map_or(earlier, |part| &part.earlier);
         self.warn_of_garbling();
         let answers = self.answers()?;
         let is_trained = matches!(basis, Basis::Train(..));
@@ -158,7 +165,10 @@ impl<'a> Matching<'a> {
             let settings = options.rules.settings;
             let job = Job { left: &tables.left, right, earlier, settings, rules, journal: context.journal() };
             let scored = job.score(basis)?;
-            let resolution = resolve(&job, &scored)?;
+            let mut resolution = resolve(&job, &scored)?;
+            if let Some(part) = &context.run.part {
+                part.conclude(&job, &scored, &self.inference, options.model.is_some(), &mut resolution);
+            }
             if let Some(inspector) = context.run.inspector.as_ref().filter(|_| may_be_inspected) {
                 inspector(&Inspected { job: &job, scored: &scored, resolution: &resolution, names: &self.names });
             }
@@ -176,6 +186,7 @@ impl<'a> Matching<'a> {
         }
         let in_questions = Labels::read_if_any(options.questions.as_ref(), names, context)?;
         let decided = answers(&context.catalog().home, &decided_in(options, context), &self.sides, context.journal())?;
+        let of_part = context.run.part.iter().flat_map(|part| part.answers(names, &self.inference.fields));
         // A file of questions has its newest answers first.
         let mut of_questions: Vec<Ruling> = in_questions.rulings().collect();
         of_questions.reverse();
@@ -183,7 +194,7 @@ impl<'a> Matching<'a> {
         let labelled = labels.rulings().chain(of_questions).map(|ruling| Answer { ruling, given: Given::Label });
         Ok(Answers {
             unsure: unsure.map(|label| (label.rows[0][0], label.rows[1][0])).collect(),
-            rulings: labelled.chain(decided).collect(),
+            rulings: labelled.chain(decided).chain(of_part).collect(),
             in_questions,
             in_audit,
         })

@@ -1,6 +1,7 @@
 //! Steps that match records.
 
 pub mod answers;
+pub mod carried;
 mod columns;
 mod conditions;
 pub mod decisions;
@@ -20,8 +21,10 @@ pub mod models;
 pub mod names;
 mod near_misses;
 mod options;
+pub mod part;
 mod results;
 pub mod review;
+mod room;
 pub mod rulings;
 mod sources;
 mod standardise;

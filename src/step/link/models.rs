@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::config::Spanned;
 use crate::connector::files::Store;
-use crate::connector::{Catalog, Dataset};
+use crate::connector::{Catalog, Dataset, Staged};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::link::Model;
 use crate::step::{Planning, StepContext};
@@ -63,12 +63,21 @@ impl ModelFile {
         Model::from_json(&json).context(location)
     }
 
+    /// At once.
+    pub fn replace(&self, model: &Model) -> Result<()> {
+        self.staged(model)?.commit()
+    }
+
+    fn staged(&self, model: &Model) -> Result<Box<dyn Staged>> {
+        let mut file = self.store.create(&self.name)?;
+        file.write_all(model.to_json()?.as_bytes()).context(self.store.location(&self.name))?;
+        file.finish()
+    }
+
     /// The file appears with the run's output.
     pub(super) fn save(&self, model: &Model, context: &StepContext) -> Result<()> {
         if !context.is_test() {
-            let mut file = self.store.create(&self.name)?;
-            file.write_all(model.to_json()?.as_bytes()).context(self.store.location(&self.name))?;
-            context.on_commit(file.finish()?);
+            context.on_commit(self.staged(model)?);
         }
         Ok(())
     }

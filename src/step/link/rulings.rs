@@ -119,15 +119,17 @@ impl Sides {
 
     /// The rows of each side that a decision is about. None if either side has none.
     pub fn find(&self, key: &Key, values: &[String]) -> Option<DecidedRows> {
-        let rows = [LEFT, RIGHT].map(|side| {
-            let cells = |are_ids: bool| -> Vec<(&str, &str)> {
-                let chosen = key.columns.iter().zip(values).filter(|(column, _)| key.ids.contains(column) == are_ids);
-                let placed = chosen.map(|(column, value)| (self.place(column), value.as_str()));
-                placed.filter(|((own, _), _)| *own == side).map(|((_, name), value)| (name, value)).collect()
-            };
-            self.tables[side].find(&cells(true), &cells(false))
-        });
+        let rows = [LEFT, RIGHT].map(|side| self.find_on(side, key, values));
         rows.iter().all(|rows| !rows.is_empty()).then_some(rows)
+    }
+
+    pub fn find_on(&self, side: usize, key: &Key, values: &[String]) -> Vec<u32> {
+        let cells = |are_ids: bool| -> Vec<(&str, &str)> {
+            let chosen = key.columns.iter().zip(values).filter(|(column, _)| key.ids.contains(column) == are_ids);
+            let placed = chosen.map(|(column, value)| (self.place(column), value.as_str()));
+            placed.filter(|((own, _), _)| *own == side).map(|((_, name), value)| (name, value)).collect()
+        };
+        self.tables[side].find(&cells(true), &cells(false))
     }
 
     /// The decisions of a ledger that `find` finds the rows of, the oldest first.

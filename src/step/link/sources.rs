@@ -1,5 +1,6 @@
 //! The tables that `dedupe` works on: its input, and any further datasets.
 
+use super::room::Room;
 use crate::config::{Node, Spanned};
 use crate::connector::Dataset;
 use crate::error::{Error, Result};
@@ -70,12 +71,13 @@ impl Sources {
 
     /// All the rows, and the numbers of the sources that were declared free of duplicates.
     pub fn read(&self, input: Stream, context: &StepContext) -> Result<(Rows, Vec<usize>)> {
-        let mut tables = vec![Rows::read(input)?];
+        let mut room = Room::new(context)?;
+        let mut tables = vec![room.read_input(input, context)?];
         if !self.are_several() {
             return Ok((tables.remove(0), Vec::new()));
         }
         for (dataset, _) in &self.others {
-            tables.push(Rows::read(context.read(dataset)?)?);
+            tables.push(room.read_dataset(dataset, context)?);
         }
         context.added("rows of other sources", tables[1..].iter().map(Rows::len).sum());
         let of_input = recipe_dataset("input", context).unwrap_or_else(|| "input".to_owned());

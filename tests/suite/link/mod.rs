@@ -6,6 +6,7 @@ mod engine;
 mod entities;
 mod explaining;
 mod quality;
+mod room;
 mod serving;
 mod sources;
 mod trust;

@@ -23,6 +23,8 @@ const MATCHES: &str = "matches";
 const TABLES: &str = "tables";
 /// Hidden, so that no backup has it, and no restore replaces one that is held.
 const LOCK: &str = ".lock";
+/// It names a version that a later run, which kept none, has made out of date.
+const SUPERSEDED: &str = "superseded";
 /// Of a recipe's name, in that of its folder. A digest follows.
 const MOST_LETTERS: usize = 60;
 
@@ -160,14 +162,21 @@ impl Folder {
         self.runs().first().map(|run| self.version(run)).transpose()
     }
 
-    /// Changes whenever a version is added, removed or rewritten. None if there is no version.
+    /// For a run that keeps no version: those before it are no longer the match's result.
+    pub fn supersede(&self) -> Result<()> {
+        self.runs().first().map_or(Ok(()), |latest| AsideFile::replace(&self.0.join(SUPERSEDED), latest))
+    }
+
+    /// Changes whenever a version is added, removed or rewritten. None unless the last run left a version.
     pub fn stamp(&self) -> Option<String> {
         let of_run = |(number, run): &(u64, String)| {
             let file = fs::metadata(self.numbered_path(*number, run)).ok();
             format!("{run} {:?}", file.map(|file| (file.len(), file.modified().ok())))
         };
-        let all: Vec<String> = self.numbered_runs().iter().map(of_run).collect();
-        (!all.is_empty()).then(|| short_digest(blake3::hash(all.concat().as_bytes())))
+        let runs = self.numbered_runs();
+        let (_, latest) = runs.first()?;
+        let is_superseded = fs::read_to_string(self.0.join(SUPERSEDED)).is_ok_and(|run| run == *latest);
+        (!is_superseded).then(|| short_digest(blake3::hash(runs.iter().map(of_run).collect::<String>().as_bytes())))
     }
 
     /// It becomes the latest, unless it replaces one of the same run.
