@@ -15,15 +15,22 @@ const FORMAT_VERSION: u32 = 2;
 pub struct Home {
     path: PathBuf,
     temporary: Option<Arc<tempfile::TempDir>>,
-    /// For a temporary one: where its one match is kept, and under which name.
-    lasting_match: Option<Arc<(Home, String)>>,
+    matches: MatchesKept,
+}
+
+#[derive(Clone)]
+enum MatchesKept {
+    ByRecipe,
+    Nowhere,
+    /// In that folder, under that name.
+    In(Arc<(Home, String)>),
 }
 
 impl Home {
     /// Refuses a folder that a newer matchbook wrote, without touching it.
     pub fn of(workspace: &Path) -> Result<Home> {
         let path = workspace.join(".matchbook");
-        let home = Home { path, temporary: None, lasting_match: None };
+        let home = Home { path, temporary: None, matches: MatchesKept::ByRecipe };
         check_format(home.path.display(), home.format(), FORMAT_VERSION).map(|()| home)
     }
 
@@ -51,19 +58,26 @@ impl Home {
     /// For the commands that need no workspace. It vanishes with its last clone.
     pub fn temporary() -> Result<Home> {
         let folder = tempfile::Builder::new().prefix("matchbook-").tempdir().context("a temporary folder")?;
-        Ok(Home { path: folder.path().join(".matchbook"), temporary: Some(Arc::new(folder)), lasting_match: None })
+        let path = folder.path().join(".matchbook");
+        Ok(Home { path, temporary: Some(Arc::new(folder)), matches: MatchesKept::Nowhere })
     }
 
     /// The same, but the match that is run here is kept in `home`, under `name`.
     pub fn keeping_match_in(self, home: Home, name: String) -> Home {
-        Home { lasting_match: Some(Arc::new((home, name))), ..self }
+        Home { matches: MatchesKept::In(Arc::new((home, name))), ..self }
     }
 
-    /// Where the match of the recipe `key` is kept, and under which name. Nowhere, if this folder is to vanish.
+    /// The same, for a job that is none of the workspace's recipes.
+    pub fn keeping_no_match(self) -> Home {
+        Home { matches: MatchesKept::Nowhere, ..self }
+    }
+
+    /// Where the match of the recipe `key` is kept, and under which name.
     pub fn of_match<'a>(&'a self, key: &'a str) -> Option<(&'a Home, &'a str)> {
-        match self.lasting_match.as_deref() {
-            Some((home, name)) => Some((home, name)),
-            None => (!self.is_temporary()).then_some((self, key)),
+        match &self.matches {
+            MatchesKept::ByRecipe => Some((self, key)),
+            MatchesKept::Nowhere => None,
+            MatchesKept::In(place) => Some((&place.0, &place.1)),
         }
     }
 

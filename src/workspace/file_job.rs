@@ -41,7 +41,8 @@ impl FileJob {
     }
 
     /// A job that can also use a workspace's datasets.
-    pub fn within(name: &str, base: Catalog) -> FileJob {
+    pub fn within(name: &str, mut base: Catalog) -> FileJob {
+        base.home = base.home.keeping_no_match();
         let declarations =
             json!({"connectors": {}, "datasets": {}, "recipes": {name: {"input": null, "output": null, "steps": []}}});
         FileJob { name: name.to_owned(), base, declarations, files: Vec::new(), written: Vec::new(), steps: None }

@@ -22,12 +22,31 @@ fn texts(rows: &Batch, column: &str) -> Vec<String> {
 fn every_option_of_the_matching_steps_has_a_field() {
     let declared = matchbook::run::reference::option_schemas();
     // Those that take a table or a model are not serialised, and the tables to match are arguments.
-    let others = "review questions labels audit changes model save_model dataset datasets source_names";
+    let others = "review questions labels audit changes what_changed model save_model dataset datasets source_names";
     for (step, typed) in [("link", json!(LinkOptions::default())), ("dedupe", json!(DedupeOptions::default()))] {
         let names = declared[step]["properties"].as_object().unwrap().keys();
         let plain: BTreeSet<_> = names.filter(|name| !others.split(' ').any(|other| other == *name)).collect();
         assert_eq!(typed.as_object().unwrap().keys().collect::<BTreeSet<_>>(), plain, "{step}");
     }
+}
+
+#[test]
+fn a_call_keeps_its_rows_in_a_workspace_only_to_say_what_changed() {
+    let sandbox = crate::support::Sandbox::with(&[]);
+    let workspace = Some(matchbook::Workspace::open(sandbox.root()).unwrap());
+    let environment = matchbook::Environment { workspace, ..Default::default() };
+    let shared = MatchOptions { id: Some("id".into()), environment, ..MatchOptions::default() };
+    let mut options = LinkOptions { shared, ..LinkOptions::default() };
+    let clients = people(&[["c1", "Ana Roy", "1950-03-02"], ["c2", "Luc Fay", "1962-11-20"]]);
+    let deaths = [["d1", "FAY Luc", "1962-11-20"], ["d2", "ROY Ana", "1950-03-02"]];
+    matchbook::link(&clients, people(&deaths), &options).unwrap();
+    assert!(!sandbox.path(".matchbook/matches").exists());
+
+    options.shared.what_changed = Some(sandbox.path("news.csv").as_path().into());
+    matchbook::link(&clients, people(&deaths[..1]), &options).unwrap();
+    matchbook::link(&clients, people(&deaths), &options).unwrap();
+    let news = sandbox.read("news.csv");
+    assert!(news.contains("c1") && !news.contains("c2"), "{news}");
 }
 
 #[test]
