@@ -21,6 +21,8 @@ use crate::text::date::WrittenDate;
 const SAMPLE: usize = 1000;
 /// As in 19410517.
 const DIGITS_OF_A_DATE: usize = 8;
+/// One changed value is a correction, even in a row that has no other.
+const FEWEST_CHANGES_OF_ANOTHER: usize = 2;
 
 /// Equal whatever the case, accents and punctuation, and however a date is spelt. Zero for a blank.
 fn hash_value(cell: &str, spelling: Spelling, letters: &mut String) -> u64 {
@@ -160,15 +162,18 @@ impl Identities {
 
     /// The rows that someone saw with these ids and compared values, each after its column.
     pub fn find(&self, ids: &[(&str, &str)], values: &[(&str, &str)]) -> Vec<u32> {
+        let columns: Vec<&str> = values.iter().map(|(column, _)| *column).collect();
+        let columns = self.columns_now(&columns).unwrap_or_default();
+        let values: Vec<(&str, &str)> = columns.into_iter().zip(values.iter().map(|(_, value)| *value)).collect();
         let has_its_id = ids.iter().map(|(column, _)| column).eq(&self.ids) && ids.iter().all(|(_, id)| !id.is_empty());
         let by_id = (self.is_declared && has_its_id).then(|| self.rows_with(ids, false));
         // An id that several rows have says no more than their values.
-        if let Some(rows) = by_id.filter(|rows| rows.len() <= 1) {
-            return rows;
+        match by_id.as_deref() {
+            Some([]) => return Vec::new(),
+            Some(&[row]) if !self.is_another(row, &values) => return vec![row],
+            _ if values.is_empty() => return Vec::new(),
+            _ => {}
         }
-        let columns: Vec<&str> = values.iter().map(|(column, _)| *column).collect();
-        let Some(columns) = self.columns_now(&columns).filter(|columns| !columns.is_empty()) else { return Vec::new() };
-        let values: Vec<(&str, &str)> = columns.into_iter().zip(values.iter().map(|(_, value)| *value)).collect();
         let mut rows = self.rows_with(&values, false);
         if rows.is_empty() {
             rows = self.rows_with(&values, true);
@@ -176,6 +181,22 @@ impl Identities {
         let has_ids = |&row: &u32| ids.iter().all(|(column, id)| self.rows.column(column, &[row]).text(0) == *id);
         let named: Vec<u32> = rows.iter().copied().filter(has_ids).collect();
         if named.is_empty() { rows } else { named }
+    }
+
+    /// Whether a row differs from most of the values that someone saw under its id. The id has then passed to another
+    /// record, as it does when a file is numbered afresh. Blanks say nothing.
+    pub fn is_another(&self, row: u32, seen: &[(&str, &str)]) -> bool {
+        let mut letters = String::new();
+        let mut meaning = |value: &str| hash_value(value, Spelling::default(), &mut letters);
+        let has_changed = |&(column, before): &(&str, &str)| {
+            let before = meaning(before);
+            let now = meaning(&self.rows.column(column, &[row]).text(0));
+            (before != 0 && now != 0).then_some(before != now)
+        };
+        let changes: Vec<bool> = seen.iter().filter_map(has_changed).collect();
+        let changed = changes.iter().filter(|changed| **changed).count();
+        let kept = changes.len() - changed;
+        changed >= FEWEST_CHANGES_OF_ANOTHER && changed > kept
     }
 
     pub fn texts(&self, columns: &[String], row: u32) -> Vec<String> {

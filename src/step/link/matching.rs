@@ -177,14 +177,16 @@ impl<'a> Matching<'a> {
     }
 
     fn answers(&self) -> Result<Answers> {
-        let Matching { options, context, names, .. } = self;
-        let mut labels =
-            options.labels.as_ref().map_or(Ok(Labels::none()), |dataset| Labels::read(dataset, names, context))?;
-        let mut in_audit = Labels::read_if_any(options.audit.as_ref(), names, context)?;
+        let Matching { options, context, names, sides, .. } = self;
+        let mut labels = options
+            .labels
+            .as_ref()
+            .map_or(Ok(Labels::none()), |dataset| Labels::read(dataset, names, sides, context))?;
+        let mut in_audit = Labels::read_if_any(options.audit.as_ref(), names, sides, context)?;
         if audit::is_one(&labels) && options.audit.is_none() {
             in_audit = std::mem::replace(&mut labels, Labels::none());
         }
-        let in_questions = Labels::read_if_any(options.questions.as_ref(), names, context)?;
+        let in_questions = Labels::read_if_any(options.questions.as_ref(), names, sides, context)?;
         let decided = answers(&context.catalog().home, &decided_in(options, context), &self.sides, context.journal())?;
         let of_part = context.run.part.iter().flat_map(|part| part.answers(names, &self.inference.fields));
         // A file of questions has its newest answers first.

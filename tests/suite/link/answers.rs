@@ -145,3 +145,18 @@ fn the_interval_of_precision_holds_the_truth() {
         assert!((0..200).filter(holds).count() >= 184, "{wrong_in_1000:?}");
     }
 }
+
+#[test]
+fn an_answer_does_not_pass_to_the_next_holder_of_an_id() {
+    let sandbox = two_files();
+    let command = ["link", "upload/left.csv", "upload/right.csv", "--questions", "q.csv", "-o", "out.csv"];
+    sandbox.succeeds(&command);
+    answer(&sandbox, "q.csv", 50, |a, b| a[1..] == b[1..]);
+    assert!(sandbox.read("q.csv").contains("Same"));
+    // Next month's file has other people under the same ids, none of whom is in the register.
+    let strangers =
+        (450..750).map(|id| person("L", id + 1000, true).replacen(&(id + 1000).to_string(), &id.to_string(), 1));
+    sandbox.write("upload/left.csv", format!("{HEADER}{}", strangers.collect::<String>()));
+    sandbox.exits(0, &command, &["answers whose rows are not in these tables"]);
+    assert_eq!(score(&sandbox, "out.csv"), (0, 0));
+}

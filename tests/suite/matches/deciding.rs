@@ -179,3 +179,13 @@ fn a_viewer_cannot_search_a_borrowed_register() {
     viewer.get("/matches/go/audit").refused(403, "editor");
     viewer.post("/rows", json!({"source": {"result": {"recipe": "go", "only_changes": true}}})).refused(403, "editor");
 }
+
+#[test]
+fn a_decision_does_not_pass_to_the_next_holder_of_an_id() {
+    let desk = Desk::with(two_files(), "link: {dataset: right, id: id, review: pairs}");
+    desk.decide("L150", "R17", "same");
+    let exchanged = desk.sandbox.read("upload/left.csv").replace("L150,", "L0,").replace("L151,", "L150,");
+    desk.sandbox.write("upload/left.csv", exchanged);
+    desk.run();
+    assert_eq!([desk.cell("L150", "hit_id"), desk.cell("L0", "hit_id")], ["", "R17"]);
+}

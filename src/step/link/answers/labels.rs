@@ -8,7 +8,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::link::rules::Ruling;
 use crate::state::decisions::HIT;
 use crate::step::StepContext;
+use crate::step::link::identity::Identities;
 use crate::step::link::names::RowNames;
+use crate::step::link::rulings::Sides;
 use crate::table::Batch;
 
 /// The answered lines of a table.
@@ -37,15 +39,20 @@ impl Labels {
     }
 
     /// For a dataset that the step also writes, and so may not exist yet.
-    pub fn read_if_any(dataset: Option<&Dataset>, names: &[RowNames; 2], context: &StepContext) -> Result<Labels> {
-        match dataset.map(|dataset| Labels::read(dataset, names, context)) {
+    pub fn read_if_any(
+        dataset: Option<&Dataset>,
+        names: &[RowNames; 2],
+        sides: &Sides,
+        context: &StepContext,
+    ) -> Result<Labels> {
+        match dataset.map(|dataset| Labels::read(dataset, names, sides, context)) {
             None => Ok(Labels::none()),
             Some(Err(error)) if error.kind == ErrorKind::NotFound => Ok(Labels::none()),
             Some(read) => read,
         }
     }
 
-    pub fn read(dataset: &Dataset, names: &[RowNames; 2], context: &StepContext) -> Result<Labels> {
+    pub fn read(dataset: &Dataset, names: &[RowNames; 2], sides: &Sides, context: &StepContext) -> Result<Labels> {
         let table = context.read(dataset)?.collect()?;
         let lacks = |column: &str| {
             let error = Error::new(format!("{} has no column `{column}`", dataset.location()));
@@ -54,8 +61,9 @@ impl Labels {
         let verdicts = texts(&table, VERDICT).or(table.is_empty().then(Vec::new)).ok_or_else(|| lacks(VERDICT))?;
         let lines = table.filter(|line| !verdicts[line].is_empty());
         let pair_ids = texts(&lines, PAIR_ID).unwrap_or_else(|| vec![String::new(); lines.len()]);
-        let [left, right] =
-            [0, 1].map(|side| Side::new(&lines, &pair_ids, &names[side], side).ok_or_else(|| lacks(IDS[side])));
+        let [left, right] = [0, 1].map(|side| {
+            Side::new(&lines, &pair_ids, &names[side], &sides.tables[side], side).ok_or_else(|| lacks(IDS[side]))
+        });
         let sides = [left?, right?];
         let mut found = Vec::new();
         for (line, verdict) in verdicts.iter().filter(|verdict| !verdict.is_empty()).enumerate() {
@@ -87,6 +95,9 @@ impl Labels {
 /// How the lines name the rows of one table.
 struct Side<'a> {
     names: &'a RowNames,
+    table: &'a Identities,
+    /// The compared columns that the lines show, each with its cells.
+    shown: Vec<(&'a str, Vec<String>)>,
     keys: Vec<String>,
     ids: Vec<String>,
     sources: Vec<String>,
@@ -96,27 +107,45 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// None if a line has neither a `pair_id` nor a column for its id.
-    fn new(lines: &Batch, pair_ids: &[String], names: &'a RowNames, side: usize) -> Option<Side<'a>> {
+    fn new(
+        lines: &Batch,
+        pair_ids: &[String],
+        names: &'a RowNames,
+        table: &'a Identities,
+        side: usize,
+    ) -> Option<Side<'a>> {
         let blank = || vec![String::new(); lines.len()];
         let keys: Vec<String> =
             pair_ids.iter().map(|id| id.split('-').nth(side).unwrap_or_default().to_lowercase()).collect();
-        let own_name = names.id.as_ref().map(|id| format!("{}{id}", ["", HIT][side]));
+        let heading = |column: &str| format!("{}{column}", ["", HIT][side]);
+        let own_name = names.id.as_deref().map(heading);
         let ids = texts(lines, IDS[side]).or_else(|| texts(lines, own_name.as_ref()?));
         let ids = ids.or_else(|| keys.iter().all(|key| !key.is_empty()).then(blank))?;
         let owned =
             |found: HashMap<&str, Vec<u32>>| found.into_iter().map(|(name, rows)| (name.to_owned(), rows)).collect();
         let unkeyed = ids.iter().zip(&keys).filter(|(id, key)| key.is_empty() && !id.is_empty());
+        let shown = table.compared.iter().filter_map(|column| Some((&**column, texts(lines, &heading(column))?)));
         Some(Side {
+            shown: shown.collect(),
             by_key: owned(names.find_keys(keys.iter().filter(|key| !key.is_empty()).map(String::as_str))),
             by_id: owned(names.find_ids(unkeyed.map(|(id, _)| id.as_str()))),
             sources: texts(lines, SOURCES[side]).filter(|_| names.has_sources()).unwrap_or_else(blank),
             names,
+            table,
             keys,
             ids,
         })
     }
 
+    /// The rows that a line names, unless they are no longer those that it shows.
     fn rows(&self, line: usize) -> Result<Vec<u32>> {
+        let seen: Vec<(&str, &str)> = self.shown.iter().map(|(column, cells)| (*column, &*cells[line])).collect();
+        let mut rows = self.named_rows(line)?;
+        rows.retain(|&row| !self.table.is_another(row, &seen));
+        Ok(rows)
+    }
+
+    fn named_rows(&self, line: usize) -> Result<Vec<u32>> {
         if !self.keys[line].is_empty() {
             return Ok(self.by_key.get(&self.keys[line]).cloned().unwrap_or_default());
         }
