@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::candidates::Pair;
-use super::clean::script::{Script, push_native};
-use super::clean::{fold, is_placeholder};
+use super::clean::script::{Script, native_letters};
+use super::clean::{fold_whole, is_placeholder};
 use super::encode::columns_of;
 use super::{Role, Rows, hash};
 use crate::error::Result;
@@ -83,13 +83,13 @@ impl Rules<'_> {
 pub fn hash_cell(cell: &str, letters: &mut String) -> Option<u64> {
     let cell = cell.trim();
     let cell = cell.strip_suffix(".0").unwrap_or(cell);
-    fold(cell, letters);
+    fold_whole(cell, letters);
     if is_placeholder(letters, Role::Identifier) {
         return None;
     }
     if Script::of(cell) != Script::Latin {
         letters.clear();
-        push_native(cell, letters);
+        letters.extend(native_letters(cell));
     }
     let is_a_number =
         cell.bytes().all(|byte| byte.is_ascii_digit() || b"-.,".contains(&byte)) && !cell[1..].contains('-');

@@ -35,12 +35,21 @@ pub fn push_word(word: &str, out: &mut String) {
 /// Replaces `out` by the words of `text` in lower-case ASCII. Unlike the recipe language's folding,
 /// which must drop what matchID drops, it spells out `œ`, `ß` and other scripts.
 pub fn fold(text: &str, out: &mut String) {
+    fold_start(text, LONGEST, out);
+}
+
+/// The same, however long the text is.
+pub fn fold_whole(text: &str, out: &mut String) {
+    fold_start(text, usize::MAX, out);
+}
+
+fn fold_start(text: &str, most_bytes: usize, out: &mut String) {
     out.clear();
     let is_plain = text.is_ascii() && !text.contains('&');
     let romanised =
         if is_plain { Cow::Borrowed(text) } else { deunicode::deunicode_with_tofu(&repair(text), " ").into() };
     let mut gap = false;
-    for byte in romanised.bytes().take(LONGEST) {
+    for byte in romanised.bytes().take(most_bytes) {
         if byte.is_ascii_alphanumeric() {
             if std::mem::take(&mut gap) {
                 out.push(' ');

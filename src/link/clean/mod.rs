@@ -7,7 +7,7 @@ pub mod script;
 
 use std::borrow::Cow;
 
-pub use self::fold::{LONGEST, fold, has_digit, is_digits, join_initials, push_word, words};
+pub use self::fold::{LONGEST, fold, fold_whole, has_digit, is_digits, join_initials, push_word, words};
 pub use self::quantity::Spelling;
 use self::script::Script;
 use super::Role;

@@ -45,11 +45,15 @@ impl Script {
     }
 }
 
-/// Appends the letters and digits of a value in its own script, without case, accents, vowel points or spaces.
+/// Appends as many of a value's [`native_letters`] as are compared.
 pub fn push_native(text: &str, out: &mut String) {
+    out.extend(native_letters(text).take(LONGEST / char::MAX.len_utf8()));
+}
+
+/// The letters and digits of a value in its own script, without case, accents, vowel points or spaces.
+pub fn native_letters(text: &str) -> impl Iterator<Item = char> {
     /// Kana's voicing marks make another consonant.
     const VOICING: [char; 2] = ['\u{3099}', '\u{309a}'];
     let unmarked = text.nfkd().filter(|letter| !is_combining_mark(*letter) || VOICING.contains(letter)).nfc();
-    let letters = unmarked.filter(|letter| letter.is_alphanumeric()).flat_map(char::to_uppercase);
-    out.extend(letters.take(LONGEST / 4));
+    unmarked.filter(|letter| letter.is_alphanumeric()).flat_map(char::to_uppercase)
 }

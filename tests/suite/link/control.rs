@@ -89,3 +89,13 @@ fn a_veto_reads_dates_in_any_spelling_and_no_blank_holds_it() {
     let sandbox = Sandbox::with(&[("upload/left.csv", left), ("upload/right.csv", right)]);
     assert_eq!(outcome(&sandbox, &format!("link: {{dataset: right, {ON}, veto: hit_died < seen}}")), "a= b=y c=z");
 }
+
+#[test]
+fn an_exact_rule_reads_long_values_to_their_end() {
+    for word in ["lorem ", "слово "] {
+        let start = word.repeat(100);
+        let table = format!("id,name,text\na,Ana Roy,{start}1\nb,Luc Fay,{start}2\nc,Eva Lenz,{start}2\n");
+        let sandbox = Sandbox::with(&[("upload/left.csv", &table)]);
+        assert_eq!(outcome(&sandbox, "dedupe: {id: id, on: name, exact: text}"), "a=a b=b c=b");
+    }
+}
