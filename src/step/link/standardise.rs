@@ -17,6 +17,7 @@ use crate::link::job::{Basis, Job};
 use crate::link::propose::as_values;
 use crate::link::resolve::groups::Groups;
 use crate::link::resolve::{Matches, Settings, Status, resolve};
+use crate::link::rules::hash_cell;
 use crate::step::{Example, Planned, Planning, Step};
 use crate::table::{Batch, Cell, Name, Schema, Stream, Value};
 
@@ -147,10 +148,13 @@ impl Spellings {
             let head = heads.entry(first).or_insert(place);
             *head = if merit(place) > merit(*head) { place } else { *head };
         }
+        let mut doubtful = Vec::new();
         for (row, &place) in places.iter().enumerate() {
             let head = heads[&groups.first_of[row]];
             if self.0[place].is_new && self.0[place].status.is_empty() {
-                let is_doubtful = head != place && groups.status(row, &Settings::default()) == Status::Doubtful;
+                // One column cannot tell a typo from another word: Iceland is as near to Ireland as Irland is.
+                let is_doubtful = self.letters(place) != self.letters(head);
+                doubtful.extend(is_doubtful.then_some(place));
                 self.0[place].value = self.0[head].value.clone();
                 self.0[place].status = if is_doubtful { Status::Doubtful } else { Status::Sure }.name().to_owned();
             }
@@ -160,7 +164,16 @@ impl Spellings {
         let new = self.0.values().filter(|spelling| spelling.is_new).count();
         journal
             .note(format!("`{column}` has {} spellings, of which {new} are new; {changed} cells change", self.0.len()));
+        if let Some((spelling, Spelling { value, .. })) = doubtful.first().and_then(|&place| self.0.get_index(place)) {
+            let count = doubtful.len();
+            journal.warn(format!("spellings taken for typos, such as `{spelling}` for `{value}`: {count}. Check them"));
+        }
         Ok(())
+    }
+
+    /// Equal for spellings that differ only in case, accents and punctuation.
+    fn letters(&self, place: usize) -> Option<u64> {
+        hash_cell(self.0.get_index(place)?.0, &mut String::new())
     }
 
     /// The spellings of one value together, the commonest first.

@@ -82,3 +82,11 @@ fn a_table_of_spellings_is_edited_and_applied_again() {
     assert_eq!(last_values(), ["MRS", "Toulouse", "Bordeaux", "", "MRS"]);
     assert!(sandbox.read("towns.csv").contains("Marsielle;1;MRS;"));
 }
+
+#[test]
+fn a_spelling_with_other_letters_is_never_sure() {
+    let sandbox = Sandbox::with(&[("in.csv", &format!("country\n{}IRELAND\nIceland\n", "Ireland\n".repeat(30)))]);
+    let command = ["standardise", "in.csv", "--column", "country", "--table", "spellings.csv", "--quiet"];
+    sandbox.exits(0, &command, &["`Iceland` for `Ireland`: 1"]);
+    assert_eq!(pairs(&sandbox, "spellings.csv", ["spelling", "status"]), "Ireland=sure IRELAND=sure Iceland=doubtful");
+}
