@@ -54,13 +54,22 @@ impl Bound {
 
     /// For each row, whether the result equals `True`, as `1` does and text does not.
     pub fn test(&self, batch: &Batch) -> Result<(Vec<bool>, Vec<RowFailure>)> {
+        self.test_noticing(batch, || ())
+    }
+
+    /// The same. `notice` is called for each result that fails the test although Python's `if` would pass it.
+    pub fn test_noticing(&self, batch: &Batch, mut notice: impl FnMut()) -> Result<(Vec<bool>, Vec<RowFailure>)> {
         let mut verdicts = Vec::with_capacity(batch.len());
         let failures = self.each_row(batch, |_, result| {
-            verdicts.push(match result {
+            let holds = match result {
                 Object::Bool(flag) => flag,
                 Object::Match(_) => true,
                 other => other.as_float() == Some(1.0),
-            });
+            };
+            if !holds && result.is_true() {
+                notice();
+            }
+            verdicts.push(holds);
             Ok(())
         })?;
         Ok((verdicts, failures))

@@ -36,7 +36,10 @@ impl Selection {
             }
             Selection::Pattern(pattern) => {
                 match (pattern.check(|text| matching(text, schema)), schema.find(pattern)) {
-                    (Ok(names), _) if !names.is_empty() => Ok(names),
+                    (Ok(names), _) if !names.is_empty() => {
+                        warnings.extend(selected_by_its_start(pattern, &names));
+                        Ok(names)
+                    }
                     (_, Some(name)) => Ok(vec![name.clone()]),
                     (Err(error), None) => Err(error),
                     _ if schema.is_open() => Ok(Vec::new()),
@@ -59,6 +62,15 @@ fn matching(source: &str, schema: &Schema) -> Result<Vec<Name>> {
     let pattern = Pattern::new(&format!("{}$", composed(source)))?;
     let selected = |name: &Name| Ok(pattern.is_match(&composed(name), Anchor::Start)?.then(|| name.clone()));
     schema.names().map(selected).filter_map(Result::transpose).collect()
+}
+
+/// Whoever writes `tmp|note` rarely means `tmp_total`, which a `delete` would then drop unseen.
+fn selected_by_its_start(pattern: &Spanned<String>, selected: &[Name]) -> Option<Diagnostic> {
+    let whole = Pattern::new(&composed(pattern)).ok()?;
+    let name = selected.iter().find(|name| whole.is_match(&composed(name), Anchor::Whole).is_ok_and(|is| !is))?;
+    let message = format!("this pattern also selects `{name}`, of which it matches only the start");
+    let hint = format!("for whole names, write `({})`", pattern.value);
+    Some(Diagnostic { hint: Some(hint), ..Diagnostic::warning(message, &pattern.span) })
 }
 
 impl<'de> Deserialize<'de> for Selection {

@@ -107,12 +107,15 @@ impl Step for Delete {
 
     fn plan(self, planning: &mut Planning) -> Result<Planned> {
         let mut schema = planning.schema.clone();
-        let dropped = match &self.select {
-            Selection::All => return Err(Error::new("`select` is missing").hint("name the columns to delete")),
-            Selection::Names(_) => self.select.resolve(&schema, &mut planning.warnings)?,
-            // Clearing away working columns that may not be there is what a pattern is for.
-            Selection::Pattern(_) => self.select.resolve(&schema, &mut Vec::new())?,
-        };
+        if matches!(self.select, Selection::All) {
+            return Err(Error::new("`select` is missing").hint("name the columns to delete"));
+        }
+        let mut warnings = Vec::new();
+        let dropped = self.select.resolve(&schema, &mut warnings)?;
+        // Clearing away working columns that may not be there is what a pattern is for.
+        if !dropped.is_empty() {
+            planning.warnings.append(&mut warnings);
+        }
         schema.retain(|name| !dropped.contains(name));
         Ok(Planned::row_wise(schema, |batch, _| Ok(batch)))
     }

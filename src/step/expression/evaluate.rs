@@ -6,6 +6,7 @@ use serde::Deserialize;
 use crate::config::{Node, OneOrMany, Pairs, Spanned};
 use crate::error::{Error, Result};
 use crate::expr::{Bound, Expr};
+use crate::journal::EntryLevel;
 use crate::step::{Example, Planned, Planning, Selection, Step};
 use crate::table::{Batch, Column, Name, RowFailure, Schema, Value};
 
@@ -133,7 +134,10 @@ impl Step for Keep {
         let (condition, schema) = (condition?, schema?);
         Ok(Planned::row_wise(schema.clone(), move |batch, context| {
             let Some(condition) = &condition else { return Ok(batch) };
-            let (verdicts, failures) = condition.test(&batch)?;
+            let mut not_booleans = 0;
+            let (verdicts, failures) = condition.test_noticing(&batch, || not_booleans += 1)?;
+            let what = "rows dropped because `where` gave a value that is neither `True` nor `False`";
+            context.journal().tally(EntryLevel::Warning, what, not_booleans);
             // A condition that fails is not true, so its row goes even under `on_error: blank`.
             let dropped = batch.len() - context.settle(batch.clone(), failures)?.len();
             context.removed("filtered", verdicts.iter().filter(|kept| !**kept).count() - dropped);
