@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use indexmap::IndexSet;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
@@ -45,24 +46,59 @@ pub fn option_schemas() -> Json {
 
 fn describe(step: &Declaration) -> StepReference {
     let schema = inlined(step.options);
-    let doc = |schema: &Json| schema["description"].as_str().unwrap_or_default().to_owned();
     let required = |name: &String| schema["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
     let options = schema["properties"].as_object().into_iter().flatten();
     StepReference {
         name: step.name.to_owned(),
-        doc: doc(&schema),
+        doc: description(&schema).to_owned(),
         options: options
-            .map(|(name, option)| OptionReference { name: name.clone(), doc: doc(option), required: required(name) })
+            .map(|(name, option)| OptionReference {
+                name: name.clone(),
+                doc: option_doc(option),
+                required: required(name),
+            })
             .collect(),
         examples: step.examples.iter().map(|example| example.steps.trim_end().to_owned()).collect(),
     }
 }
 
+fn description(schema: &Json) -> &str {
+    schema["description"].as_str().unwrap_or_default()
+}
+
+/// An option's description, and then the choices or the keys that it does not name itself.
+fn option_doc(option: &Json) -> String {
+    let mut doc = description(option).to_owned();
+    let keys = option["properties"].as_object().into_iter().flat_map(|keys| keys.keys().map(String::as_str));
+    for (heading, words) in [("Choices", choices(option)), ("Keys", keys.collect())] {
+        let quoted: Vec<String> = words.iter().map(|word| format!("`{word}`")).collect();
+        if !quoted.iter().all(|word| doc.contains(word)) {
+            let _ = write!(doc, " {heading}: {}.", quoted.join(", "));
+        }
+    }
+    doc
+}
+
+/// The fixed words that an option takes, alone or in a list or a map.
+fn choices(schema: &Json) -> IndexSet<&str> {
+    let listed = |key: &str| schema[key].as_array().into_iter().flatten();
+    let own = listed("enum").chain(schema.get("const")).filter_map(Json::as_str);
+    let parts =
+        listed("anyOf").chain(listed("oneOf")).chain(schema.get("items")).chain(schema.get("additionalProperties"));
+    own.chain(parts.flat_map(choices)).collect()
+}
+
 /// The manual's page of steps.
 pub fn steps_page() -> String {
-    let mut page =
-        "# Steps\n\nWritten by `make reference` from the steps' declarations. Every example runs as a test.\n"
-            .to_owned();
+    let mut page = "# Steps
+
+These are the steps that a [recipe](recipes.md) can take. An option may be left out unless it is marked as required.
+`make reference` writes this page from the steps' declarations, and every example runs as a test.
+
+"
+    .to_owned();
+    let links: Vec<String> = step::all().iter().map(|step| format!("[`{0}`](#{0})", step.name)).collect();
+    let _ = writeln!(page, "{}", links.join(" ·\n"));
     for step in step::all() {
         let StepReference { name, doc, options, .. } = describe(&step);
         let _ = write!(page, "\n## `{name}`\n\n{doc}\n");

@@ -117,25 +117,43 @@ fn conformance_cases_pass() {
     });
 }
 
+/// `tables` are CSV texts by name, of which `input` is the recipe's.
+pub fn steps_give(steps: &str, tables: &[(&str, &str)], output: &str) -> Result<(), String> {
+    let sandbox = Sandbox::with(&[]);
+    let mut yaml = "datasets:\n  output: {connector: upload, table: output.csv, sep: ','}\n".to_owned();
+    for (name, table) in tables {
+        yaml += &format!("  {name}: {{connector: upload, table: {name}.csv, sep: ','}}\n");
+        sandbox.write(&format!("upload/{name}.csv"), table);
+    }
+    let steps = steps.replace('\n', "\n      ");
+    // Called as a step, so that an example may end at a `pause`.
+    yaml += &format!(
+        "recipes:\n  main: {{input: input, output: output, steps: [example]}}\n  example:\n    steps:\n      {steps}\n"
+    );
+    sandbox.write("conf/example.yml", yaml);
+    let expect = [("upload/output.csv".to_owned(), output.to_owned())].into();
+    Case { args: vec!["run".into(), "main".into()], expect, ..Case::default() }.run(&sandbox)
+}
+
 #[test]
 fn every_step_has_examples_that_hold() {
     all_pass(&matchbook::step::all(), |step| {
         assert!(!step.examples.is_empty(), "{} has no example", step.name);
         step.examples.iter().try_for_each(|example| {
-            let sandbox = Sandbox::with(&[]);
-            let mut yaml = "datasets:\n  output: {connector: upload, table: output.csv, sep: ','}\n".to_owned();
-            for (name, table) in example.datasets.iter().chain([&("input", example.input)]) {
-                yaml += &format!("  {name}: {{connector: upload, table: {name}.csv, sep: ','}}\n");
-                sandbox.write(&format!("upload/{name}.csv"), table);
-            }
-            let steps = example.steps.replace('\n', "\n      ");
-            // Called as a step, so that an example may end at a `pause`.
-            yaml += &format!("recipes:\n  main: {{input: input, output: output, steps: [example]}}\n  example:\n    steps:\n      {steps}\n");
-            sandbox.write("conf/example.yml", yaml);
-            let expect = [("upload/output.csv".to_owned(), example.output.to_owned())].into();
-            let case = Case { args: vec!["run".into(), "main".into()], expect, ..Case::default() };
-            case.run(&sandbox).map_err(|why| format!("{}: {why}", step.name))
+            let tables = [example.datasets, &[("input", example.input)]].concat();
+            steps_give(example.steps, &tables, example.output).map_err(|why| format!("{}: {why}", step.name))
         })
+    });
+}
+
+#[test]
+fn an_option_that_an_example_does_without_is_not_called_required() {
+    all_pass(&matchbook::run::reference::steps(), |step| {
+        let is_in_every_example = |name: &str| step.examples.iter().all(|yaml| yaml.contains(&format!("{name}:")));
+        match step.options.iter().find(|option| option.required && !is_in_every_example(&option.name)) {
+            Some(option) => Err(format!("`{}` of `{}`", option.name, step.name)),
+            None => Ok(()),
+        }
     });
 }
 

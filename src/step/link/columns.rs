@@ -35,7 +35,6 @@ pub struct FieldOptions {
     right: Option<OneOrMany<Spanned<String>>>,
     /// The same in the third source and each later one.
     #[serde(default)]
-    #[schemars(!default)]
     others: Vec<OneOrMany<Spanned<String>>>,
     role: Option<Role>,
     /// Replaces the role's own comparison.

@@ -38,13 +38,11 @@ matching_step! {
         /// More datasets, each with its own columns. Their rows follow the input's, and `match_source` tells them
         /// apart.
         #[serde(default)]
-        #[schemars(!default)]
         datasets: OneOrMany<Spanned<String>>,
         /// What `match_source` calls the input and then each of `datasets`. By default, their own names.
         source_names: Option<Spanned<Vec<String>>>,
         /// The sources that are free of duplicates, so that a cluster holds one of their rows at most.
         #[serde(default)]
-        #[schemars(!default)]
         distinct: OneOrMany<Spanned<String>>,
         /// A name under which the clusters are kept, so that their ids last from run to run. It needs `id`.
         entities: Option<Spanned<String>>,

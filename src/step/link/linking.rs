@@ -37,7 +37,6 @@ matching_step! {
         /// `index` asks the dataset's index for candidates, instead of loading it. It needs `model`, and can be
         /// sharded.
         #[serde(default)]
-        #[schemars(!default)]
         candidates: Candidates,
     }
 }

@@ -36,7 +36,6 @@ pub struct Merge {
     id: Option<Spanned<String>>,
     /// For each column: `commonest`, `longest`, `first`, `{newest: COLUMN}` or `{trusted: {column, order}}`.
     #[serde(default)]
-    #[schemars(!default)]
     rules: Pairs<Rule>,
     /// The rule of the other columns: `commonest` by default.
     default: Option<Rule>,

@@ -28,25 +28,20 @@ macro_rules! matching_step {
             /// The fields to compare: column names, or `{left, right, role, compare, any, label}`. By default, all that
             /// can serve.
             #[serde(default)]
-            #[schemars(!default)]
             on: $crate::config::OneOrMany<$crate::step::link::columns::Columns>,
             /// What kind of thing a row is; by default it is inferred. With `on`, it makes those the only fields.
             subject: Option<$crate::link::Subject>,
             /// Lists of columns. Rows that agree on all those of one list match, whatever the rest says.
             #[serde(default)]
-            #[schemars(!default)]
             exact: $crate::step::link::columns::Keys,
             /// Lists of columns. Rows that agree on all those of one list are compared, besides the usual candidates.
             #[serde(default)]
-            #[schemars(!default)]
             block: $crate::step::link::columns::Keys,
             /// Conditions that rule a pair out. The other row's columns start with `hit_`.
             #[serde(default)]
-            #[schemars(!default)]
             veto: $crate::config::OneOrMany<$crate::config::Spanned<String>>,
             /// Conditions of which one must hold for a match to be sure.
             #[serde(default)]
-            #[schemars(!default)]
             sure_if: $crate::config::OneOrMany<$crate::config::Spanned<String>>,
             /// The probability from which a match is accepted: 0.5 by default.
             threshold: Option<$crate::config::Spanned<f64>>,
@@ -77,7 +72,6 @@ macro_rules! matching_step {
             save_model: Option<$crate::config::Spanned<String>>,
             /// Goes before the name of each column that the step adds.
             #[serde(default)]
-            #[schemars(!default)]
             prefix: String,
         }
 
