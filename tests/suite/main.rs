@@ -17,6 +17,7 @@ mod parsers;
 mod projects;
 mod quality;
 mod recipes;
+mod release;
 mod review;
 mod server;
 mod steps;

@@ -81,16 +81,18 @@ fn try_block(block: &Block, sandbox: &Sandbox) -> Result<(), String> {
     Ok(())
 }
 
+/// Tries each block of a page, in one folder.
+pub fn follow(page: &str) -> Result<(), String> {
+    let sandbox = Sandbox::with(&[]);
+    Block::all(page).try_for_each(|block| try_block(&block, &sandbox))
+}
+
 #[test]
 fn the_manuals_examples_hold() {
     let mut pages = pages();
     // Its examples are the steps' own, which `cases` runs.
     pages.retain(|path| !path.ends_with("steps.md"));
-    all_pass(&pages, |path| {
-        let (page, sandbox) = (read(path), Sandbox::with(&[]));
-        let result = Block::all(&page).try_for_each(|block| try_block(&block, &sandbox));
-        result.map_err(|why| format!("{}: {why}", path.display()))
-    });
+    all_pass(&pages, |path| follow(&read(path)).map_err(|why| format!("{}: {why}", path.display())));
 }
 
 #[test]

@@ -89,3 +89,20 @@ fn an_administrator_s_script_still_replaces_the_file_that_the_project_reads() {
         assert_eq!(sandbox.read(&format!("upload/{stored}")), format!("id\n{query}\n"));
     }
 }
+
+/// In this fixture the first release ran its four recipes, and gave `etl` a token. Never change it either.
+#[test]
+fn an_index_a_forest_quarantined_rows_and_a_token_still_serve() {
+    let sandbox = fixture("stores-1");
+    for (recipe, output) in [("find", "upload/found.csv"), ("score", "upload/scored.csv")] {
+        let before = sandbox.read(output);
+        std::fs::remove_file(sandbox.path(output)).unwrap();
+        sandbox.succeeds(&["run", recipe]);
+        assert_eq!(sandbox.read(output), before);
+    }
+    let served = Served::start(&sandbox);
+    let etl = served.bearer(sandbox.read("etl.token").trim());
+    let load = etl.get("/runs?recipe=load").ok()[0]["id"].as_str().unwrap().to_owned();
+    let quarantined = etl.get(&format!("/runs/{load}/attachments/step1-quarantine.csv")).text();
+    assert!(quarantined.contains("Eva Lenz"), "{quarantined}");
+}
