@@ -1,6 +1,6 @@
 //! Reads every table twice: to find the person's records, and then to see which of their values are nobody else's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -47,11 +47,14 @@ impl Workspace {
         for (place, table) in self.user_tables(&catalog) {
             journal.check()?;
             let keys = self.decided_keys(table.as_ref().ok())?;
-            let mut found = Vec::new();
+            let files = table.as_ref().map(UserTable::file_places).unwrap_or_default();
+            let mut found: BTreeMap<&String, Vec<String>> = BTreeMap::new();
             let mut visit = |batch: &Batch| {
                 let sides: Vec<_> = (0..batch.len()).into_par_iter().map(|row| note_values(batch, row)).collect();
                 for (row, sides) in sides.iter().enumerate() {
-                    found.extend(sides.first().map(|side| shown(cells(batch, row, *side))));
+                    let Some(first) = sides.first() else { continue };
+                    let file = files.get(batch.source(row)).unwrap_or(&place);
+                    found.entry(file).or_default().push(shown(cells(batch, row, *first)));
                     for ((dataset, key), side) in keys.iter().flat_map(|key| sides.iter().map(move |side| (key, *side)))
                     {
                         let cell =
@@ -64,7 +67,9 @@ impl Workspace {
                 Ok(table) => readable.push(table),
                 Err(error) => findings.unsearched.push(Unsearched { place: place.clone(), reason: error.message() }),
             }
-            findings.add(CopyKind::Own, place, found);
+            for (file, rows) in found {
+                findings.add(CopyKind::Own, file.clone(), rows);
+            }
         }
         self.scan_kept(&|batch, row| drop(note_values(batch, row)), journal)?;
 

@@ -1,6 +1,6 @@
 //! The tables in which a person may be: those that matchbook keeps, and the user's own.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -78,6 +78,13 @@ pub enum UserTable {
 }
 
 impl UserTable {
+    /// Where each file of a dataset is, by its name. Whoever must edit one needs more than a pattern.
+    pub fn file_places(&self) -> HashMap<String, String> {
+        let UserTable::Dataset(dataset) = self else { return HashMap::new() };
+        let files = decided::stored(dataset).files().unwrap_or_default();
+        files.iter().map(|file| (file.name.clone(), file.location())).collect()
+    }
+
     /// Shows `visit` every row, and the header too, which may be a row of a file that has none.
     pub fn scan(&self, workspace: &Workspace, visit: &mut dyn FnMut(&Batch)) -> Result<()> {
         let mut scan = |rows: Stream| {

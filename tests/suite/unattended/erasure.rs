@@ -265,6 +265,17 @@ fn the_users_files_are_searched_however_they_were_saved_and_what_cannot_be_read_
 }
 
 #[test]
+fn of_the_files_of_a_pattern_those_that_hold_the_person_are_named() {
+    let sandbox = Sandbox::with(&[
+        ("conf/main.yml", "datasets: {deaths: {connector: upload, table: {regex: 'deaths-.*csv'}}}"),
+        ("upload/deaths-1.csv", "first;last\nLuc;Fay\n"),
+        ("upload/deaths-2.csv", "first;last\nÉloïse;Zyxwarten\n"),
+    ]);
+    let found: Value = serde_json::from_str(&sandbox.succeeds(&["erase", "zyxwarten", "--json"]).stdout).unwrap();
+    assert_eq!(places(&found["own"], "place"), ["upload/deaths-2.csv".to_owned()].into());
+}
+
+#[test]
 fn a_date_is_found_however_it_is_spelt() {
     let dates = ["1941-02-03", "3/2/1941", "19410203", "03021941", "3 févr. 1941", "February 3, 1941", "03-Feb-1941"];
     let others = ["1941-02-04", "3 mars 1941", "1941-03-03"];
