@@ -241,10 +241,10 @@ test('a result shows each row beside its match, and outlives new names; a deleti
   const cells = page.getByRole('row').nth(3).getByRole('cell')
   const { surname = '' } = DEAD[2] ?? {}
   expect(await cells.allInnerTexts()).toEqual(
-    [surname, surname, 'Sure', 'same'].map((text) => expect.stringContaining(text)),
+    [surname, surname, 'Sure', 'same', 'Candidates'].map((text) => expect.stringContaining(text)),
   )
-  const reason = await cells.last().boundingBox()
-  expect(reason && reason.x + reason.width).toBeLessThan(1280)
+  const last = await cells.last().boundingBox()
+  expect(last && last.x + last.width).toBeLessThan(1280)
   expect(Object.keys((await result(page))[0] ?? {}).filter((column) => column.endsWith('_clean'))).toEqual([])
   await page.getByRole('radio', { name: 'All columns' }).check()
   await press(page, 'Sort by Probability')

@@ -14,7 +14,7 @@ const DIST = process.env.MATCHBOOK_DIST
 const SHOTS = process.env.MATCHBOOK_SHOTS
 
 const USUAL = { width: 1280, height: 800 }
-const PHONE = { width: 390, height: 844 }
+export const PHONE = { width: 390, height: 844 }
 const WIDE = { width: 1920, height: 1080 }
 
 export interface Workbench {
@@ -33,9 +33,10 @@ function findChromium(): string {
   return found
 }
 
-async function serveFrom(folder: string, page: Page): Promise<void> {
+/** Other origins, such as a provider of identity, keep their own pages. */
+async function serveFrom(folder: string, origin: string, page: Page): Promise<void> {
   await page.context().route(
-    (url) => !url.pathname.startsWith('/matchID/'),
+    (url) => url.origin === origin && !url.pathname.startsWith('/matchID/'),
     (route) => {
       const file = join(folder, new URL(route.request().url()).pathname)
       const path = route.request().isNavigationRequest() && !file.endsWith('.html') ? join(folder, 'index.html') : file
@@ -86,7 +87,7 @@ export function useWorkbench(prepare?: (server: Server) => unknown): Workbench {
         if (message.type() === 'error') errors.push(`${message.text()} at ${message.location().url}`)
       })
       const page = await context.newPage()
-      if (DIST) await serveFrom(DIST, page)
+      if (DIST) await serveFrom(DIST, server.url, page)
       await page.goto(token ? `/login?next=${encodeURIComponent(path)}#token=${token}` : path)
       if (token) await page.getByRole('navigation').first().waitFor()
       return page

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs'
 import type { Locator, Page } from 'playwright-core'
 import { expect, test } from 'vitest'
 
-import { answer, choose, download, press, see } from './actions'
-import { checkScreen, useWorkbench } from './harness'
+import { answer, choose, download, goTo, press, see } from './actions'
+import { checkScreen, PHONE, useWorkbench } from './harness'
 import { csv, people, type Person } from './people'
 
 const COLUMNS = 'nom prenom naissance ville'
@@ -50,6 +50,12 @@ async function openCandidates(page: Page, text: string): Promise<Locator> {
   return page.getByRole('dialog')
 }
 
+/** Only the menu's link to the manual may speak of English. */
+async function expectFrench(page: Page): Promise<void> {
+  const text = (await page.locator('body').innerText()).replace('Manuel (en anglais)', '')
+  expect(text).not.toMatch(/\b(same|different|the|rows|matches|en anglais)\b/i)
+}
+
 async function partFirstRow(page: Page): Promise<void> {
   const dialog = await openCandidates(page, surname(0))
   await see(dialog, 'Why?')
@@ -76,9 +82,25 @@ test('rows are parted and joined by hand, and the table and the download follow 
   expect(workbench.server.command('runs', 'hand_match').match(/done/g)).toHaveLength(1)
 })
 
+test('a look-up mentions a decision, however the person is typed', async () => {
+  const page = await linked('sought')
+  await partFirstRow(page)
+  await goTo(page, 'Look-up')
+  await page.getByRole('combobox').selectOption('sought_dead.csv (sought_match)')
+  const values = Object.values(DEAD[0] ?? {})
+  for (const [at, name] of COLUMNS.split(' ').entries()) {
+    await page.getByRole('textbox', { name, exact: true }).fill(values[at].toLowerCase())
+  }
+  await page.keyboard.press('Enter')
+  await see(page.getByRole('status').filter({ hasText: 'this is not the same' }), surname(0))
+  await checkScreen(page, 'lookup-decided')
+})
+
 test('a few answers teach the match, and an audit measures it', async () => {
   const page = await linked('asked')
-  await view(page, 'Check a few pairs')
+  await see(page, 'the whole match learns from your answers')
+  await checkScreen(page, 'match-invitation')
+  await press(page, 'Start')
   const asked = page.getByText(/^Are these the same\?/)
   const count = Number(/of (\d+)/.exec(await asked.innerText())?.[1])
   await checkScreen(page, 'match-question')
@@ -88,6 +110,9 @@ test('a few answers teach the match, and an audit measures it', async () => {
   }
   await see(page, 'Besides their own pairs')
   await checkScreen(page, 'match-taught')
+  await press(page, 'See the result')
+  await see(page.getByRole('table'), 'Your row')
+  expect(await page.getByRole('button', { name: 'Start' }).count()).toBe(0)
 
   await view(page, 'Audit')
   for (const number of [1, 2, 3]) {
@@ -96,6 +121,18 @@ test('a few answers teach the match, and an audit measures it', async () => {
   }
   await see(page.getByRole('region', { name: 'Measured accuracy' }), /^3$/)
   await checkScreen(page, 'match-audit')
+})
+
+test('a column that contradicts the others is named on the page, in French too', async () => {
+  // A sort has moved one file's birth dates to other rows.
+  const shifted = DEAD.slice(0, 400).map((person, index) => ({ ...person, born: DEAD[index + 1]?.born ?? '' }))
+  const page = await guided({ sorted: shifted, sorted_dead: DEAD })
+  await see(page, /not to be trusted: .* because of “naissance”/)
+  expect(await page.getByText(/not to be trusted/).count()).toBe(1)
+  await checkScreen(page, 'match-doubted')
+  const french = await workbench.open('/match/sorted_match', { locale: 'fr-FR' })
+  await see(french, /pas fiable.*naissance/)
+  await expectFrench(french)
 })
 
 test('a threshold is applied from the statistics, and double review is a switch', async () => {
@@ -151,6 +188,11 @@ test('a file that changes behind a match is said, and a failed run leaves the la
 test('a match is reopened and renamed, and keeps its decisions', async () => {
   const page = await linked('again')
   await partFirstRow(page)
+  for (const [stage, text] of Object.entries({ files: '600 rows', cleaning: 'distinct' })) {
+    await choose(page, 'again_match', `Change the ${stage}`)
+    await see(page, text)
+    await press(page, 'Result')
+  }
   await choose(page, 'again_match', 'Change the columns')
   await page.getByLabel('Compare ville').uncheck()
   await checkScreen(page, 'match-reopened')
@@ -171,7 +213,7 @@ test('three files become one row for each entity, and a removed member leaves it
   await checkScreen(page, 'match-sources')
   await press(page, 'One row for each entity')
   await page.getByLabel('Value to keep, ville').selectOption('The longest')
-  await page.getByLabel('Format').selectOption('JSON')
+  await page.getByRole('combobox', { name: 'Format' }).selectOption('JSON')
   await checkScreen(page, 'match-entities')
   const [saved] = await Promise.all([page.waitForEvent('download'), answer(page, 'Download')])
   expect(JSON.parse(readFileSync(await saved.path(), 'utf8'))).toHaveLength(400)
@@ -181,8 +223,41 @@ test('three files become one row for each entity, and a removed member leaves it
   await press(page, 'Remove')
   await page.getByRole('button', { name: 'Put back' }).waitFor()
   await checkScreen(page, 'match-clusters')
+  await page.setViewportSize(PHONE)
+  const button = (await page.getByRole('button', { name: 'Put back' }).boundingBox()) ?? expect.unreachable()
+  expect(button.x + button.width).toBeLessThan(PHONE.width)
   await press(page, 'See the result')
   await see(page, 'Your rows are 401 distinct entities')
+})
+
+test('on a phone, a question, a decided candidate, the buttons of a long dialog and a pair have room', async () => {
+  const page = await linked('phone')
+  await page.setViewportSize(PHONE)
+  async function expectInView(shown: Locator): Promise<void> {
+    const { y, height } = (await shown.boundingBox()) ?? expect.unreachable()
+    expect(y + height).toBeLessThanOrEqual(PHONE.height)
+  }
+  await press(page, 'Start')
+  await expectInView(page.getByRole('button', { name: /^Unsure/ }))
+
+  await view(page, 'Result')
+  const dialog = await openCandidates(page, surname(0))
+  await press(dialog, 'Same')
+  await see(dialog, 'Decided: Same')
+  const share = await dialog.getByText('by the evidence alone').first().boundingBox()
+  expect(share?.width).toBeGreaterThan(share?.height ?? Infinity)
+  await page.keyboard.press('Escape')
+
+  await press(page, 'Use a newer file')
+  await page.getByLabel('Use a file that is already').first().selectOption('phone_dead.csv')
+  await see(dialog, '600 rows')
+  await expectInView(dialog.getByRole('button', { name: 'Run again' }))
+  await answer(page, 'Cancel')
+
+  await press(page, 'Review pairs')
+  const value = await page.locator('td.value').first().boundingBox()
+  expect(value?.width).toBeGreaterThan(PHONE.width / 3)
+  await checkScreen(page, 'match-phone-review')
 })
 
 test('in French, a result and its reasons are in French', async () => {
@@ -192,7 +267,12 @@ test('in French, a result and its reasons are in French', async () => {
   await checkScreen(page, 'match-french')
   await see(await openCandidates(page, surname(0)), 'Pourquoi')
   await checkScreen(page, 'match-french-candidates')
-  expect(await page.locator('body').innerText()).not.toMatch(/\b(same|different|the|en anglais)\b/i)
+  await expectFrench(page)
+  await page.goto('/runs')
+  await press(page, 'langue_match')
+  await see(page, 'Paires par probabilité')
+  await checkScreen(page, 'match-french-report')
+  await expectFrench(page)
 })
 
 test('the spellings of a column are grouped, corrected and applied', async () => {
@@ -201,7 +281,7 @@ test('the spellings of a column are grouped, corrected and applied', async () =>
   const page = await workbench.open('/files')
   await press(page, 'towns.csv')
   await press(page, 'Standardise a column')
-  await page.getByLabel('Column', { exact: true }).selectOption('town')
+  await page.getByRole('combobox', { name: 'Column', exact: true }).selectOption('town')
   await expect.poll(() => page.getByLabel('Value, Marseile').inputValue()).toBe('Marseille')
   await page.getByLabel('Value, Tolouse').fill('Tolosa')
   await checkScreen(page, 'spellings')

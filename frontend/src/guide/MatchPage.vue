@@ -28,6 +28,7 @@ import NotFoundPage from '@/shell/NotFoundPage.vue'
 import ActionMenu, { type MenuItem } from '@/ui/ActionMenu.vue'
 import { useKeptInAddress } from '@/ui/address'
 import AppButton from '@/ui/AppButton.vue'
+import AppNotice from '@/ui/AppNotice.vue'
 import AppPage from '@/ui/AppPage.vue'
 import AsyncContent from '@/ui/AsyncContent.vue'
 import EmptyState from '@/ui/EmptyState.vue'
@@ -85,6 +86,17 @@ const changes = useResource(async (signal) => {
 const earlier = computed(() => changes.data?.versions.find(({ run }) => run === changes.data?.since))
 
 const summary = computed(() => result.value?.summary ?? matchSummary(latest.data?.report))
+/** The counts already state the doubts, in plainer words than the log. */
+const notes = computed(
+  () =>
+    made.data?.log.filter(({ message }) => !summary.value?.doubts.some(({ words }) => message.includes(words))) ?? [],
+)
+/** Until someone has answered, questions are the best use of their time on a result that is in doubt. */
+const invitesQuestions = computed(() => {
+  const isAnswered = result.value?.untrained_answers || matchSummary(made.data?.report)?.learning?.answers
+  const isInDoubt = result.value?.summary.doubtful || result.value?.summary.doubts.length
+  return canDecide.value && made.data && isInDoubt && !isAnswered
+})
 const findsDuplicates = computed(() => state.data?.finds_duplicates ?? false)
 const source = computed(() => {
   if (result.value?.is_live) {
@@ -205,7 +217,13 @@ const more = computed((): MenuItem[] => {
             </AppButton>
             <AppButton v-if="data.review" :icon="ListChecks" :to="links.review(data.review)">{{ t.review }}</AppButton>
           </MatchCounts>
-          <JournalNotes v-if="made.data" :notes="made.data.log" warnings-only />
+          <JournalNotes :notes warnings-only />
+          <AppNotice v-if="invitesQuestions && tab === 'result'">
+            {{ words.invitation }}
+            <template #actions>
+              <AppButton small @click="tab = 'questions'">{{ words.begin }}</AppButton>
+            </template>
+          </AppNotice>
           <div v-if="result" class="row wrap views">
             <SegmentedControl v-model="tab" :label="words.view" :options="tabs" />
             <SegmentedControl

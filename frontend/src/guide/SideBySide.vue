@@ -73,7 +73,7 @@ const pairs = computed(() => {
 <template>
   <AppTable
     :key="offset"
-    class="pairs small"
+    :class="['pairs small', { groups: findsDuplicates }]"
     tabindex="0"
     actions
     :columns="[
@@ -126,6 +126,14 @@ td:not(:nth-child(3), :last-child) {
   width: 27%;
 }
 
+.groups td:first-child {
+  width: 42%;
+}
+
+.groups td:is(:nth-child(2), :nth-child(4)) {
+  width: 20%;
+}
+
 @media (width < 700px) {
   .pairs {
     min-height: 70dvh;
@@ -141,7 +149,7 @@ td:not(:nth-child(3), :last-child) {
     padding-block: var(--space-2);
   }
 
-  .pairs tr td {
+  .pairs tr td:nth-child(n) {
     width: auto;
     padding-block: 2px;
   }

@@ -79,9 +79,15 @@ export interface Evidence {
   weight: number
 }
 
+/** "one typo apart", in the current language. */
+export function wordLevel(words: string): string {
+  return locale.value === 'fr' ? (FRENCH[words] ?? words) : words
+}
+
 /** "surname: one typo apart", in the current language. */
 export function wordEvidence({ label, left, words }: Evidence): string {
-  const [colon, said] = locale.value === 'fr' ? ['\u00a0: ', FRENCH[words] ?? words] : [': ', words]
+  const colon = locale.value === 'fr' ? '\u00a0: ' : ': '
+  const said = wordLevel(words)
   if (!words) return label
   return left.length || !words.includes(label) ? label + colon + said : said
 }

@@ -50,7 +50,7 @@ test('reasons and what the server says are put in French, with their names and p
     'décidé par une personne ; identiques : nom, ville ; né : à une faute de frappe près',
     'a.csv, ligne 3 : cette ligne a 5 cellules, et l’en-tête 4',
     'il faut pour cela le rôle d’éditeur dans le projet `p`',
-    'Leur probabilité atteint le seuil de 0.5. La correspondance n’est pas sûre d’après `sure_if`.',
+    'Leur probabilité atteint le seuil de 0,5. La correspondance n’est pas sûre d’après `sure_if`.',
     'Erreur : aucune colonne ne s’appelle `a: b`\nConseil : vouliez-vous dire `a` ?',
     'Message du serveur, en anglais : something else',
   ])

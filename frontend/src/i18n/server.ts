@@ -12,7 +12,8 @@ const PHRASES = CATALOGUE.split('\n')
     return { pattern: new RegExp(`^${fixed.join('(.+?)')}$`, 's'), french }
   })
 
-function inFrench(message: string): string | undefined {
+/** Undefined if the catalogue lacks it. */
+export function inFrench(message: string): string | undefined {
   const { pattern, french = '' } = PHRASES.find(({ pattern }) => pattern.test(message)) ?? {}
   const [, ...parts] = pattern?.exec(message) ?? []
   const filled = french.replace(/\{\*?\}/g, (hole) => {
@@ -22,8 +23,12 @@ function inFrench(message: string): string | undefined {
   return filled || undefined
 }
 
+/** A name, a place or a number. */
 function place(text: string): string {
-  return text.replace(/, line (\d+)/g, ', ligne $1').replace(/^row (\d+)$/, 'ligne $1')
+  return text
+    .replace(/, line (\d+)/g, ', ligne $1')
+    .replace(/^row (\d+)$/, 'ligne $1')
+    .replace(/^0\.(\d+)$/, '0,$1')
 }
 
 /** A message may follow the places that it is about, each with a colon. */

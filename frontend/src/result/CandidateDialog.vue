@@ -56,7 +56,7 @@ const { run: answer, error } = useAction(async (pair: Pair, verdict: Schemas['Ve
             <AppBadge v-if="pair.outcome" :tone="TONES[pair.outcome]">
               {{ t.decided(review.verdicts[pair.outcome]) }}
             </AppBadge>
-            <span class="grow muted small">{{ t.byEvidence(formatPercent(pair.probability)) }}</span>
+            <span class="share muted small">{{ t.byEvidence(formatPercent(pair.probability)) }}</span>
             <template v-if="canDecide">
               <AppButton v-if="pair.outcome" small variant="ghost" :icon="Undo2" @click="answer(pair, 'undone')">
                 {{ review.undo }}
@@ -92,6 +92,10 @@ const { run: answer, error } = useAction(async (pair: Pair, verdict: Schemas['Ve
 </template>
 
 <style scoped>
+.share {
+  flex: 1 0 auto;
+}
+
 .details {
   padding-top: var(--space-3);
 }

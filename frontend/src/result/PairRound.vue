@@ -1,6 +1,6 @@
 <script setup lang="ts">
 // Some pairs, one at a time. The model's opinion is not shown, so that it sways nobody.
-import { computed, ref } from 'vue'
+import { computed, onMounted, ref, useTemplateRef } from 'vue'
 
 import KeyButton from '@/review/KeyButton.vue'
 import { useKeys } from '@/review/keys'
@@ -22,6 +22,10 @@ const emit = defineEmits<{ decided: []; ended: [] }>()
 const answered = ref(0)
 const pair = computed(() => props.pairs[answered.value])
 
+// On a small screen, the counts above leave no room for it.
+const card = useTemplateRef('card')
+onMounted(() => card.value?.scrollIntoView({ block: 'nearest' }))
+
 const { run: answer, error } = useAction(async (verdict: Answer | 'undone') => {
   const at = verdict === 'undone' ? answered.value - 1 : answered.value
   const pair = props.pairs[at]
@@ -41,7 +45,7 @@ useKeys({
 </script>
 
 <template>
-  <section v-if="pair" class="card stack" :aria-label="review.currentPair">
+  <section v-if="pair" ref="card" class="card stack" :aria-label="review.currentPair">
     <h3 role="status">{{ t.question(answered + 1, pairs.length) }}</h3>
     <PairValues :pair />
     <details>

@@ -35,4 +35,14 @@ table {
 .field {
   width: 26%;
 }
+
+@media (width < 700px) {
+  table {
+    font-size: var(--text-small);
+  }
+
+  .table :is(th, td) {
+    padding-inline: 0 var(--space-1);
+  }
+}
 </style>

@@ -46,11 +46,16 @@ export const t = defineMessages(
     noCandidateText: 'Search for a name or a date to compare it with any row, and to join them by hand.',
     likeliestOf: (shown: number, all: number) => `The ${formatNumber(shown)} likeliest of ${plural(all, 'row')}.`,
 
+    invitation: 'Check a few pairs, and the whole match learns from your answers.',
+    begin: 'Start',
     questionsText: 'These are the pairs that teach most. Every ten answers, the whole match learns from them.',
     question: (number: number, all: number) => `Are these the same? (${number} of ${all})`,
     learning: 'Learning from your answers…',
     taught: (answers: number, gained: number, lost: number) =>
-      `Besides their own pairs, ${plural(answers, 'answer')} brought in about ${plural(gained, 'match', 'matches')} and ruled out about ${formatNumber(lost)}.`,
+      `Besides their own pairs, ${plural(answers, 'answer')} ` +
+      (gained + lost
+        ? `brought in about ${plural(gained, 'match', 'matches')} and ruled out about ${formatNumber(lost)}.`
+        : 'changed next to nothing.'),
     editorRetrains: 'Those reach the result when an editor runs the match again.',
     goOn: 'More answers are worth giving.',
     mayStop: 'You can stop here: more answers would change little.',
@@ -126,12 +131,17 @@ export const t = defineMessages(
     noCandidateText: 'Cherchez un nom ou une date pour la comparer à une autre ligne, et les réunir à la main.',
     likeliestOf: (shown, all) => `Les ${formatNumber(shown)} plus probables sur ${plural(all, 'ligne')}.`,
 
+    invitation: 'Vérifiez quelques paires : l’appariement entier tirera parti de vos réponses.',
+    begin: 'Commencer',
     questionsText:
       'Voici les paires les plus instructives. Toutes les dix réponses, l’appariement entier en tire parti.',
     question: (number, all) => `Est-ce la même chose ? (${number} sur ${all})`,
     learning: 'Apprentissage à partir de vos réponses…',
     taught: (answers, gained, lost) =>
-      `Effet de ${plural(answers, 'réponse')} sur les autres paires : environ ${plural(gained, 'correspondance')} en plus, et ${formatNumber(lost)} en moins.`,
+      `Effet de ${plural(answers, 'réponse')} sur les autres paires : ` +
+      (gained + lost
+        ? `environ ${plural(gained, 'correspondance')} en plus, et ${formatNumber(lost)} en moins.`
+        : 'presque aucun.'),
     editorRetrains: 'Le résultat en tiendra compte quand un éditeur relancera l’appariement.',
     goOn: 'D’autres réponses seraient utiles.',
     mayStop: 'Vous pouvez vous arrêter : d’autres réponses changeraient peu de chose.',

@@ -31,9 +31,10 @@ const page = useResource((signal) => {
   return call(api.POST('/datasets/{dataset}/review/clusters', { params, body, signal }))
 })
 
-/** A value, with what sets it apart from the first member's. */
+/** A value, with what sets it apart from that of the first member who stays. */
 function marked(cluster: Cluster, value: string, field: number): Run[] {
-  return differences(cluster.members[0]?.values[field] || value, value)[1]
+  const first = cluster.members.find(({ removed }) => !removed)
+  return differences(first?.values[field] || value, value)[1]
 }
 
 function unlisted({ size, members }: Cluster): number {
@@ -60,13 +61,13 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
         <h2 class="truncate">{{ t.cluster(cluster.id) }}</h2>
         <AppBadge>{{ t.members(cluster.size) }}</AppBadge>
       </div>
-      <AppTable :columns="data.fields" actions class="members small">
+      <AppTable :columns="data.fields" actions class="members small" :style="{ '--fields': data.fields.length }">
         <tr v-for="(member, at) in cluster.members" :key="at" :class="{ removed: member.removed }">
           <td v-for="(value, field) in member.values" :key="field" class="value">
             <MarkedText :runs="marked(cluster, value, field)" />
           </td>
           <td>
-            <div class="row end">
+            <div class="row wrap end">
               <AppBadge v-if="member.rows > 1">{{ common.rows(member.rows) }}</AppBadge>
               <AppBadge v-if="member.removed" tone="bad">{{ t.removed }}</AppBadge>
               <AppButton
@@ -95,14 +96,35 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
   text-decoration: line-through;
 }
 
+.members {
+  --actions: 210px;
+}
+
 /* The same widths in every cluster. */
 .members :deep(table) {
   table-layout: fixed;
-  min-width: 640px;
+  min-width: calc(var(--fields) * 120px + var(--actions));
   overflow-wrap: anywhere;
 }
 
 .members :deep(th:last-child) {
-  width: 210px;
+  width: var(--actions);
+}
+
+/* In reach while the fields scroll. */
+.members td:last-child {
+  position: sticky;
+  right: 0;
+  background: var(--surface);
+}
+
+@media (width < 700px) {
+  .members {
+    --actions: 116px;
+  }
+
+  .members td:last-child {
+    padding-inline: var(--space-1);
+  }
 }
 </style>

@@ -46,7 +46,7 @@ const rows = computed(() =>
         <th scope="row" class="muted">{{ column.label }}</th>
         <template v-if="agreement">
           <td v-for="(runs, side) in runsOf(column, pair)" :key="side" class="value"><MarkedText :runs /></td>
-          <td>
+          <td class="verdict">
             <AppBadge :tone="TONES[agreement]">{{ t.agreements[agreement] }}</AppBadge>
           </td>
         </template>
@@ -82,5 +82,30 @@ const rows = computed(() =>
 
 .note {
   padding: var(--space-2) var(--space-4);
+}
+
+/* A field's name and agreement go above its two values, which need the whole width. */
+@media (width < 700px) {
+  .pair tr {
+    display: grid;
+    grid-template-columns: 1fr 1fr;
+    grid-auto-flow: dense;
+    align-items: center;
+    padding-block: var(--space-1);
+  }
+
+  .pair thead :is(.field, .agreement) {
+    display: none;
+  }
+
+  .pair tbody :is(th, td) {
+    height: auto;
+    padding: 2px var(--space-3);
+  }
+
+  .pair td.verdict {
+    grid-area: 1 / 2;
+    text-align: right;
+  }
 }
 </style>

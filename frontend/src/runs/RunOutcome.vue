@@ -5,6 +5,7 @@ import { computed, ref } from 'vue'
 import type { Schemas } from '@/api/client'
 import RowBrowser from '@/datasets/RowBrowser.vue'
 import { formatDuration, formatNumber } from '@/i18n'
+import { inLanguage } from '@/i18n/server'
 import AppSection from '@/ui/AppSection.vue'
 import AppTable from '@/ui/AppTable.vue'
 import FigureList from '@/ui/FigureList.vue'
@@ -14,6 +15,7 @@ import { overview } from '@/workspace/overview'
 
 import { t } from './messages'
 import PhaseDiffs from './PhaseDiffs.vue'
+import { wordReport } from './report'
 import ReportView from './ReportView.vue'
 import RowAccounting from './RowAccounting.vue'
 
@@ -46,12 +48,12 @@ const hasDiffs = computed(
       <AppTable :columns="[t.row, t.error]">
         <tr v-for="({ place, message }, at) in step.failures" :key="at">
           <td>{{ place }}</td>
-          <td><RichText :text="message" /></td>
+          <td><RichText :text="inLanguage(message)" /></td>
         </tr>
       </AppTable>
     </AppSection>
-    <AppSection v-if="step.report" :title="step.report.title || step.name">
-      <ReportView :report="step.report" />
+    <AppSection v-if="step.report" :title="wordReport(step.report).title || step.name">
+      <ReportView :report="wordReport(step.report)" />
     </AppSection>
   </template>
   <AppSection v-if="attachment" :title="t.setAside">

@@ -27,7 +27,7 @@ onBeforeUnmount(() => dialog.value?.close())
     <form class="stack" @submit.prevent="emit('submit')">
       <h2 :id="titleId">{{ title }}</h2>
       <slot />
-      <div v-if="$slots.actions" class="row wrap end"><slot name="actions" /></div>
+      <div v-if="$slots.actions" class="row wrap end actions"><slot name="actions" /></div>
       <AppButton class="close" variant="ghost" small :icon="X" :label="common.close" @click="emit('close')" />
     </form>
   </dialog>
@@ -43,6 +43,7 @@ dialog {
   color: inherit;
   box-shadow: var(--shadow-raised);
   overflow-wrap: anywhere;
+  scroll-padding-bottom: 96px;
 }
 
 dialog::backdrop {
@@ -57,9 +58,25 @@ h2 {
   padding-right: var(--space-6);
 }
 
+/* In view however long the content is. */
+.actions {
+  position: sticky;
+  bottom: calc(-1 * var(--space-5));
+  z-index: 3;
+  margin-block: calc(-1 * var(--space-3));
+  padding-block: var(--space-3);
+  background: var(--surface);
+}
+
 .close {
   position: absolute;
   top: 22px;
   right: var(--space-4);
+}
+
+@media (width < 700px) {
+  dialog {
+    padding-inline: var(--space-3);
+  }
 }
 </style>

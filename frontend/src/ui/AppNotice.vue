@@ -10,7 +10,7 @@ const icons = { neutral: Info, accent: Info, good: CircleCheck, warning: Triangl
 <template>
   <div class="notice" :data-tone="tone" :role="tone === 'bad' ? 'alert' : 'status'">
     <component :is="icons[tone]" :size="16" class="icon" aria-hidden="true" />
-    <div class="grow"><slot /></div>
+    <div class="text"><slot /></div>
     <div v-if="$slots.actions" class="row actions"><slot name="actions" /></div>
   </div>
 </template>
@@ -19,6 +19,7 @@ const icons = { neutral: Info, accent: Info, good: CircleCheck, warning: Triangl
 .notice {
   display: flex;
   flex: none;
+  flex-wrap: wrap;
   gap: 10px;
   padding: 10px var(--space-3);
   border-radius: var(--radius);
@@ -31,8 +32,15 @@ const icons = { neutral: Info, accent: Info, good: CircleCheck, warning: Triangl
   color: var(--tone);
 }
 
+.text {
+  /* With less room than this, the actions go below. */
+  flex: 1 1 180px;
+  min-width: 0;
+}
+
 .actions {
   align-self: flex-start;
+  margin-left: auto;
   margin-block: -4px;
 }
 </style>
