@@ -124,6 +124,17 @@ fn a_look_up_obeys_and_mentions_a_decision_however_it_is_typed() {
     assert_eq!([&hit["record"]["id"], &hit["decided"]], [&json!("R17"), &json!(true)]);
 }
 
+#[test]
+fn a_look_up_by_a_surname_and_the_first_of_two_given_names_finds_the_person() {
+    let sandbox = two_files();
+    sandbox
+        .write("upload/right.csv", sandbox.read("upload/right.csv") + "R500,BASILE GASTON,VERNADEAU,1958-05-26,GAP\n");
+    let desk = Desk::with(sandbox, "link: {dataset: right, save_model: m}");
+    let request = json!({"model": "m", "record": {"last_name": "Vernadeau", "first_name": "Basile"}});
+    let found = desk.admin.post("/datasets/right/match", request).ok();
+    assert_eq!(found["results"][0]["hits"][0]["record"]["id"], "R500");
+}
+
 /// Answers the first pair of a round truly. False if it has none.
 fn answer_first(desk: &Desk, route: &str) -> bool {
     let round = desk.admin.get(route).ok();

@@ -62,6 +62,59 @@ fn a_match_is_reopened_with_its_choices_and_keeps_what_they_do_not_settle() {
     assert_eq!([&state["is_guided"], &state["result"]["is_live"]], [false, false]);
 }
 
+/// As the browser wrote it in the first release, which kept the cleaned copies in the result.
+const FIRST_RELEASE: &str = "# Written by the guided match.
+datasets:
+  go_input: {connector: upload, table: left.csv}
+  go_reference: {connector: upload, table: right.csv}
+  go_review: {connector: upload, table: results/go_review.parquet, validation: true}
+  go_result: {connector: upload, table: results/go.parquet}
+recipes:
+  go:
+    input: go_input
+    output: go_result
+    steps:
+      - map:
+          town_clean: town
+      - scrub:
+          rules:
+            - field: town_clean
+              rule_type: String
+              params:
+                strip: true
+      - link:
+          dataset: go_reference
+          matches: best
+          on:
+            - {label: first_name, left: first_name, right: first_name, role: given_name}
+            - {label: last_name, left: last_name, right: last_name, role: surname}
+            - {label: birth_date, left: birth_date, right: birth_date, role: birth_date}
+            - {label: town, left: town_clean, right: town, role: place}
+          review: go_review
+          save_model: go
+";
+
+#[test]
+fn a_match_of_the_first_release_s_guide_is_reopened_and_obeys_that_release_s_decisions() {
+    let sandbox = two_files();
+    sandbox.write("conf/go.yml", FIRST_RELEASE);
+    let desk = Desk::serving(sandbox);
+    desk.run();
+    // That release knew a pair by the compared columns, and had no `pair_id`.
+    let row = desk.download().into_iter().find(|row| row["id"] == "L100").unwrap();
+    let key = "first_name,hit_first_name,last_name,hit_last_name,birth_date,hit_birth_date,town_clean,hit_town";
+    let values: Vec<&str> = key.split(',').map(|column| row[column].as_str()).collect();
+    let export = format!("{key},review_verdict,review_by\n{},different,ana\n", values.join(","));
+    desk.admin.post_file("/datasets/go_review/review/import", "decisions.csv", export).ok();
+    assert_eq!([row["hit_id"].clone(), desk.cell("L100", "hit_id")], ["R100", ""]);
+
+    let choices = desk.admin.get("/matches/go/choices").ok();
+    assert_eq!(choices["files"][0]["rules"][0]["field"], "town");
+    await_run(&desk, &desk.admin.put("/matches/go/choices", choices).ok());
+    assert_eq!([desk.cell("L100", "hit_id"), desk.cell("L101", "hit_id")], ["", "R101"]);
+    assert!(!desk.download()[0].contains_key("town_clean"));
+}
+
 #[test]
 fn three_files_download_as_one_row_for_each_entity() {
     let desk = guided(&["left.csv", "right.csv", "web.csv"], "duplicates");
