@@ -93,6 +93,7 @@ test('a look-up mentions a decision, however the person is typed', async () => {
   }
   await page.keyboard.press('Enter')
   await see(page.getByRole('status').filter({ hasText: 'this is not the same' }), surname(0))
+  expect(await page.getByText('Nobody resembles').count()).toBe(0)
   await checkScreen(page, 'lookup-decided')
 })
 

@@ -124,12 +124,13 @@ const { run, busy, error } = useAction(async () => {
 
 <style scoped>
 th {
+  min-width: 120px;
   overflow-wrap: anywhere;
   white-space: normal;
 }
 
 td input {
   width: 100%;
-  min-width: 120px;
+  min-width: 96px;
 }
 </style>

@@ -83,6 +83,7 @@ select {
 }
 
 th {
+  min-width: 120px;
   overflow-wrap: anywhere;
 }
 </style>

@@ -4,6 +4,7 @@ import { ref, watch } from 'vue'
 
 import { api, call, type Schemas } from '@/api/client'
 import { useResource } from '@/api/resource'
+import { t as guide } from '@/guide/messages'
 import { common } from '@/i18n/common'
 import AppBadge from '@/ui/AppBadge.vue'
 import AppButton from '@/ui/AppButton.vue'
@@ -30,6 +31,10 @@ const page = useResource((signal) => {
   const body = { selection: selection.value, offset: offset.value }
   return call(api.POST('/datasets/{dataset}/review/clusters', { params, body, signal }))
 })
+
+/** Among several files, the field that says which one a member came from. */
+const SOURCE = 'match_source'
+const titleOf = (field: string): string => (field === SOURCE ? guide.titles.match_source : field)
 
 /** A value, with what sets it apart from that of the first member who stays. */
 function marked(cluster: Cluster, value: string, field: number): Run[] {
@@ -61,10 +66,11 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
         <h2 class="truncate">{{ t.cluster(cluster.id) }}</h2>
         <AppBadge>{{ t.members(cluster.size) }}</AppBadge>
       </div>
-      <AppTable :columns="data.fields" actions class="members small" :style="{ '--fields': data.fields.length }">
+      <AppTable :columns="data.fields.map(titleOf)" actions class="members small" :style="{ '--fields': data.fields.length }">
         <tr v-for="(member, at) in cluster.members" :key="at" :class="{ removed: member.removed }">
           <td v-for="(value, field) in member.values" :key="field" class="value">
-            <MarkedText :runs="marked(cluster, value, field)" />
+            <template v-if="data.fields[field] === SOURCE">{{ value }}</template>
+<MarkedText v-else :runs="marked(cluster, value, field)" />
           </td>
           <td>
             <div class="row wrap end">

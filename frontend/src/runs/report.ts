@@ -10,6 +10,7 @@ type Block = Schemas['ReportBlock']
 const TITLES_OF_MATCHES = ['Matches', 'Duplicates']
 
 const said = (text: string): string => inFrench(text) ?? text
+const decimal = (text: string): string => text.replace(/(\d)\.(\d)/g, '$1,$2')
 const role = (name: string): string => guide.roles[name as keyof typeof guide.roles] ?? name
 
 function worded(block: Block): Block {
@@ -20,7 +21,7 @@ function worded(block: Block): Block {
     case 'figures':
       return {
         ...block,
-        figures: block.figures.map(({ label, value }) => ({ label: said(label), value: said(value) })),
+        figures: block.figures.map(({ label, value }) => ({ label: said(label), value: decimal(said(value)) })),
       }
     case 'table': {
       // The other cells are the user's names, or numbers.
