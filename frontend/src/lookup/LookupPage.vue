@@ -102,8 +102,20 @@ async function find(): Promise<void> {
               <AppButton :busy @click="load">{{ t.more }}</AppButton>
             </div>
           </div>
-          <EmptyState v-else-if="hits && !ruledOut.length" class="card" :icon="SearchX" :title="t.nobody" :text="t.nobodyText" />
-          <EmptyState v-else-if="!hits && !busy" class="card" :icon="UserSearch" :title="t.prompt" :text="t.promptText" />
+          <EmptyState
+            v-else-if="hits && !ruledOut.length"
+            class="card"
+            :icon="SearchX"
+            :title="t.nobody"
+            :text="t.nobodyText"
+          />
+          <EmptyState
+            v-else-if="!hits && !busy"
+            class="card"
+            :icon="UserSearch"
+            :title="t.prompt"
+            :text="t.promptText"
+          />
         </section>
       </div>
       <EmptyState v-else class="card" :icon="UserSearch" :title="t.none" :text="t.noneText">

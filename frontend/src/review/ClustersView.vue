@@ -66,11 +66,16 @@ async function toggle(cluster: Cluster, member: Member): Promise<void> {
         <h2 class="truncate">{{ t.cluster(cluster.id) }}</h2>
         <AppBadge>{{ t.members(cluster.size) }}</AppBadge>
       </div>
-      <AppTable :columns="data.fields.map(titleOf)" actions class="members small" :style="{ '--fields': data.fields.length }">
+      <AppTable
+        :columns="data.fields.map(titleOf)"
+        actions
+        class="members small"
+        :style="{ '--fields': data.fields.length }"
+      >
         <tr v-for="(member, at) in cluster.members" :key="at" :class="{ removed: member.removed }">
           <td v-for="(value, field) in member.values" :key="field" class="value">
             <template v-if="data.fields[field] === SOURCE">{{ value }}</template>
-<MarkedText v-else :runs="marked(cluster, value, field)" />
+            <MarkedText v-else :runs="marked(cluster, value, field)" />
           </td>
           <td>
             <div class="row wrap end">
