@@ -105,3 +105,12 @@ fn a_file_is_replaced_while_it_is_read_and_a_failure_leaves_nothing_aside() {
     assert!(portable::replace(aside(), &sandbox.path("folder/full")).is_err());
     assert_eq!(sandbox.path("folder").read_dir().unwrap().count(), 2);
 }
+
+#[test]
+fn accents_are_joined_in_every_batch_of_a_large_table() {
+    let names = (0..20_000).map(|row| if row % 7000 == 0 { "Zoe\u{301}".to_owned() } else { format!("{row:0100}") });
+    let rows: Vec<Vec<Value>> = names.map(|name| vec![name.into()]).collect();
+    let table = Batch::from_rows(&Schema::new(["name"]), &rows);
+    let result = matchbook::transform("- keep: {where: len(name) == 3}", &table, &[]).unwrap();
+    assert!(result.rows.column("name").unwrap().cells().map(|cell| cell.to_text()).eq(["Zo\u{e9}"; 3]));
+}
