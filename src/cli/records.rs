@@ -14,7 +14,7 @@ use crate::state::access_log::{AccessFilter, Action};
 use crate::workspace::Workspace;
 use crate::workspace::file_job::FileJob;
 use crate::workspace::notices::SentNotice;
-use crate::workspace::retention::{Expired, PruneRequest};
+use crate::workspace::storage::retention::{Expired, PruneRequest};
 
 #[derive(clap::Subcommand)]
 pub enum RecordCommand {

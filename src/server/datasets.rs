@@ -17,9 +17,9 @@ use crate::journal::Journal;
 use crate::table::{Batch, Stream};
 use crate::workspace::Member;
 use crate::workspace::cleaning::TableProfile;
-use crate::workspace::editor::MOST_SAMPLE_ROWS;
-use crate::workspace::pages::{PageRequest, RowPage};
-use crate::workspace::rows::{DownloadFormat, RowSource, RowView};
+use crate::workspace::editing::editor::MOST_SAMPLE_ROWS;
+use crate::workspace::paging::pages::{PageRequest, RowPage};
+use crate::workspace::paging::rows::{DownloadFormat, RowSource, RowView};
 
 routes![
     list_connectors,

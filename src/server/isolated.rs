@@ -17,11 +17,12 @@ use crate::journal::Journal;
 use crate::state::accounts::Account;
 use crate::state::memory;
 use crate::step::link::inspect::ExplainRequest;
-use crate::workspace::editor::SampleRequest;
-use crate::workspace::rows::RowSource;
+use crate::workspace::editing::editor::SampleRequest;
+use crate::workspace::jobs::worker;
+use crate::workspace::paging::rows::RowSource;
 use crate::workspace::spellings::SpellingsRequest;
 use crate::workspace::uploads::LooseFile;
-use crate::workspace::{Member, Workspace, cleaning, worker};
+use crate::workspace::{Member, Workspace, cleaning};
 
 const WATCH_EVERY: Duration = Duration::from_millis(10);
 

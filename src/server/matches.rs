@@ -14,7 +14,7 @@ use crate::workspace::matches::{
     AuditRound, CandidateQuery, Candidates, Choices, Created, MatchChanges, MatchSettings, MatchState, NewMatch,
     NewerFile, NewerFilesOutcome, PairDecision, QuestionRound,
 };
-use crate::workspace::rows::TextRows;
+use crate::workspace::paging::rows::TextRows;
 use crate::workspace::spellings::{SpellingsRequest, Standardisation};
 
 routes![

@@ -13,7 +13,7 @@ use crate::step::link::MatchSummary;
 use crate::step::link::inspect::{ExplainRequest, Explanation};
 use crate::workspace::lookup::{MatchReply, MatchRequest};
 use crate::workspace::matching::SavedModel;
-use crate::workspace::rows::RowSource;
+use crate::workspace::paging::rows::RowSource;
 
 /// As `routes!` would make it, with the shape of the details in a run's report.
 #[derive(utoipa::OpenApi)]

@@ -14,10 +14,10 @@ use super::reply::{Done, Problem, Reply};
 use crate::error::{Error, Result};
 use crate::state::accounts::Account;
 use crate::workspace::Member;
-use crate::workspace::editor::{RecipeOutline, SampleRequest, StepSample};
+use crate::workspace::editing::editor::{RecipeOutline, SampleRequest, StepSample};
+use crate::workspace::editing::replaced::FileHistory;
+use crate::workspace::editing::yaml::{YamlFile, path_of};
 use crate::workspace::overview::{Overview, Project};
-use crate::workspace::replaced::FileHistory;
-use crate::workspace::yaml::{YamlFile, path_of};
 
 routes![
     overview,

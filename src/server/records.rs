@@ -13,7 +13,7 @@ use crate::state::access_log::{AccessEntry, AccessFilter};
 use crate::workspace::Member;
 use crate::workspace::erasure::{ErasureRequest, Findings};
 use crate::workspace::notices::NoticeOverview;
-use crate::workspace::retention::{Expired, PruneRequest};
+use crate::workspace::storage::retention::{Expired, PruneRequest};
 
 routes![read_access_log, export_access_log, list_notices, test_notice, list_expired, prune, find_person, erase_person];
 

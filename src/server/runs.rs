@@ -16,8 +16,8 @@ use crate::error::{Error, ErrorKind};
 use crate::journal::Journal;
 use crate::run::PhaseDiff;
 use crate::workspace::Member;
-use crate::workspace::rows::DownloadFormat;
-use crate::workspace::runs::{Run, RunDetails};
+use crate::workspace::jobs::runs::{Run, RunDetails};
+use crate::workspace::paging::rows::DownloadFormat;
 
 routes![
     start_run,

@@ -20,7 +20,7 @@ use crate::error::{Context, Error, ErrorKind, Result};
 use crate::format::Layout;
 use crate::table::Stream;
 use crate::workspace::Member;
-use crate::workspace::rows::{DownloadFormat, RowSource};
+use crate::workspace::paging::rows::{DownloadFormat, RowSource};
 use crate::workspace::uploads::{LooseFile, Upload};
 
 routes![list_uploads, upload_files, describe_upload, move_upload, rename_upload, delete_upload];

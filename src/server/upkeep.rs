@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::workspace::Workspace;
-use crate::workspace::scheduling::Scheduler;
+use crate::workspace::jobs::scheduling::Scheduler;
 
 const SECOND: Duration = Duration::from_secs(1);
 const HOUR: Duration = Duration::from_secs(60 * 60);

@@ -5,8 +5,8 @@ use utoipa::ToSchema;
 
 use super::Member;
 use super::access::Found;
-use super::editor::as_mistake;
-use super::rows::RowSource;
+use super::editing::editor::as_mistake;
+use super::paging::rows::RowSource;
 use crate::connector::{Dataset, Read};
 use crate::error::{Error, Result};
 use crate::format::Spool;

@@ -1,49 +1,33 @@
 //! The library's front door. The command line and the HTTP API are thin doors onto it.
 
-mod access;
-pub mod access_log;
-mod backup;
-mod change;
+pub mod access;
 pub mod cleaning;
-mod declarations;
 mod demo;
-mod disk;
-pub mod editor;
+pub mod editing;
 pub mod erasure;
 pub mod evaluation;
 pub mod file_job;
+pub mod jobs;
 pub mod lookup;
 pub mod matches;
 pub mod matching;
 pub mod notices;
 pub mod overview;
-pub mod pages;
-mod projects;
-mod queue;
-mod renaming;
-pub mod replaced;
-pub mod retention;
+pub mod paging;
 mod reviewing;
-pub mod rows;
-pub mod runs;
-mod schedule_editing;
-pub mod scheduling;
-mod secrets;
 pub mod spellings;
 pub mod sso;
-mod team;
+pub mod storage;
 pub mod uploads;
-mod vetting;
-mod view;
-pub(crate) mod worker;
-pub mod yaml;
-mod yaml_text;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 pub use access::Member;
 
+use self::editing::yaml;
+use self::jobs::{queue, runs};
+use self::paging::pages;
 use crate::config::Config;
 use crate::connector::Catalog;
 use crate::error::{Context, ErrorKind, Result};

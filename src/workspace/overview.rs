@@ -8,10 +8,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Member;
-use super::runs::Run;
-use super::scheduling::ScheduleStatus;
+use super::editing::yaml::name_of;
+use super::jobs::runs::Run;
+use super::jobs::scheduling::ScheduleStatus;
 use super::uploads::Upload;
-use super::yaml::name_of;
 use crate::config::{Config, Definition, Node, SHARED_PROJECT, project_of_file};
 use crate::connector::{Catalog, Dataset, Mention, Read};
 use crate::error::Result;

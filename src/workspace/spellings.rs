@@ -5,9 +5,9 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::Member;
+use super::editing::yaml_text::{document, escaped};
 use super::matches::{Created, result_file};
-use super::rows::{RowSource, TextRows};
-use super::yaml_text::{document, escaped};
+use super::paging::rows::{RowSource, TextRows};
 use crate::config::Node;
 use crate::connector::{Dataset, Read, Write};
 use crate::error::{Error, ErrorKind, Result};

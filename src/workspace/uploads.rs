@@ -9,9 +9,10 @@ use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
 
-use super::change::Action;
-use super::renaming::rename_table_in;
-use super::{Member, Workspace, disk};
+use super::editing::renaming::rename_table_in;
+use super::storage::change::Action;
+use super::storage::disk;
+use super::{Member, Workspace};
 use crate::config::{Definition, SHARED_PROJECT, project_of_file};
 use crate::connector::Catalog;
 use crate::connector::files::{NewFile, check_name};

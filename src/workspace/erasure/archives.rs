@@ -18,8 +18,9 @@ use crate::connector::files::NewFile;
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::table::Batch;
-use crate::workspace::backup::{UNPACKED, open_archive};
-use crate::workspace::{Workspace, disk};
+use crate::workspace::Workspace;
+use crate::workspace::storage::backup::{UNPACKED, open_archive};
+use crate::workspace::storage::disk;
 
 /// Only whoever has the turn makes one. Dropping it removes its folder.
 struct Unpacked {

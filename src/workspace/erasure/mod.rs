@@ -21,7 +21,7 @@ use utoipa::ToSchema;
 use self::person::Person;
 use self::sweep::Sweep;
 use super::Workspace;
-use super::backup::open_archive;
+use super::storage::backup::open_archive;
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::Journal;
 use crate::run;

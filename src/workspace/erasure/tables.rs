@@ -18,8 +18,9 @@ use crate::run;
 use crate::search::Index;
 use crate::step::link::entities::store;
 use crate::table::{Batch, Schema, Sources, Stream, Value};
+use crate::workspace::Workspace;
+use crate::workspace::storage::disk;
 use crate::workspace::uploads::LooseFile;
-use crate::workspace::{Workspace, disk};
 
 /// A file under `.matchbook/`, or for an index a folder.
 pub struct KeptTable {

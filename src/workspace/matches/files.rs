@@ -14,10 +14,10 @@ use crate::journal::Journal;
 use crate::run::{self, MatchStep};
 use crate::state::accounts::Role;
 use crate::step::link::kept::Version;
-use crate::workspace::editor::as_mistake;
-use crate::workspace::rows::RowSource;
-use crate::workspace::yaml::Files;
-use crate::workspace::yaml_text::{escaped, set_option};
+use crate::workspace::editing::editor::as_mistake;
+use crate::workspace::editing::yaml::Files;
+use crate::workspace::editing::yaml_text::{escaped, set_option};
+use crate::workspace::paging::rows::RowSource;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

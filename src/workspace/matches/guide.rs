@@ -14,10 +14,10 @@ use crate::run;
 use crate::state::accounts::Role;
 use crate::state::decisions::HIT;
 use crate::step::link::{MATCHING_STEPS, MOST_SOURCES};
-use crate::workspace::editor::as_mistake;
-use crate::workspace::rows::RowSource;
-use crate::workspace::yaml::path_of;
-use crate::workspace::yaml_text::{document, escaped};
+use crate::workspace::editing::editor::as_mistake;
+use crate::workspace::editing::yaml::path_of;
+use crate::workspace::editing::yaml_text::{document, escaped};
+use crate::workspace::paging::rows::RowSource;
 
 const COMMENT: &str = "Written by the guided match. Opening its stages again rewrites this file.";
 /// The options of the step that the choices settle. It keeps any other.

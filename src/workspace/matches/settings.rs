@@ -9,9 +9,9 @@ use crate::config::SHARED_PROJECT;
 use crate::error::{Error, ErrorKind, Result};
 use crate::run::MatchStep;
 use crate::state::accounts::{EVERY_PROJECT, Role};
-use crate::workspace::change::Action;
-use crate::workspace::renaming::rename_in;
-use crate::workspace::yaml_text::set_option;
+use crate::workspace::editing::renaming::rename_in;
+use crate::workspace::editing::yaml_text::set_option;
+use crate::workspace::storage::change::Action;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

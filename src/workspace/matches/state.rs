@@ -11,7 +11,7 @@ use crate::state::accounts::Role;
 use crate::step::link::MatchSummary;
 use crate::step::link::kept::Version;
 use crate::workspace::access::address_of_key;
-use crate::workspace::rows::RowSource;
+use crate::workspace::paging::rows::RowSource;
 
 #[derive(Serialize, ToSchema)]
 pub struct MatchState {

@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 pub use self::notice::Notice;
 use super::Workspace;
-use super::runs::recipe_of;
+use super::jobs::runs::recipe_of;
 use crate::config::notices::{Event, Subscriber, public_url};
 use crate::connector::Catalog;
 use crate::error::{Context, Error, ErrorKind, Result};

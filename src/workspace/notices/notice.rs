@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::run::{self, RunStatus};
 use crate::step::link::kept::{ChangeCounts, Folder};
 use crate::workspace::Workspace;
-use crate::workspace::runs::{RunDetails, recipe_of};
+use crate::workspace::jobs::runs::{RunDetails, recipe_of};
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Notice {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::access::forbidden;
-use super::{Member, Workspace};
+use super::forbidden;
 use crate::error::{Error, ErrorKind, Result};
 use crate::state::accounts::{ADMINISTRATOR, Account, AccountChange, EVERY_PROJECT, Role};
+use crate::workspace::{Member, Workspace};
 
 impl Workspace {
     /// Makes sure that the administrator can get in: with the `given` token, or else with a new one, which is returned.

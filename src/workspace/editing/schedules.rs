@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::Member;
 use super::secrets::splice;
 use super::yaml::without_mark;
 use crate::config::{Entry, Node, Schedule};
 use crate::error::{Error, Result, Span};
 use crate::run;
 use crate::state::accounts::Role;
+use crate::workspace::Member;
 
 const KEY: &str = "schedule";
 

@@ -7,19 +7,20 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::secrets;
 use super::yaml::{Files, folder_of, name_of, path_of, without_mark};
-use super::{Member, Workspace, secrets};
 use crate::config::project_of_file;
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Result};
 use crate::state::projects::Projects;
+use crate::workspace::{Member, Workspace};
 
 const VERSIONS_LISTED: usize = 30;
 const MOST_RENAMES_FOLLOWED: usize = 20;
 /// Texts with no ending were kept under a project's name, which may be another project's now. They are not listed.
 const ENDING: &str = ".yml";
 /// Holds the file's next name.
-pub(super) const RENAMED: &str = "renamed";
+pub(crate) const RENAMED: &str = "renamed";
 
 #[derive(Serialize, ToSchema)]
 pub struct FileHistory {
@@ -45,7 +46,7 @@ impl Workspace {
     }
 
     /// Keeps each text of `before` that `after` no longer has.
-    pub(super) fn keep_replaced(&self, before: &Files, after: &Files) -> Result<()> {
+    pub(crate) fn keep_replaced(&self, before: &Files, after: &Files) -> Result<()> {
         let name = format!("{}{ENDING}", Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ"));
         for (path, text) in before.iter().filter(|(path, text)| after.get(*path) != Some(text)) {
             self.home.folder("replaced")?;
@@ -55,7 +56,7 @@ impl Workspace {
     }
 
     /// After a file is renamed: its earlier texts follow it, and its old name leads to the new one.
-    pub(super) fn move_history(&self, from: &str, to: &str) -> Result<()> {
+    pub(crate) fn move_history(&self, from: &str, to: &str) -> Result<()> {
         let folder = self.history_folder(to)?;
         fs::create_dir_all(&folder).context(to)?;
         for (_, kept) in self.kept_texts(from)? {

@@ -8,22 +8,22 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Workspace;
 use crate::error::{Context, Error, Result};
 use crate::journal::{Journal, JournalEntry};
 use crate::run::{self, RunOptions, Trigger};
 use crate::state::accounts::Role;
 use crate::state::memory;
+use crate::workspace::Workspace;
 
 /// Each run's process holds it shared.
-pub(super) const WORKERS_LOCK: &str = "workers";
-pub(super) const STOP: &str = "stop";
+pub(crate) const WORKERS_LOCK: &str = "workers";
+pub(crate) const STOP: &str = "stop";
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 /// For a run that was told to stop, before it is ended by force.
 const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Order {
+pub(crate) struct Order {
     pub id: String,
     /// Its lasting name.
     pub recipe: String,
@@ -36,7 +36,7 @@ pub(super) struct Order {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Progress {
+pub(crate) struct Progress {
     pub fraction: Option<f64>,
     pub rows: u64,
     pub log: Vec<JournalEntry>,

@@ -9,18 +9,18 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Workspace;
 use super::backup::Restoration;
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Result};
 use crate::step::link::kept::Folder;
+use crate::workspace::Workspace;
 
 const UNFINISHED: &str = "unfinished.json";
 
 /// Paths are in the workspace, but for those of uploads, whose folder may be elsewhere.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Action {
+pub(crate) enum Action {
     Write { path: String, text: String },
     Remove { path: String },
     MoveFolder { from: String, to: Option<String> },
@@ -32,7 +32,7 @@ pub(super) enum Action {
 }
 
 /// The right to change the workspace, which one thread of one process has at a time.
-pub(super) struct Turn<'a> {
+pub(crate) struct Turn<'a> {
     workspace: &'a Workspace,
     _lock: File,
 }
@@ -42,7 +42,7 @@ impl Workspace {
         self.home.path().join(UNFINISHED)
     }
 
-    pub(super) fn take_turn(&self) -> Result<Turn<'_>> {
+    pub(crate) fn take_turn(&self) -> Result<Turn<'_>> {
         let lock = self.lock_file("editing")?;
         lock.lock()?;
         let turn = Turn { workspace: self, _lock: lock };
@@ -54,7 +54,7 @@ impl Workspace {
     }
 
     /// Returns once no change is half done.
-    pub(super) fn settle(&self) -> Result<()> {
+    pub(crate) fn settle(&self) -> Result<()> {
         if self.unfinished().exists() { self.take_turn().map(drop) } else { Ok(()) }
     }
 
@@ -101,7 +101,7 @@ impl Workspace {
 }
 
 impl Turn<'_> {
-    pub(super) fn change(self, actions: &[Action]) -> Result<()> {
+    pub(crate) fn change(self, actions: &[Action]) -> Result<()> {
         let workspace = self.workspace;
         if let [] | [Action::Write { .. } | Action::Remove { .. }] = actions {
             return actions.iter().try_for_each(|action| workspace.act(action));

@@ -3,9 +3,6 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::Member;
-use super::access::{Found, named};
-use super::change::Action;
 use super::renaming::rename_in;
 use super::secrets::splice;
 use super::yaml::{name_of, without_mark};
@@ -13,6 +10,9 @@ use crate::config::{Config, Definition, Node, SHARED_PROJECT};
 use crate::error::{Error, ErrorKind, Result};
 use crate::state::accounts::{EVERY_PROJECT, Role};
 use crate::state::decisions;
+use crate::workspace::Member;
+use crate::workspace::access::{Found, named};
+use crate::workspace::storage::change::Action;
 
 impl Member {
     /// Every `dataset` or `recipe` that the account sees, by name.

@@ -5,17 +5,19 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::access::forbidden;
-use super::change::Action;
-use super::vetting::ADMINISTERED_SECTIONS;
-use super::{Member, Workspace, disk, secrets};
+use super::secrets;
 use crate::config::{Config, Node, SHARED_PROJECT, project_of_file};
 use crate::connector::Catalog;
 use crate::error::{Error, ErrorKind, Result, Severity};
 use crate::state::accounts::{EVERY_PROJECT, Role};
+use crate::workspace::access::forbidden;
+use crate::workspace::access::vetting::ADMINISTERED_SECTIONS;
+use crate::workspace::storage::change::Action;
+use crate::workspace::storage::disk;
+use crate::workspace::{Member, Workspace};
 
 /// The text of each YAML file, by its path in the workspace.
-pub(super) type Files = BTreeMap<String, String>;
+pub(crate) type Files = BTreeMap<String, String>;
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct YamlFile {
@@ -34,12 +36,12 @@ pub fn path_of(project: &str, file: &str) -> Result<String> {
 }
 
 /// The name of a file in its project.
-pub(super) fn name_of(path: &str) -> &str {
+pub(crate) fn name_of(path: &str) -> &str {
     let folder = folder_of(project_of_file(path)).unwrap_or_default();
     path.strip_prefix(&format!("{folder}/")).unwrap_or(path)
 }
 
-pub(super) fn folder_of(project: &str) -> Result<String> {
+pub(crate) fn folder_of(project: &str) -> Result<String> {
     match project {
         SHARED_PROJECT => Ok(project.to_owned()),
         _ if project.contains('/') || project == EVERY_PROJECT => Err(Error::new("this cannot be a project's name")),
@@ -48,7 +50,7 @@ pub(super) fn folder_of(project: &str) -> Result<String> {
 }
 
 impl Workspace {
-    pub(super) fn path_inside(&self, path: &str) -> Result<std::path::PathBuf> {
+    pub(crate) fn path_inside(&self, path: &str) -> Result<std::path::PathBuf> {
         match path.split_once('/') {
             Some((top, rest)) => self.inside(top, rest),
             None => Ok(self.root.join(path)),
@@ -57,7 +59,7 @@ impl Workspace {
 }
 
 /// The actions that turn `before` into `after`.
-pub(super) fn differences(before: &Files, after: &Files) -> Vec<Action> {
+pub(crate) fn differences(before: &Files, after: &Files) -> Vec<Action> {
     let written = after.iter().filter(|(path, text)| before.get(*path) != Some(text));
     let written = written.map(|(path, text)| Action::Write { path: path.clone(), text: text.clone() });
     let removed = before.keys().filter(|path| !after.contains_key(*path));
@@ -118,12 +120,12 @@ impl Member {
         Ok(self.without_others_mistakes(catalog).within(project_of_file(path)))
     }
 
-    pub(super) fn edit(&self, change: &mut dyn FnMut(&mut Files) -> Result<()>) -> Result<()> {
+    pub(crate) fn edit(&self, change: &mut dyn FnMut(&mut Files) -> Result<()>) -> Result<()> {
         self.edit_and(Vec::new(), change)
     }
 
     /// Every change to the YAML goes through here, one at a time. The actions of `also` happen if it does.
-    pub(super) fn edit_and(&self, also: Vec<Action>, change: &mut dyn FnMut(&mut Files) -> Result<()>) -> Result<()> {
+    pub(crate) fn edit_and(&self, also: Vec<Action>, change: &mut dyn FnMut(&mut Files) -> Result<()>) -> Result<()> {
         let turn = self.workspace.take_turn()?;
         let before = self.workspace.read_yaml()?;
         let mut after = before.clone();
@@ -136,7 +138,7 @@ impl Member {
     }
 
     /// A file that does not parse is refused, as it would stop everyone's runs.
-    pub(super) fn vetted(&self, before: &Catalog, files: &Files) -> Result<Config> {
+    pub(crate) fn vetted(&self, before: &Catalog, files: &Files) -> Result<Config> {
         let after = Config::from_files(files);
         let is_new = |problem: &&_| !before.config.problems.contains(problem);
         let broken = after.problems.iter().filter(is_new).filter(|problem| problem.severity == Severity::Error);
@@ -158,7 +160,7 @@ impl Member {
     }
 
     /// The saved text, if the account may edit that file. A file with connectors in it is for administrators.
-    pub(super) fn editable<'a>(&self, files: &'a Files, path: &str) -> Result<Option<&'a str>> {
+    pub(crate) fn editable<'a>(&self, files: &'a Files, path: &str) -> Result<Option<&'a str>> {
         self.require(project_of_file(path), Role::Editor)?;
         let Some(text) = files.get(path) else { return self.workspace.path_inside(path).map(|_| None) };
         let has_section = |section: &&str| match Node::parse(path, text) {
@@ -175,7 +177,7 @@ impl Member {
 }
 
 /// Spans count from after the byte-order mark.
-pub(super) fn without_mark(text: &str) -> &str {
+pub(crate) fn without_mark(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::backup::AUTOMATIC_BACKUP;
-use super::replaced::RENAMED;
-use super::{Workspace, disk};
+use super::disk;
 use crate::config::Definition;
 use crate::config::retention::{Expiring, lives};
 use crate::error::{Context, Result};
@@ -18,6 +17,8 @@ use crate::journal::Journal;
 use crate::run::{self, RunStatus};
 use crate::state::now;
 use crate::step::link::kept::Folder;
+use crate::workspace::Workspace;
+use crate::workspace::editing::replaced::RENAMED;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// Holds when this workspace was first pruned, and was last modified when it last was.
@@ -190,7 +191,7 @@ impl Workspace {
     }
 
     /// All that is kept of the YAML files' past.
-    pub(super) fn replaced_files(&self) -> impl Iterator<Item = PathBuf> {
+    pub(crate) fn replaced_files(&self) -> impl Iterator<Item = PathBuf> {
         let files: Vec<_> = disk::files_under(&self.home.path().join("replaced")).collect();
         files.into_iter().filter(|(name, _)| !name.starts_with(AUTOMATIC_BACKUP)).map(|(_, path)| path)
     }

@@ -3,20 +3,20 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::Workspace;
-use super::worker::WORKERS_LOCK;
 use crate::connector::files::check_name;
 use crate::connector::folder::{self, Folder};
 use crate::error::{Context, Error, ErrorKind, Result};
+use crate::workspace::Workspace;
+use crate::workspace::jobs::worker::WORKERS_LOCK;
 
 const MOST_NAME_BYTES: usize = 200;
 
-pub(super) fn exists(name: &str) -> Error {
+pub(crate) fn exists(name: &str) -> Error {
     Error::of(ErrorKind::Conflict, format!("`{name}` already exists"))
 }
 
 /// A file or a folder, unless it is gone already.
-pub(super) fn remove(path: &Path) -> Result<()> {
+pub(crate) fn remove(path: &Path) -> Result<()> {
     match if path.is_dir() { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) } {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
         removed => removed.context(path.display()),
@@ -24,7 +24,7 @@ pub(super) fn remove(path: &Path) -> Result<()> {
 }
 
 /// The visible files under `folder`, by their names from there, in order.
-pub(super) fn files_under(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> {
+pub(crate) fn files_under(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> {
     let visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(visible).flatten();
@@ -36,7 +36,7 @@ pub(super) fn files_under(folder: &Path) -> impl Iterator<Item = (String, PathBu
 
 impl Workspace {
     /// `folder/name`, unless the name, or a link on the way, leads elsewhere or to a hidden file.
-    pub(super) fn inside(&self, folder: impl AsRef<Path>, name: &str) -> Result<PathBuf> {
+    pub(crate) fn inside(&self, folder: impl AsRef<Path>, name: &str) -> Result<PathBuf> {
         if name.len() > MOST_NAME_BYTES || name.contains(|letter: char| letter.is_control() || letter == '\\') {
             return Err(Error::new(format!(
                 "a name has at most {MOST_NAME_BYTES} bytes, and no `\\` or control character"
@@ -47,7 +47,7 @@ impl Workspace {
     }
 
     /// A file that processes lock to take turns.
-    pub(super) fn lock_file(&self, name: &str) -> Result<File> {
+    pub(crate) fn lock_file(&self, name: &str) -> Result<File> {
         let path = self.home.folder("")?.join(format!("{name}.lock"));
         File::create(&path).context(path.display())
     }

@@ -3,15 +3,15 @@
 //! Projects share connectors, so an editor's tables must be the project's own. A declaration that an edit leaves as it
 //! was is never questioned: that is how an administrator gives a project an outside table.
 
-use super::Member;
-use super::access::forbidden;
+use super::forbidden;
 use crate::config::{Config, Definition, Node, NodeKind, SHARED_PROJECT};
 use crate::connector::Catalog;
 use crate::error::{Error, Result};
 use crate::state::accounts::{EVERY_PROJECT, Role};
+use crate::workspace::Member;
 
 /// The sections that say where data and secrets are.
-pub(super) const ADMINISTERED_SECTIONS: [&str; 2] = ["connectors", "global"];
+pub(crate) const ADMINISTERED_SECTIONS: [&str; 2] = ["connectors", "global"];
 /// The keys that say which rows a dataset is.
 const LOCATING_KEYS: [&str; 5] = ["connector", "table", "select", "schema", "body"];
 /// With these, an index's `body` or a join's `query` makes a cluster use another index.
@@ -19,7 +19,7 @@ const REACHING_IN_BODY: [&str; 3] = ["aliases", "pipeline", "script"];
 const REACHING_IN_QUERY: [&str; 3] = ["index", "script", "wrapper"];
 
 impl Member {
-    pub(super) fn vet(&self, before: &Catalog, after: &Config) -> Result<()> {
+    pub(crate) fn vet(&self, before: &Catalog, after: &Config) -> Result<()> {
         if self.has(EVERY_PROJECT, Role::Admin) {
             return Ok(());
         }

@@ -7,10 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use utoipa::ToSchema;
 
-use super::matches::ResultSource;
-use super::uploads::{self, LooseFile};
 pub use super::view::RowView;
-use super::{Member, Workspace};
 use crate::config::Node;
 use crate::connector::{Dataset, Read};
 use crate::error::{Context, Error, Result};
@@ -18,6 +15,9 @@ use crate::format::{self, Spool};
 use crate::journal::Journal;
 use crate::state::accounts::Role;
 use crate::table::{Batch, Cell, Stream};
+use crate::workspace::matches::ResultSource;
+use crate::workspace::uploads::{self, LooseFile};
+use crate::workspace::{Member, Workspace};
 
 /// A `dataset`; or an `upload`, with options; or the `attachment` of a `run`; or the `result` of a match.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -65,7 +65,7 @@ impl RowSource {
     }
 
     /// The entry under `datasets` that reads its upload in the same way.
-    pub(super) fn declaration(&self) -> Json {
+    pub(crate) fn declaration(&self) -> Json {
         let RowSource { upload, encoding, sep, sheet, header, rename_duplicates, rename, .. } = self;
         let mut declaration = json!({
             "connector": uploads::CONNECTOR, "table": upload, "encoding": encoding, "sep": sep, "sheet": sheet,
@@ -77,7 +77,7 @@ impl RowSource {
     }
 
     /// The other way round. None for a dataset that is not one upload.
-    pub(super) fn of_declaration(dataset: &Node) -> Option<RowSource> {
+    pub(crate) fn of_declaration(dataset: &Node) -> Option<RowSource> {
         let text = |keys: &[&str]| keys.iter().find_map(|key| dataset.read_key::<String>(key).ok().flatten());
         let header = dataset.get("header").and_then(|header| {
             header.read().map(HeaderChoice::Present).or_else(|_| header.read().map(HeaderChoice::Rank)).ok()

@@ -64,14 +64,14 @@ fn lines(value: &Json) -> Vec<String> {
 }
 
 /// In a `table`, `${` would start a variable even within quotes.
-pub(super) fn escaped(mut dataset: Json) -> Json {
+pub(crate) fn escaped(mut dataset: Json) -> Json {
     if let Some(table) = dataset["table"].as_str() {
         dataset["table"] = json!(variables::escape(table));
     }
     dataset
 }
 
-pub(super) fn document(comment: &str, declarations: &Json) -> String {
+pub(crate) fn document(comment: &str, declarations: &Json) -> String {
     format!("# {comment}\n{}\n", lines(declarations).join("\n"))
 }
 
@@ -103,7 +103,7 @@ fn replaced(text: &str, owner: &Span, old: &Node, value: &Json) -> String {
 }
 
 /// Sets one option in `options`, which follow the key at `owner`. `files` are those that both were read from.
-pub(super) fn set_option(files: &mut Files, owner: &Span, options: &Node, name: &str, value: &Json) -> Result<()> {
+pub(crate) fn set_option(files: &mut Files, owner: &Span, options: &Node, name: &str, value: &Json) -> Result<()> {
     let by_hand = || Error::new(format!("`{name}` cannot be set for you here")).hint("set it in the editor").at(owner);
     let first = options.entries().map(|(_, entry)| &entry.key_span).find(|span| span.file.name == owner.file.name);
     let path = options.entry(name).map_or(&owner.file.name, |entry| &entry.key_span.file.name);

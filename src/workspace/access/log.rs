@@ -4,12 +4,12 @@ use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
 
-use super::{Member, Workspace};
 use crate::error::Result;
 use crate::format::Spool;
 use crate::journal::lock;
 use crate::state::access_log::{AccessEntry, AccessFilter, Action};
 use crate::table::{Batch, Schema, Stream, Value};
+use crate::workspace::{Member, Workspace};
 
 pub const MOST_ENTRIES_AT_ONCE: u32 = 1000;
 /// Of a subject, of the words, or of a request.

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Member;
 use super::rows::{RowSource, RowView, TextRows};
 use crate::error::{Error, Result};
 use crate::format::PagedRows;
 use crate::journal::{Journal, JournalEntry, lock};
 use crate::state::{Lru, now};
+use crate::workspace::Member;
 
 const MOST_PAGE_ROWS: usize = 1000;
 /// Pages up to here are read straight from the table.
@@ -41,9 +41,9 @@ pub struct RowPage {
 }
 
 /// The latest scans. Whoever asks for one that is under way waits for it.
-pub(super) type Scans = Lru<String, Arc<Mutex<Option<Scan>>>, SCANS_KEPT>;
+pub(crate) type Scans = Lru<String, Arc<Mutex<Option<Scan>>>, SCANS_KEPT>;
 
-pub(super) struct Scan {
+pub(crate) struct Scan {
     rows: PagedRows,
     notes: Vec<JournalEntry>,
 }

@@ -11,13 +11,13 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::worker::Order;
-use super::{Member, Workspace};
 use crate::config::{Definition, EVERY_PROJECT, Schedule};
 use crate::connector::Catalog;
 use crate::error::{Error, Result};
 use crate::run::{self, RunStatus, Trigger};
 use crate::state::accounts::{Account, Role};
 use crate::state::schedules::ScheduleProgress;
+use crate::workspace::{Member, Workspace};
 
 /// A run that takes the machine down with it must not be started for ever.
 const MOST_TRIES: u32 = 3;
@@ -168,7 +168,7 @@ impl Workspace {
     }
 
     /// A schedule has the rights of the recipe's project, which outlast whoever set it.
-    pub(super) fn member_for_schedule(&self, lasting_name: &str) -> Result<Member> {
+    pub(crate) fn member_for_schedule(&self, lasting_name: &str) -> Result<Member> {
         let ownership = self.catalog()?.ownership;
         let project = ownership.split(lasting_name).map(|(project, _)| project.to_owned());
         let roles = project.filter(|project| project != EVERY_PROJECT).map(|project| (project, Role::Editor));
@@ -176,7 +176,7 @@ impl Workspace {
     }
 
     /// `None` for a recipe that has no schedule.
-    pub(super) fn schedule_status(&self, catalog: &Catalog, recipe: Definition) -> Option<ScheduleStatus> {
+    pub(crate) fn schedule_status(&self, catalog: &Catalog, recipe: Definition) -> Option<ScheduleStatus> {
         let settings = match schedule_of(recipe) {
             Ok(settings) => settings?,
             Err(error) => {

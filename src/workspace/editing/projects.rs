@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::change::Action;
 use super::renaming::rename_project_in;
 use super::yaml::{Files, differences, folder_of};
-use super::{Member, Workspace, disk};
 use crate::config::{SHARED_PROJECT, project_of_file};
 use crate::connector::folder::AsideFile;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::state::accounts::{EVERY_PROJECT, Role};
 use crate::state::ownership::{LASTING, slug, table_prefix};
 use crate::state::projects::{ID_FILE, Projects};
+use crate::workspace::storage::change::Action;
+use crate::workspace::storage::disk;
+use crate::workspace::{Member, Workspace};
 
 const MOST_SLUG_CHARACTERS: usize = 40;
 /// Where a project is put together, so that it never appears without its id.
@@ -65,7 +66,7 @@ impl Workspace {
     }
 
     /// Saving a first file makes a project, as long as its name can be its id.
-    pub(super) fn check_can_hold_files(&self, project: &str) -> Result<()> {
+    pub(crate) fn check_can_hold_files(&self, project: &str) -> Result<()> {
         if Projects::read(&self.root)?.contains(project) {
             return Ok(());
         }

@@ -1,9 +1,13 @@
 //! The workspace as one account sees it.
 
+pub mod log;
+pub(super) mod team;
+pub(super) mod vetting;
+
 use std::sync::Arc;
 
+use self::log::Trail;
 use super::Workspace;
-use super::access_log::Trail;
 use crate::config::{Config, Definition, ambiguous, project_of_file};
 use crate::connector::{Catalog, Dataset};
 use crate::error::{Error, ErrorKind, Result};

@@ -49,12 +49,12 @@ pub struct CellCondition {
 
 impl RowView {
     /// Whether this is every row, in the stored order.
-    pub(super) fn is_whole(&self) -> bool {
+    pub(crate) fn is_whole(&self) -> bool {
         self.sort.is_none() && self.words().next().is_none() && self.conditions.iter().all(BTreeMap::is_empty)
     }
 
     /// `rows` have a closed schema.
-    pub(super) fn apply(&self, mut rows: Stream, home: &Home, journal: &Journal) -> Result<Stream> {
+    pub(crate) fn apply(&self, mut rows: Stream, home: &Home, journal: &Journal) -> Result<Stream> {
         if self.conditions.iter().flatten().count() > MOST_CONDITIONS {
             return Err(Error::new(format!("a view has at most {MOST_CONDITIONS} conditions")));
         }
@@ -76,7 +76,7 @@ impl RowView {
     }
 
     /// All the text that it looks for.
-    pub(super) fn searched(&self) -> String {
+    pub(crate) fn searched(&self) -> String {
         let equal = self.conditions.iter().flatten().filter_map(|(_, condition)| condition.equals.as_deref());
         self.words().map(|(_, word)| word).chain(equal).collect::<Vec<_>>().join(" ")
     }

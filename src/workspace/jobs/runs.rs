@@ -7,15 +7,15 @@ use std::sync::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::access::named;
-use super::uploads::LooseFile;
-use super::{Member, Workspace};
 use crate::connector::Catalog;
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::{JournalEntry, lock};
 use crate::run::{self, PhaseDiff, RunReport, RunStatus, Trigger};
 use crate::state::accounts::{EVERY_PROJECT, Role};
 use crate::state::ownership::{Ownership, lasting_name};
+use crate::workspace::access::named;
+use crate::workspace::uploads::LooseFile;
+use crate::workspace::{Member, Workspace};
 
 const CHANGES_SHOWN: usize = 100;
 
@@ -28,7 +28,7 @@ pub struct Run {
     pub project: String,
     /// The recipe's lasting name, or its bare name in format 1.
     #[serde(skip)]
-    pub(super) stored_name: String,
+    pub(crate) stored_name: String,
     /// The account that asked for it. Null for a run of the command line or of a schedule.
     pub user: Option<String>,
     /// Null for a command of the first release.
@@ -55,10 +55,10 @@ pub struct RunDetails {
 
 /// Runs that can no longer change, so that a list need not read every report again.
 #[derive(Default)]
-pub(super) struct EndedRuns(Mutex<HashMap<String, Run>>);
+pub(crate) struct EndedRuns(Mutex<HashMap<String, Run>>);
 
 impl EndedRuns {
-    pub(super) fn release(&self) {
+    pub(crate) fn release(&self) {
         lock(&self.0).clear();
     }
 }
@@ -91,7 +91,7 @@ fn stored_name(report: &RunReport) -> String {
 }
 
 /// The project and the name of the recipe that a run was stored under.
-pub(super) fn recipe_of<'a>(ownership: &'a Ownership, stored_name: &'a str) -> (&'a str, &'a str) {
+pub(crate) fn recipe_of<'a>(ownership: &'a Ownership, stored_name: &'a str) -> (&'a str, &'a str) {
     let held = || (ownership.holder("recipes", stored_name).unwrap_or(EVERY_PROJECT), stored_name);
     ownership.split(stored_name).unwrap_or_else(held)
 }
@@ -123,7 +123,7 @@ impl Workspace {
     }
 
     /// Puts together what the queue, the database and the report each know, read in the order they learn it.
-    pub(super) fn run_details(&self, id: &str) -> Result<RunDetails> {
+    pub(crate) fn run_details(&self, id: &str) -> Result<RunDetails> {
         let (live, request) = (self.queue.progress(id), self.state()?.run_request(id)?);
         let report = run::saved_report(&self.home, id);
         let report = report.map(|report| RunReport { error: report.error.as_deref().map(without_quotes), ..report });
@@ -159,7 +159,7 @@ impl Workspace {
         Ok(RunDetails { run, log: live.log, report: None, attachments: Vec::new() })
     }
 
-    pub(super) fn run(&self, id: &str) -> Option<Run> {
+    pub(crate) fn run(&self, id: &str) -> Option<Run> {
         let known = lock(&self.ended_runs.0).get(id).cloned();
         known.or_else(|| {
             let run = self.run_details(id).ok()?.run;

@@ -8,21 +8,21 @@ use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 
 use rusqlite::Connection;
 
-use super::editor::as_mistake;
 use super::worker::{Order, Progress, STOP, died};
-use super::{Member, Workspace};
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::lock;
 use crate::run::{self, Plan, Trigger};
 use crate::state::accounts::Role;
 use crate::state::{notices, runs};
+use crate::workspace::editing::editor::as_mistake;
+use crate::workspace::{Member, Workspace};
 
 /// One run fills every core. The second place is so that a short run need not wait for a long one.
 const MOST_RUNNING: usize = 2;
 const MOST_JOBS: usize = 200;
 
 #[derive(Default)]
-pub(super) struct Queue {
+pub(crate) struct Queue {
     /// The program and first arguments of a worker.
     pub command: OnceLock<Vec<OsString>>,
     /// Where the server listens, as `http://HOST:PORT`.
@@ -102,20 +102,20 @@ impl Line {
 
 impl Queue {
     /// `None` if the run is not here, and `Some(None)` if it waits.
-    pub(super) fn progress(&self, id: &str) -> Option<Option<Progress>> {
+    pub(crate) fn progress(&self, id: &str) -> Option<Option<Progress>> {
         lock(&self.line).job(id).map(|job| job.progress.clone())
     }
 
     /// Whether a run of the recipe of that lasting name waits or is under way.
-    pub(super) fn has(&self, recipe: &str) -> bool {
+    pub(crate) fn has(&self, recipe: &str) -> bool {
         lock(&self.line).jobs.iter().any(|job| job.recipe == recipe)
     }
 
-    pub(super) fn is_served(&self) -> bool {
+    pub(crate) fn is_served(&self) -> bool {
         self.command.get().is_some()
     }
 
-    pub(super) fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         lock(&self.line).is_open
     }
 
@@ -150,7 +150,7 @@ impl Workspace {
     }
 
     /// Gives the id of the run. `also` is done in the transaction that records it.
-    pub(super) fn enqueue(
+    pub(crate) fn enqueue(
         &self,
         order: Order,
         plan: Option<&Plan>,

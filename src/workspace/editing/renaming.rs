@@ -10,7 +10,7 @@ use crate::error::Span;
 use crate::run;
 
 /// Renames one of the `datasets` or `recipes` of the project of `catalog`, which was read from `files`.
-pub(super) fn rename_in(files: &mut Files, catalog: &Catalog, section: &str, name: &str, to: &str) {
+pub(crate) fn rename_in(files: &mut Files, catalog: &Catalog, section: &str, name: &str, to: &str) {
     let project = catalog.project();
     let mut replacements = Vec::new();
     for Mention { span, .. } in mentions(catalog, project).filter(|it| it.section == section && it.name == name) {
@@ -27,14 +27,14 @@ pub(super) fn rename_in(files: &mut Files, catalog: &Catalog, section: &str, nam
 }
 
 /// `tables` are where datasets name a file.
-pub(super) fn rename_table_in(files: &mut Files, tables: Vec<Span>, to: &str) {
+pub(crate) fn rename_table_in(files: &mut Files, tables: Vec<Span>, to: &str) {
     // In a `table`, `${` would start a variable.
     let to = to.replace("${", "$${");
     replace(files, tables.into_iter().map(|table| naming(&to, table)).collect());
 }
 
 /// With no new name, nothing is left that a later project of the old one would answer to.
-pub(super) fn rename_project_in(files: &mut Files, catalog: &Catalog, project: &str, to: Option<&str>) {
+pub(crate) fn rename_project_in(files: &mut Files, catalog: &Catalog, project: &str, to: Option<&str>) {
     let qualifier = to.map_or_else(|| format!("{project} (deleted)"), str::to_owned);
     let is_qualified = |it: &Mention| it.span.text().contains(&format!("{project}/{}", it.name));
     let qualified = mentions(catalog, project).filter(is_qualified);

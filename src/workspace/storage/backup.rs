@@ -9,10 +9,8 @@ use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::access::BUILTIN_FOLDER;
 use super::change::{Action, Turn};
-use super::yaml::Files;
-use super::{Workspace, disk};
+use super::disk;
 use crate::config::Config;
 use crate::connector::files::{NewFile, check_name};
 use crate::connector::folder::AsideFile;
@@ -22,6 +20,9 @@ use crate::run;
 use crate::state::holders::{self, Holders};
 use crate::state::projects::ID_FILE;
 use crate::state::{State, erasures};
+use crate::workspace::Workspace;
+use crate::workspace::access::BUILTIN_FOLDER;
+use crate::workspace::editing::yaml::Files;
 
 const DATABASE: &str = ".matchbook/state.db";
 /// Names the archive's layout.
@@ -33,18 +34,18 @@ const STATE_FOLDERS: [&str; 3] = ["models", ".matchbook/entities", RUNS];
 const RUNS: &str = ".matchbook/runs";
 const DATA_FOLDERS: [&str; 3] = ["upload", "referential_data", ".matchbook/matches"];
 /// Starts the name of the backup that a restore makes, in `replaced/`.
-pub(super) const AUTOMATIC_BACKUP: &str = "before-restore-";
+pub(crate) const AUTOMATIC_BACKUP: &str = "before-restore-";
 
 // Only whoever has the turn uses these: the archive that is being restored, a database on its way in or out, and a
 // backup that a person is being erased from.
 const ARCHIVE_COPY: &str = "restoring.zip";
 const DATABASE_COPY: &str = "copy.db";
-pub(super) const UNPACKED: &str = "unpacked";
+pub(crate) const UNPACKED: &str = "unpacked";
 
-pub(super) type Archive = ZipArchive<BufReader<File>>;
+pub(crate) type Archive = ZipArchive<BufReader<File>>;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Restoration {
+pub(crate) struct Restoration {
     with_accounts: bool,
 }
 
@@ -66,12 +67,12 @@ impl Workspace {
     }
 
     /// Those that a killed process left. Call it with the turn.
-    pub(super) fn remove_working_copies(&self) -> Result<()> {
+    pub(crate) fn remove_working_copies(&self) -> Result<()> {
         self.empty_database_copy()?;
         [ARCHIVE_COPY, UNPACKED].iter().try_for_each(|name| disk::remove(&self.home.path().join(name)))
     }
 
-    pub(super) fn automatic_backups(&self) -> Vec<PathBuf> {
+    pub(crate) fn automatic_backups(&self) -> Vec<PathBuf> {
         let files: Vec<_> = disk::files_under(&self.home.path().join("replaced")).collect();
         files.into_iter().filter(|(name, _)| name.starts_with(AUTOMATIC_BACKUP)).map(|(_, path)| path).collect()
     }
@@ -169,7 +170,7 @@ impl Workspace {
         Ok(Restored { replaced, with_accounts, left_out })
     }
 
-    pub(super) fn go_back(&self, restoration: &Restoration) -> Result<()> {
+    pub(crate) fn go_back(&self, restoration: &Restoration) -> Result<()> {
         let copy = self.home.path().join(ARCHIVE_COPY);
         if !copy.exists() {
             return Ok(());
@@ -211,7 +212,7 @@ impl Workspace {
     }
 
     /// Where each entry goes, which can only be where a backup could have found it.
-    pub(super) fn restored_paths(&self, archive: &Archive) -> Result<BTreeMap<String, PathBuf>> {
+    pub(crate) fn restored_paths(&self, archive: &Archive) -> Result<BTreeMap<String, PathBuf>> {
         let place = |name: &str| {
             let split = |folder: &&'static str| Some((*folder, name.strip_prefix(folder)?.strip_prefix('/')?));
             match YAML_FOLDERS.iter().chain(&STATE_FOLDERS).chain(&DATA_FOLDERS).find_map(split) {
@@ -226,7 +227,7 @@ impl Workspace {
     }
 }
 
-pub(super) fn open_archive(path: &Path) -> Result<Archive> {
+pub(crate) fn open_archive(path: &Path) -> Result<Archive> {
     let archive = ZipArchive::new(BufReader::new(File::open(path).context(path.display())?)).context(path.display())?;
     match archive.index_for_name(MARK).or(archive.index_for_name(MARK_OF_FORMAT_1)) {
         Some(_) => Ok(archive),

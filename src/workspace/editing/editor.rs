@@ -6,10 +6,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Member;
-use super::access::Found;
-use super::rows::TextRows;
-use super::uploads::LooseFile;
 use crate::config::{Definition, Entry, Recipe, project_of_file};
 use crate::connector::{Catalog, Dataset, Read, Staged, Table, Write};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
@@ -17,6 +13,10 @@ use crate::journal::{Journal, JournalEntry};
 use crate::run::{self, Sample, SampleOptions};
 use crate::state::accounts::Role;
 use crate::table::{Batch, Schema, Stream};
+use crate::workspace::Member;
+use crate::workspace::access::Found;
+use crate::workspace::paging::rows::TextRows;
+use crate::workspace::uploads::LooseFile;
 
 /// Of a sample, whose rows are all in memory.
 pub const MOST_SAMPLE_ROWS: usize = 100_000;
@@ -123,7 +123,7 @@ impl Member {
 }
 
 /// The request named its recipe rightly, so whatever planning does not find is a mistake in the recipe.
-pub(super) fn as_mistake(error: Error) -> Error {
+pub(crate) fn as_mistake(error: Error) -> Error {
     if error.kind == ErrorKind::Forbidden { error } else { Error { kind: ErrorKind::Invalid, ..error } }
 }
 

@@ -10,14 +10,14 @@ const DOT: char = '•';
 const SECRET_WORDS: [&str; 5] = ["password", "secret", "token", "key", "webhook"];
 
 /// One dot for each UTF-16 unit, so that a diagnostic's place is the same with dots as without.
-pub(super) fn conceal(yaml: &str) -> String {
+pub(crate) fn conceal(yaml: &str) -> String {
     let dots = |span: &Span| DOT.to_string().repeat(span.text().encode_utf16().count());
     let secrets = guarded_values(yaml).into_iter().filter(|(path, span)| is_secret(path, span.text()));
     splice(yaml, secrets.map(|(_, span)| (dots(&span), span)).collect())
 }
 
 /// Puts back, from the `saved` text, what [`conceal`] took out.
-pub(super) fn restore(yaml: &str, saved: &str) -> Result<String> {
+pub(crate) fn restore(yaml: &str, saved: &str) -> Result<String> {
     let saved = guarded_values(saved);
     let concealed = guarded_values(yaml).into_iter().filter(|(_, span)| span.text().contains(DOT));
     let restored = concealed.map(|(path, span)| match saved.get(&path) {
@@ -28,7 +28,7 @@ pub(super) fn restore(yaml: &str, saved: &str) -> Result<String> {
 }
 
 /// Replaces each span of `text`.
-pub(super) fn splice(text: &str, mut replacements: Vec<(String, Span)>) -> String {
+pub(crate) fn splice(text: &str, mut replacements: Vec<(String, Span)>) -> String {
     let mut text = text.to_owned();
     replacements.sort_by_key(|(_, span)| Reverse(span.range.start));
     replacements.dedup_by_key(|(_, span)| span.range.start);

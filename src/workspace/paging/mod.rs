@@ -1,0 +1,5 @@
+//! Looking at the rows of a table.
+
+pub mod pages;
+pub mod rows;
+pub(super) mod view;
