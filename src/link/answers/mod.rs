@@ -1,6 +1,6 @@
 //! Learning from people's answers, and choosing the next questions.
 //!
-//! Answers fit a Bayesian logistic [`regression`] that corrects the trained match weight, with terms for each field.
+//! Answers fit a Bayesian logistic `regression` that corrects the trained match weight, with terms for each field.
 //! A question is worth asking if its answer would narrow that correction where many pairs hang on it.
 
 mod matrix;

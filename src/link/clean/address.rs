@@ -22,7 +22,7 @@ pub struct Address<'a> {
     postcode: Words<'a>,
 }
 
-/// As [`fold`], but a column that holds one letter is known for a flat or a suffix, and not for a compass point.
+/// As `fold`, but a column that holds one letter is known for a flat or a suffix, and not for a compass point.
 pub fn fold_line(cell: &str, out: &mut String) {
     let is_a_letter = |column: &str| column.trim().len() == 1 && !has_digit(column);
     if !cell.split(NEXT_COLUMN).any(is_a_letter) {

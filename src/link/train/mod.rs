@@ -1,7 +1,7 @@
 //! Training a model with no labels.
 //!
-//! It [`start`]s from beliefs and from chance measured on random pairs, finds which fields go together
-//! ([`dependence`]) and which pairs only resemble matches ([`look_alikes`]), and then [`fit`]s the [`rates`].
+//! It `start`s from beliefs and from chance measured on random pairs, finds which fields go together
+//! (`dependence`) and which pairs only resemble matches (`look_alikes`), and then `fit`s the `rates`.
 
 mod bounds;
 mod dependence;
