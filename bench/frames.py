@@ -103,6 +103,8 @@ def small_calls(frame: Any) -> dict[str, float]:
 
 def seconds_to_stop(frame: Any, after: float) -> float:
     """From Ctrl-C to the exception."""
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     start = time.perf_counter()
     threading.Timer(after, os.kill, [os.getpid(), signal.SIGINT]).start()
     try:

@@ -63,7 +63,7 @@ recipes: {slow: {input: source, output: result}}""")
     released = threading.Event()
 
     def release() -> None:
-        released.wait()
+        released.wait(timeout=60)
         for lock in locks:
             lock.close()
 
@@ -86,6 +86,8 @@ def test_other_threads_run_meanwhile_and_a_bar_is_drawn_then_cleared(capsys: pyt
 
 
 def test_ctrl_c_stops_a_call_and_nothing_is_written() -> None:
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with slow_recipe(), pytest.raises(KeyboardInterrupt):
         threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
         mb.Workspace().run("slow")
