@@ -137,7 +137,8 @@ def with_whole_ids(answers: Any, ids: Iterable[SourceColumn]) -> Any:
     """pandas makes floats of whole numbers beside a blank, and the id 7 would be looked for as `7.0`."""
     if not is_a(answers, "pandas", "DataFrame") or any(column.native.has_floats(column.name) for column in ids):
         return answers
-    return answers.convert_dtypes(convert_string=False, convert_boolean=False, convert_floating=False)
+    narrowed = answers.select_dtypes("floating").convert_dtypes()
+    return answers.astype(narrowed.dtypes.to_dict())
 
 
 def is_a(table: object, module: str, *classes: str) -> bool:
