@@ -18,7 +18,8 @@ pub(super) const TABLES: &str = "
         request TEXT NOT NULL,
         status INTEGER
     ) STRICT;
-    CREATE INDEX access_log_in_order ON access_log (at);";
+    CREATE INDEX access_log_in_order ON access_log (at);
+    CREATE INDEX access_log_by_words ON access_log (words, at);";
 
 /// A restore takes nothing out of the log. A new workspace gets the backup's.
 pub(super) const TAKE_EARLIER: &str = "INSERT INTO main.access_log SELECT * FROM saved.access_log
@@ -97,16 +98,21 @@ impl AccessEntry {
     }
 }
 
+/// Finds a recent line that says the same. It goes by the words, since a busy minute has many thousands of look-ups.
+fn repeat_query() -> String {
+    format!(
+        "SELECT 1 FROM access_log INDEXED BY access_log_by_words
+            WHERE at BETWEEN ?1 - {REPEAT_MILLISECONDS} AND ?1 AND user IS ?2 AND action = ?3 ->> '$'
+                AND subject = ?4 AND words = ?5 AND request = ?6 AND status IS ?7"
+    )
+}
+
 impl State {
     pub fn log_access(&self, entry: &AccessEntry) -> Result<()> {
         let AccessEntry { at, user, action, subject, words, request, status } = entry;
         let values = params![at, user, json(action)?, subject, words, request, status];
-        let repeat = format!(
-            "SELECT 1 FROM access_log WHERE at BETWEEN ?1 - {REPEAT_MILLISECONDS} AND ?1 AND user IS ?2
-                AND action = ?3 ->> '$' AND subject = ?4 AND words = ?5 AND request = ?6 AND status IS ?7"
-        );
         if [Action::Viewed, Action::LookedUp, Action::Decided].contains(action)
-            && self.read(|db| Ok(db.prepare_cached(&repeat)?.exists(values)?))?
+            && self.read(|db| Ok(db.prepare_cached(&repeat_query())?.exists(values)?))?
         {
             return Ok(());
         }
@@ -140,5 +146,27 @@ impl State {
 
     pub fn forget_access_before(&self, moment: i64) -> Result<()> {
         self.write(|db| Ok(db.execute("DELETE FROM access_log WHERE at < ?", [moment]).map(drop)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::{Connection, StatementStatus};
+
+    use super::*;
+
+    #[test]
+    fn looking_for_a_repeat_takes_no_more_steps_after_many_other_look_ups() {
+        let steps_after = |look_ups: u32| {
+            let db = Connection::open_in_memory().unwrap();
+            db.execute_batch(TABLES).unwrap();
+            for number in 0..look_ups {
+                db.execute("INSERT INTO access_log VALUES (1, 'ana', 'looked_up', '', ?, '', 200)", [number]).unwrap();
+            }
+            let mut query = db.prepare(&repeat_query()).unwrap();
+            assert!(!query.exists(params![2, "ana", r#""looked_up""#, "", "Roy", "", 200]).unwrap());
+            query.get_status(StatementStatus::VmStep)
+        };
+        assert_eq!(steps_after(1), steps_after(1000));
     }
 }
