@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use rusqlite::{Connection, TransactionBehavior, backup::Backup};
+use rusqlite::{Connection, TransactionBehavior, backup::Backup, config::DbConfig};
 
 use super::format::check_format;
 use super::projects::{self, Projects};
@@ -153,6 +153,8 @@ impl State {
 fn connect(path: &Path) -> Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(LONGEST_WAIT)?;
+    // Otherwise a query is planned again each time that its `LIMIT` is bound.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")?;
     Ok(connection)
 }
@@ -178,5 +180,22 @@ impl From<rusqlite::Error> for Error {
             _ => ErrorKind::Invalid,
         };
         Error::of(kind, error).context(FILE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::StatementStatus;
+
+    use super::*;
+
+    #[test]
+    fn a_query_is_planned_once_whatever_its_limit() {
+        let db = connect(Path::new(":memory:")).unwrap();
+        let mut query = db.prepare("SELECT name FROM sqlite_schema LIMIT ?").unwrap();
+        for limit in 1..4 {
+            assert!(!query.exists([limit]).unwrap());
+        }
+        assert_eq!(query.get_status(StatementStatus::RePrepare), 0);
     }
 }

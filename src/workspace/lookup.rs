@@ -95,7 +95,9 @@ pub struct MatchHit {
 
 impl Member {
     fn register(&self, dataset: &str, model: &str) -> Result<(Arc<Lookup>, Arc<Decided>)> {
-        let (table, file) = (self.dataset(dataset, Role::Viewer)?, self.model_file(model)?);
+        let catalog = self.workspace.catalog()?;
+        let table = self.find_in(catalog.clone(), "dataset", dataset, Role::Viewer)?.dataset()?;
+        let file = self.model_file(&catalog, model)?;
         let versions = (table.version()?, file.version()?);
         let slot = self.workspace.registers.get_or_default((table.location() + &table.key, model.to_owned()));
         let mut slot = lock(&slot);

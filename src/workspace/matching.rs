@@ -7,7 +7,7 @@ use super::Member;
 use super::access::Found;
 use super::editing::editor::as_mistake;
 use super::paging::rows::RowSource;
-use crate::connector::{Dataset, Read};
+use crate::connector::{Catalog, Dataset, Read};
 use crate::error::{Error, Result};
 use crate::format::Spool;
 use crate::journal::Journal;
@@ -69,13 +69,14 @@ impl Member {
         run::explain(&catalog, &name, request, journal).map_err(as_mistake)
     }
 
-    pub(super) fn model_file(&self, name: &str) -> Result<ModelFile> {
-        ModelFile::of(&self.file(models::CONNECTOR, &models::file_name(name), Role::Viewer)?)
+    pub(super) fn model_file(&self, whole: &Catalog, name: &str) -> Result<ModelFile> {
+        ModelFile::of(&self.file_in(whole, models::CONNECTOR, &models::file_name(name), Role::Viewer)?)
     }
 
     /// The matching models that this account may use.
     pub fn models(&self) -> Result<Vec<SavedModel>> {
-        let catalog = self.catalog()?;
+        let whole = self.workspace.catalog()?;
+        let catalog = self.narrow(&whole);
         let folders = catalog.ownership.projects.ids().chain([""]);
         let any = ModelFile::open(&catalog.within(crate::config::SHARED_PROJECT), "any")?;
         let mut names: Vec<String> = folders.flat_map(|folder| any.others(folder).unwrap_or_default()).collect();
@@ -83,7 +84,7 @@ impl Member {
         // The folder also holds other kinds of model.
         let saved = |name: String| {
             self.owner_of_file(&catalog, models::CONNECTOR, &models::file_name(&name), Role::Viewer).ok()?;
-            let model = self.model_file(&name).and_then(|file| file.load()).ok()?;
+            let model = self.model_file(&whole, &name).and_then(|file| file.load()).ok()?;
             let dataset = model.dataset.as_ref().map(|key| super::access::address_of_key(&catalog, key));
             Some(SavedModel { name, fields: model.plain_fields(), dataset })
         };

@@ -97,7 +97,11 @@ impl Member {
 
     /// A `dataset` or a `recipe`, if the account has at least `role` in its project.
     pub fn find(&self, what: &str, name: &str, role: Role) -> Result<Found> {
-        let whole = self.workspace.catalog()?;
+        self.find_in(self.workspace.catalog()?, what, name, role)
+    }
+
+    /// The same, for a request that has already read the workspace's catalog.
+    pub(super) fn find_in(&self, whole: Catalog, what: &str, name: &str, role: Role) -> Result<Found> {
         let visible = self.narrow(&whole);
         let found = named(&visible, what, name)?;
         self.trail.add_subject(format!("{}/{}", found.project, found.name));
@@ -121,16 +125,15 @@ impl Member {
     }
 
     /// A file that no dataset need declare, such as a model: by its whole name, or by its name in one project.
-    pub fn file(&self, connector: &str, name: &str, role: Role) -> Result<Dataset> {
-        let catalog = self.workspace.catalog()?;
+    pub(super) fn file_in(&self, catalog: &Catalog, connector: &str, name: &str, role: Role) -> Result<Dataset> {
         let mut files = catalog.files_named(connector, name)?;
-        files.retain(|file| self.owner_of_file(&catalog, connector, &file.name, role).is_ok());
+        files.retain(|file| self.owner_of_file(catalog, connector, &file.name, role).is_ok());
         let name = match &files[..] {
             [only] => &only.name,
             _ if files.is_empty() || files.iter().any(|file| file.name == name) => name,
             _ => return Err(ambiguous("file", name, files.into_iter().map(|file| file.name))),
         };
-        catalog.within(&self.owner_of_file(&catalog, connector, name, role)?).stored_file(connector, name)
+        catalog.within(&self.owner_of_file(catalog, connector, name, role)?).stored_file(connector, name)
     }
 }
 
