@@ -22,7 +22,7 @@ pub struct Bound {
     pub(super) columns: Vec<Name>,
     pub(super) locals: usize,
     pub(super) constants: usize,
-    /// The same expression, where it is one of the common ones on text.
+    /// The same expression, where it is one of the common ones.
     pub(super) quick_text: Option<Text>,
     pub(super) quick_test: Option<Test>,
     pub warnings: Vec<Diagnostic>,

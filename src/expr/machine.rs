@@ -223,6 +223,12 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// `None` in a column of text.
+    #[inline(always)]
+    pub fn column_value(&self, at: usize) -> Option<&'a Value> {
+        if let Column::Values(values) = self.columns[at] { values.get(self.row.get()) } else { None }
+    }
+
     pub fn cell(&self, column: &'a Column) -> Outcome<'a> {
         match column.cell(self.row.get()) {
             table::Cell::Text(text) => Ok(Object::Str(text)),

@@ -1,4 +1,4 @@
-//! The common operations on text, typed in advance so that their results stay in registers.
+//! The common operations on text and numbers, typed in advance so that their results stay in registers.
 //!
 //! They answer `None` for anything unusual, such as a missing cell or an index out of range. The general
 //! evaluation then does that row again, and is the only one that raises.
@@ -26,6 +26,14 @@ pub enum Text {
     Other(Node),
 }
 
+/// Arithmetic that is only compared, so that it does not matter whether Python would give an `int` or a `float`.
+#[derive(Clone, Debug)]
+pub enum Arithmetic {
+    Column(usize),
+    Literal(f64),
+    Binary(Operator, Box<[Arithmetic; 2]>),
+}
+
 #[derive(Clone, Debug)]
 pub enum Test {
     Equal(Text, Text),
@@ -34,6 +42,12 @@ pub enum Test {
     Among(Text, Vec<String>),
     /// The number of characters is in this range.
     Length(Text, std::ops::RangeInclusive<i64>),
+    /// The first is less than the second, or also equal to it. The node is for operands that are not numbers.
+    Less {
+        operands: [Arithmetic; 2],
+        or_equal: bool,
+        node: Node,
+    },
     Not(Box<Test>),
     All(Vec<Test>),
     Any(Vec<Test>),
@@ -156,6 +170,53 @@ fn part(mut text: &str, separator: u8, index: i64) -> Option<&str> {
     }
 }
 
+impl Arithmetic {
+    /// Below this, floats hold every whole number.
+    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
+    fn of(node: &Node) -> Option<Arithmetic> {
+        use Operator::{Add, Divide, Multiply, Subtract};
+        Some(match (&node.op, node.args.as_slice()) {
+            (Op::Column(at), _) => Arithmetic::Column(*at),
+            (Op::Literal(value), _) => Arithmetic::Literal(plain_number(value)?),
+            (Op::Binary(operator @ (Add | Subtract | Multiply | Divide)), [left, right]) => {
+                Arithmetic::Binary(*operator, Box::new([Arithmetic::of(left)?, Arithmetic::of(right)?]))
+            }
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
+    fn get(&self, machine: &Machine) -> Option<f64> {
+        let number = match self {
+            Arithmetic::Column(at) => plain_number(machine.column_value(*at)?)?,
+            Arithmetic::Literal(number) => *number,
+            Arithmetic::Binary(operator, operands) => Arithmetic::compute(*operator, operands, machine)?,
+        };
+        (number.abs() < Self::EXACT).then_some(number)
+    }
+
+    fn compute(operator: Operator, [left, right]: &[Arithmetic; 2], machine: &Machine) -> Option<f64> {
+        let (left, right) = (left.get(machine)?, right.get(machine)?);
+        match operator {
+            Operator::Add => Some(left + right),
+            Operator::Subtract => Some(left - right),
+            Operator::Multiply => Some(left * right),
+            Operator::Divide => Some(left / right),
+            _ => None,
+        }
+    }
+}
+
+#[inline]
+fn plain_number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Int(number) => Some(*number as f64),
+        Value::Float(number) => Some(*number),
+        _ => None,
+    }
+}
+
 impl Test {
     /// `None` unless the node gives a boolean, and its outermost operation is one of ours.
     pub fn of(node: &Node) -> Option<Test> {
@@ -165,7 +226,7 @@ impl Test {
             (Op::And, _) => each().map(Test::All),
             (Op::Or, _) => each().map(Test::Any),
             (Op::Compare(comparisons), [left, right]) => {
-                let test = Test::comparison(comparisons[0], left, right);
+                let test = Test::comparison(comparisons[0], left, right).or_else(|| Test::order(comparisons[0], node));
                 let negated = matches!(comparisons[0], Comparison::NotEqual | Comparison::NotIn);
                 Some(
                     test.map_or_else(
@@ -207,6 +268,17 @@ impl Test {
         }
     }
 
+    fn order(comparison: Comparison, node: &Node) -> Option<Test> {
+        use Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
+        let [smaller, larger] = match (comparison, node.args.as_slice()) {
+            (Less | LessOrEqual, [left, right]) => [left, right],
+            (Greater | GreaterOrEqual, [left, right]) => [right, left],
+            _ => return None,
+        };
+        let operands = [Arithmetic::of(smaller)?, Arithmetic::of(larger)?];
+        Some(Test::Less { operands, or_equal: matches!(comparison, LessOrEqual | GreaterOrEqual), node: node.clone() })
+    }
+
     pub fn holds<'a>(&'a self, machine: &Machine<'a>) -> Option<bool> {
         let first_that_is = |truth: bool, tests: &'a [Test]| {
             tests
@@ -223,6 +295,12 @@ impl Test {
                 // A character takes one to four bytes, which usually settles it.
                 let (text, fits) = (text.get(machine)?, |length: usize| range.contains(&(length as i64)));
                 fits(text.len()) && fits(text.len().div_ceil(4)) || fits(Object::Str(text).length()?)
+            }
+            Test::Less { operands: [smaller, larger], or_equal, node } => {
+                match smaller.get(machine).zip(larger.get(machine)) {
+                    Some((smaller, larger)) => smaller < larger || *or_equal && smaller == larger,
+                    None => machine.evaluate(node).ok()?.is_true(),
+                }
             }
             Test::Not(test) => !test.holds(machine)?,
             Test::All(tests) => first_that_is(false, tests)?,

@@ -227,8 +227,37 @@ fn text_expression() -> impl Strategy<Value = String> {
     })
 }
 
+/// Small numbers, those at which floats stop being exact, and cells that are no numbers.
+fn numeric_cell() -> impl Strategy<Value = Value> {
+    let near = |power: u32| (-2..3_i64).prop_map(move |by| Value::Int((1 << power) + by));
+    let odd = vec![Value::Null, Value::Bool(true), "2".into(), Value::Float(f64::NAN), Value::Float(f64::INFINITY)];
+    prop_oneof![
+        3 => (-3..4_i64).prop_map(Value::Int),
+        3 => (-30..30_i32).prop_map(|tenths| Value::Float(f64::from(tenths) / 10.0)),
+        1 => near(27),
+        1 => near(53),
+        1 => prop::sample::select(odd),
+    ]
+}
+
+fn arithmetic() -> impl Strategy<Value = String> {
+    let leaves = vec!["a", "b", "0", "1", "0.3", "9007199254740992", "9007199254740992.0"];
+    prop::sample::select(leaves).prop_map(String::from).prop_recursive(2, 4, 2, |inner| {
+        (inner.clone(), "[-+*/]", inner).prop_map(|(left, operator, right)| format!("({left} {operator} {right})"))
+    })
+}
+
 proptest! {
     #![proptest_config(seeded(600))]
+
+    #[test]
+    fn quick_comparisons_of_numbers_equal_the_general_ones(
+        (left, operator, right) in (arithmetic(), "[<>]=?", arithmetic()),
+        rows in prop::collection::vec(prop::collection::vec(numeric_cell(), 2), 12),
+    ) {
+        let source = format!("{left} {operator} {right}");
+        prop_assert_eq!(on_rows(&source, &rows), on_rows(&format!("cell = {source}"), &rows), "{}", source);
+    }
 
     /// A block never takes the quick way.
     #[test]
