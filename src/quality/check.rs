@@ -55,8 +55,9 @@ impl Check {
             Check::Matches(pattern, anchor) => Some(pattern.matcher(*anchor)),
             _ => None,
         };
-        move |cell| match (&mut matcher, cell) {
-            (Some(matcher), Cell::Text(text)) => matcher.is_match(text),
+        move |cell| match (&mut matcher, self, cell) {
+            (Some(matcher), _, Cell::Text(text)) => matcher.is_match(text),
+            (_, Check::Length { bounds, trim: false }, Cell::Text(text)) => Ok(has_length(text, bounds)),
             _ => self.passes(cell),
         }
     }
@@ -71,10 +72,7 @@ impl Check {
             (Check::NotNull | Check::NotBlank | Check::NotEmpty, _) => true,
             (Check::Length { bounds, trim }, _) => {
                 let text = cell.to_text();
-                let text = if *trim { text.trim() } else { &text };
-                // A character takes one to four bytes, which usually settles it.
-                bounds.contains(&text.len()) && bounds.contains(&text.len().div_ceil(4))
-                    || bounds.contains(&text.chars().count())
+                has_length(if *trim { text.trim() } else { &text }, bounds)
             }
             (Check::Matches(pattern, anchor), _) => pattern.is_match(&cell.to_text(), *anchor)?,
             (Check::In(set), Cell::Text(text)) => set.texts.contains(text),
@@ -91,6 +89,12 @@ impl Check {
             (Check::Date, Cell::Other(value)) => matches!(value, Value::Date(_) | Value::DateTime(_)),
         })
     }
+}
+
+#[inline]
+fn has_length(text: &str, bounds: &(Bound<usize>, Bound<usize>)) -> bool {
+    // A character takes one to four bytes, which usually settles it.
+    bounds.contains(&text.len()) && bounds.contains(&text.len().div_ceil(4)) || bounds.contains(&text.chars().count())
 }
 
 /// A value written in a rule. It takes the type of the cell that it is compared with.

@@ -33,21 +33,36 @@ impl Fingerprint {
     pub fn of_cells<'a>(cells: impl IntoIterator<Item = Cell<'a>>) -> Fingerprint {
         Fingerprint::of(cells.into_iter().map(ExactCell))
     }
+
+    pub(super) fn to_bytes(self) -> [u8; 16] {
+        (u128::from(self.0) << 64 | u128::from(self.1)).to_le_bytes()
+    }
+
+    pub(super) fn from_bytes(bytes: [u8; 16]) -> Fingerprint {
+        let whole = u128::from_le_bytes(bytes);
+        Fingerprint((whole >> 64) as u64, whole as u64)
+    }
 }
 
 struct ExactCell<'a>(Cell<'a>);
 
 impl Hash for ExactCell<'_> {
-    #[inline]
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self.0 {
             Cell::Null => "".hash(state),
             Cell::Text(text) => text.hash(state),
-            Cell::Other(Value::Int(number)) => (0_u8, number).hash(state),
-            Cell::Other(Value::Decimal(number)) => number.normalized().to_string().hash(state),
-            Cell::Other(value @ (Value::Float(_) | Value::Date(_) | Value::DateTime(_))) => (1_u8, value).hash(state),
-            Cell::Other(value) => value.to_string().hash(state),
+            Cell::Other(value) => hash_exactly(value, state),
         }
+    }
+}
+
+fn hash_exactly(value: &Value, state: &mut impl Hasher) {
+    match value {
+        Value::Int(number) => (0_u8, number).hash(state),
+        Value::Decimal(number) => number.normalized().to_string().hash(state),
+        Value::Float(_) | Value::Date(_) | Value::DateTime(_) => (1_u8, value).hash(state),
+        _ => value.to_string().hash(state),
     }
 }
 
@@ -64,6 +79,7 @@ pub(super) struct Ranks {
 
 impl Ranks {
     const RANK: u32 = (1 << 23) - 1;
+    const SMALL: usize = 1 << 16;
     /// As many keys as are worth an [`Ranks::expect`].
     pub const TOGETHER: usize = 256;
 
@@ -125,10 +141,12 @@ impl Ranks {
     #[cold]
     fn grow(&mut self) {
         let room = (4 * self.keys.len()).max(896).min(self.most);
+        let is_small = room <= Self::SMALL;
         // Memory costs nothing until it is used, so many keys get all their room at once and are not moved again.
-        self.keys.reserve_exact(if room > 1 << 16 { self.most } else { room } - self.keys.len());
+        self.keys.reserve_exact(if is_small { room } else { self.most } - self.keys.len());
         self.slots = Vec::new();
-        self.slots = vec![0; 3 * room / 2 + 2];
+        // A table that fits in the cache can afford free slots, which end a search sooner.
+        self.slots = vec![0; if is_small { 3 * room } else { 3 * room / 2 } + 2];
         for (key, number) in self.keys.iter().zip(1..) {
             let mut at = self.first_slot(*key);
             while self.slots[at] != 0 {

@@ -5,6 +5,7 @@
 //! as a [`flow::Flow`] of batches, which an [`inspection::Inspection`] counts and quarantines in the input's order.
 
 pub mod check;
+pub mod distinct;
 pub mod finding;
 pub mod fingerprint;
 pub mod flow;

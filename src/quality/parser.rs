@@ -1,5 +1,6 @@
 //! From text to a typed value. Schemas, cleaners and validation options all declare one of these.
 
+use std::convert::identity;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -11,7 +12,7 @@ use super::options::refuse;
 use super::sanitise::Sanitise;
 use crate::config::{Node, Spanned};
 use crate::error::{Context, Error, Result};
-use crate::table::{Cell, Column, ColumnBuilder, Value};
+use crate::table::{Cell, Column, Value};
 use crate::text::date::{DateFormat, DateReader, DateSpelling, DayOrder, Moment};
 use crate::text::number::{DecimalMark, Number, in_thousands};
 use crate::text::votes::{Vote, Votes};
@@ -287,50 +288,70 @@ impl Parser {
         match (cell, self.kind) {
             (Cell::Null, _) => Some(Value::Null),
             (_, Kind::String) => Some(cell.to_text().as_ref().into()),
-            (Cell::Text(text), _) => self.parse_text(text),
+            (Cell::Text(text), _) => self.parse_text(text, identity),
             (Cell::Other(flag @ Value::Bool(_)), Kind::Boolean) | (Cell::Other(flag @ Value::Time(_)), Kind::Time) => {
                 Some(flag.clone())
             }
-            (Cell::Other(Value::Date(day)), kind) if kind.is_temporal() => self.moment(DateTime::from(*day).into()),
-            (Cell::Other(Value::DateTime(moment)), kind) if kind.is_temporal() => self.moment((*moment).into()),
-            (Cell::Other(value), kind) if kind.is_numeric() => self.number(Number::parse(&value.to_string())?),
-            (Cell::Other(value), _) => self.parse_text(&value.to_string()),
+            (Cell::Other(Value::Date(day)), kind) if kind.is_temporal() => {
+                self.moment(DateTime::from(*day).into(), identity)
+            }
+            (Cell::Other(Value::DateTime(moment)), kind) if kind.is_temporal() => {
+                self.moment((*moment).into(), identity)
+            }
+            (Cell::Other(value), kind) if kind.is_numeric() => {
+                self.number(Number::parse(&value.to_string())?, identity)
+            }
+            (Cell::Other(value), _) => self.parse_text(&value.to_string(), identity),
         }
     }
 
     /// The typed column, and the rows that are not of this kind: those keep their cell.
     pub fn parse_column(&self, column: &Column, is_null: impl Fn(&str) -> bool) -> (Column, Vec<u32>) {
-        let is_null = |cell| matches!(cell, Cell::Text(text) if is_null(text));
-        if let (Kind::String, Column::Text(_)) = (self.kind, column) {
-            let rows = column.cells().zip(0..).map(|(cell, row)| if is_null(cell) { u32::MAX } else { row });
+        if let (Kind::String, Column::Text(texts)) = (self.kind, column) {
+            if !texts.iter().flatten().any(&is_null) {
+                return (column.clone(), Vec::new());
+            }
+            let rows = texts.iter().zip(0..).map(|(text, row)| if text.is_some_and(&is_null) { u32::MAX } else { row });
             return (column.take(&rows.collect::<Vec<_>>()), Vec::new());
         }
-        let (mut typed, mut failing) = (ColumnBuilder::with_capacity(column.len()), Vec::new());
-        for (cell, row) in column.cells().zip(0..) {
-            let value = if is_null(cell) { Some(Value::Null) } else { self.parse(cell) };
-            failing.extend(value.is_none().then_some(row));
-            typed.push(value.unwrap_or_else(|| cell.to_value()));
+        let mut values = Vec::with_capacity(column.len());
+        let mut failing = Vec::new();
+        for row in 0..column.len() {
+            let cell = column.cell(row);
+            let parsed = match cell {
+                Cell::Text(text) if is_null(text) => {
+                    values.push(Value::Null);
+                    continue;
+                }
+                Cell::Text(text) if self.kind != Kind::String => self.parse_text(text, |value| values.push(value)),
+                _ => self.parse(cell).map(|value| values.push(value)),
+            };
+            if parsed.is_none() {
+                failing.push(row as u32);
+                values.push(cell.to_value());
+            }
         }
-        (typed.finish(), failing)
+        (Column::of_values(values), failing)
     }
 
-    #[inline]
-    fn parse_text(&self, text: &str) -> Option<Value> {
+    /// `take` gets the value where it is made, since passing it back through each call costs more than parsing it.
+    #[inline(always)]
+    fn parse_text<T>(&self, text: &str, take: impl FnOnce(Value) -> T) -> Option<T> {
         match &self.spelling {
-            Spelling::Plain => self.number(Number::parse(text)?),
+            Spelling::Plain => self.number(Number::parse(text)?, take),
             Spelling::Mark(mark) => {
-                self.number(self.watch.number(text, mark.unwrap_or(DecimalMark::Point).parse(text))?)
+                self.number(self.watch.number(text, mark.unwrap_or(DecimalMark::Point).parse(text))?, take)
             }
             Spelling::Separators { thousands, decimal } => {
-                self.number(self.watch.number(text, self.separated(text, thousands, decimal))?)
+                self.number(self.watch.number(text, self.separated(text, thousands, decimal))?, take)
             }
-            Spelling::Words(words, Sanitise::None) => words.get(text).map(|flag| Value::Bool(*flag)),
+            Spelling::Words(words, Sanitise::None) => words.get(text).map(|flag| take(Value::Bool(*flag))),
             Spelling::Words(words, fold) => {
-                words.get(text).or_else(|| words.get(&fold.apply(text, "_"))).map(|flag| Value::Bool(*flag))
+                words.get(text).or_else(|| words.get(&fold.apply(text, "_"))).map(|flag| take(Value::Bool(*flag)))
             }
-            Spelling::Format(format) => self.moment(self.watch.parse(format, text.trim())?),
+            Spelling::Format(format) => self.moment(self.watch.parse(format, text.trim())?, take),
             Spelling::Order(order) => {
-                self.moment(self.dates().with_order(order.unwrap_or(DayOrder::DayFirst)).read(text)?)
+                self.moment(self.dates().with_order(order.unwrap_or(DayOrder::DayFirst)).read(text)?, take)
             }
         }
     }
@@ -353,33 +374,37 @@ impl Parser {
         Number::parse(&plain)
     }
 
-    #[inline]
-    fn number(&self, number: Number) -> Option<Value> {
-        match self.kind {
+    #[inline(always)]
+    fn number<T>(&self, number: Number, take: impl FnOnce(Value) -> T) -> Option<T> {
+        let float = match self.kind {
             Kind::Integer => {
                 let whole = if self.rounding == Rounding::Even { number.round(0) } else { number.truncate() };
                 let fits = self.rounding != Rounding::Refuse || whole == number;
-                fits.then(|| whole.to_i64().map_or_else(|| whole.to_big().into(), Value::Int))
+                return match whole.to_i64() {
+                    _ if !fits => None,
+                    Some(small) => Some(take(Value::Int(small))),
+                    None => Some(take(whole.to_big().into())),
+                };
             }
             Kind::Decimal => {
-                Some(self.decimals.map_or_else(|| number.to_big(), |decimals| number.round(decimals).to_big()).into())
+                let exact = self.decimals.map_or_else(|| number.to_big(), |decimals| number.round(decimals).to_big());
+                return Some(take(exact.into()));
             }
-            Kind::Duration => {
-                Some(number.to_f64() * self.unit / 1e9).filter(|seconds| seconds.is_finite()).map(Value::Float)
-            }
-            _ => Some(number.to_f64()).filter(|number| number.is_finite()).map(Value::Float),
-        }
+            Kind::Duration => number.to_f64() * self.unit / 1e9,
+            _ => number.to_f64(),
+        };
+        float.is_finite().then(|| take(Value::Float(float)))
     }
 
-    #[inline]
-    fn moment(&self, moment: Moment) -> Option<Value> {
+    #[inline(always)]
+    fn moment<T>(&self, moment: Moment, take: impl FnOnce(Value) -> T) -> Option<T> {
         Some(match (self.kind, &self.zone) {
-            (Kind::Time, _) => moment.utc().time().into(),
-            (Kind::Date, _) => moment.local.date().into(),
+            (Kind::Time, _) => take(moment.utc().time().into()),
+            (Kind::Date, _) => take(moment.local.date().into()),
             (_, Some(zone)) if moment.offset.is_none() => {
-                TimeZone::UTC.to_datetime(zone.to_timestamp(moment.local).ok()?).into()
+                take(TimeZone::UTC.to_datetime(zone.to_timestamp(moment.local).ok()?).into())
             }
-            _ => moment.utc().into(),
+            _ => take(moment.utc().into()),
         })
     }
 }

@@ -28,16 +28,12 @@ impl Run {
         ((key.0 >> 44) as usize, (key.0 >> 28) as u16)
     }
 
-    fn bytes(key: Fingerprint) -> [u8; 16] {
-        (u128::from(key.0) << 64 | u128::from(key.1)).to_le_bytes()
-    }
-
     fn write(file: File, keys: &mut [Fingerprint]) -> std::io::Result<Run> {
         keys.par_sort_unstable_by_key(|key| key.0);
         let (mut out, mut starts) = (BufWriter::new(&file), Vec::new());
         for (at, key) in keys.iter().enumerate() {
             starts.resize(Run::split(*key).0 + 1, at as u32);
-            out.write_all(&Run::bytes(*key))?;
+            out.write_all(&key.to_bytes())?;
         }
         starts.resize((1 << 20) + 1, keys.len() as u32);
         out.flush()?;
@@ -51,7 +47,7 @@ impl Run {
             let mut stored = [0; 16];
             self.file.seek(SeekFrom::Start(u64::from(at) * 16))?;
             self.file.read_exact(&mut stored)?;
-            if stored == Run::bytes(key) {
+            if stored == key.to_bytes() {
                 return Ok(true);
             }
         }
@@ -111,7 +107,6 @@ pub struct Repeats {
     seen: Seen,
     /// The copies after the first.
     extra: foldhash::HashMap<Fingerprint, u64>,
-    distinct: u64,
 }
 
 impl Repeats {
@@ -121,33 +116,21 @@ impl Repeats {
 
     /// Holds `budget` keys in memory at most.
     pub(super) fn with_budget(home: &Home, budget: usize) -> Repeats {
-        Repeats { seen: Seen::new(home, budget), extra: foldhash::HashMap::default(), distinct: 0 }
+        Repeats { seen: Seen::new(home, budget), extra: foldhash::HashMap::default() }
     }
 
-    /// Whether each key is new.
-    pub fn add(&mut self, keys: &[Fingerprint]) -> Result<Vec<bool>> {
-        let are_new = self.seen.add(keys)?;
-        for (key, is_new) in keys.iter().zip(&are_new) {
-            match is_new {
-                true => self.distinct += 1,
-                false => *self.extra.entry(*key).or_default() += 1,
+    pub fn add(&mut self, keys: &[Fingerprint]) -> Result<()> {
+        for (key, is_new) in keys.iter().zip(self.seen.add(keys)?) {
+            if !is_new {
+                *self.extra.entry(*key).or_default() += 1;
             }
         }
-        Ok(are_new)
+        Ok(())
     }
 
     /// The keys that occur more than once.
     pub(super) fn into_repeated(self) -> foldhash::HashSet<Fingerprint> {
         self.extra.into_keys().collect()
-    }
-
-    pub fn distinct(&self) -> u64 {
-        self.distinct
-    }
-
-    /// The keys that occur exactly once.
-    pub fn single(&self) -> u64 {
-        self.distinct - self.extra.len() as u64
     }
 }
 
@@ -213,7 +196,7 @@ impl Survivor {
             }));
         }
         let mut repeats = Repeats::new(&home);
-        let flow = flow.survey(|batch| repeats.add(&given(&batch.keys)).map(drop))?;
+        let flow = flow.survey(|batch| repeats.add(&given(&batch.keys)))?;
         let mut extra = repeats.extra;
         Ok(flow.each(compute).in_turn(move |batch| {
             for slot in &mut batch.keys {

@@ -144,6 +144,15 @@ impl Column {
         std::iter::once(value.clone()).collect::<Column>().take(&vec![0; rows])
     }
 
+    /// As collecting them would give, but quicker where they are not all text.
+    #[doc(hidden)]
+    pub fn of_values(values: Vec<Value>) -> Column {
+        match values.iter().all(|value| matches!(value, Value::Null | Value::Text(_))) {
+            true => values.iter().map(Cell::from).collect(),
+            false => Column::Values(values.into()),
+        }
+    }
+
     /// The cells of several columns, end to end.
     #[doc(hidden)]
     pub fn concat(parts: &[Column]) -> Column {

@@ -133,10 +133,20 @@ impl Value {
 }
 
 impl Ord for Value {
+    #[inline]
     fn cmp(&self, other: &Value) -> Ordering {
         match (self, other) {
-            (Value::Text(a), Value::Text(b)) => a.cmp(b),
             (Value::Int(a), Value::Int(b)) => a.cmp(b),
+            (Value::Float(a), Value::Float(b)) if let Some(order) = a.partial_cmp(b) => order,
+            _ => self.cmp_any(other),
+        }
+    }
+}
+
+impl Value {
+    fn cmp_any(&self, other: &Value) -> Ordering {
+        match (self, other) {
+            (Value::Text(a), Value::Text(b)) => a.cmp(b),
             (Value::Decimal(a), Value::Decimal(b)) => a.cmp(b),
             (Value::Date(a), Value::Date(b)) => a.cmp(b),
             (Value::DateTime(a), Value::DateTime(b)) => a.cmp(b),
@@ -144,7 +154,6 @@ impl Ord for Value {
             (Value::List(a), Value::List(b)) | (Value::Tuple(a), Value::Tuple(b)) => a.cmp(b),
             (Value::Map(a), Value::Map(b)) => a.iter().cmp(b.iter()),
             (a, b) if a.rank() == 0 && b.rank() == 0 => match a.as_f64().partial_cmp(&b.as_f64()) {
-                Some(Ordering::Equal) if matches!((a, b), (Value::Float(_), Value::Float(_))) => Ordering::Equal,
                 Some(Ordering::Equal) | None => a.exact().cmp(&b.exact()),
                 Some(order) => order,
             },

@@ -14,6 +14,9 @@ pub struct Amount {
 impl Amount {
     /// `None` if `text` has neither a currency nor an accountant's sign around its digits.
     pub fn split(text: &str) -> Option<Amount> {
+        if !may_be_amount(text.as_bytes()) {
+            return None;
+        }
         let mut rest = text.trim();
         let mut currency = take_currency(&mut rest);
         let bracketed = rest.strip_prefix('(').and_then(|inside| inside.strip_suffix(')'));
@@ -32,6 +35,11 @@ impl Amount {
     pub fn currency(sign: &str) -> Result<&'static str, &'static [&'static str]> {
         CURRENCIES.iter().find(|known| **known == sign).copied().ok_or(CURRENCIES)
     }
+}
+
+/// Rules out most cells by their ends alone. No currency has a small letter, and none lies between digits.
+fn may_be_amount(text: &[u8]) -> bool {
+    !matches!(text, [b'a'..=b'z', ..] | [.., b'a'..=b'z'] | [b'0'..=b'9', .., b'0'..=b'9'])
 }
 
 fn take_currency(text: &mut &str) -> Option<&'static str> {

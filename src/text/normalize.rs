@@ -18,6 +18,12 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     if may_have_marks(text) && text.chars().any(may_join) { text.nfc().collect::<String>().into() } else { text.into() }
 }
 
+/// A quick way to know that there is no space, of any kind, to trim.
+#[inline]
+pub fn has_printed_ends(text: &str) -> bool {
+    [text.as_bytes().first(), text.as_bytes().last()].into_iter().flatten().all(u8::is_ascii_graphic)
+}
+
 /// What was meant, if `text` is UTF-8 that someone read as Windows-1252, like `MuÃ±oz`.
 pub fn ungarbled(text: &str) -> Option<String> {
     let (bytes, _, lossy) = text.contains(['Ã', 'Å', 'Â']).then(|| encoding_rs::WINDOWS_1252.encode(text))?;

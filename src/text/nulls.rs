@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use super::normalize::has_printed_ends;
+
 /// Words that people and programs write where they have no value.
 #[rustfmt::skip]
 const PLACEHOLDERS: &[&str] = &[
@@ -46,14 +48,17 @@ impl NullWords {
         NullWords { words, matching, lengths }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, text: &str) -> bool {
-        let text = if self.matching == Matching::Exact { text } else { text.trim() };
-        let is_same = |word: &String| match self.matching {
+        let text = if self.matching == Matching::Exact || has_printed_ends(text) { text } else { text.trim() };
+        self.lengths[first_byte(text)] & length_bit(text) != 0 && self.lists(text)
+    }
+
+    fn lists(&self, text: &str) -> bool {
+        self.words.iter().any(|word| match self.matching {
             Matching::Loose => word.eq_ignore_ascii_case(text),
             _ => word == text,
-        };
-        self.lengths[first_byte(text)] & length_bit(text) != 0 && self.words.iter().any(is_same)
+        })
     }
 }
 

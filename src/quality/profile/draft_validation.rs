@@ -52,7 +52,7 @@ pub fn draft_validation(
     let (validator, measures) = Validator::plan(&Node::from(&document), columns.clone())?;
     let mut readings = measures.readings(home);
     read()?.ordered(move |batch| measures.take(&batch)).try_for_each(|partial| readings.add(partial?))?;
-    let mut document = validator.conclude(&readings, CRITICAL, &Secrets::default()).details;
+    let mut document = validator.conclude(readings.finish()?, CRITICAL, &Secrets::default()).details;
     for item in document["items"].as_array_mut().into_iter().flatten() {
         let kind = columns.kind(item["scope"].as_str().unwrap_or_default());
         item["statements"] =

@@ -1,13 +1,14 @@
 //! What the values of one column could be. The order in which they are observed does not matter.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
 use jiff::civil::DateTime;
+use smallvec::SmallVec;
 
 use crate::text::amount::Amount;
 use crate::text::date::{DayOrder, WrittenDate};
-use crate::text::normalize::ungarbled;
+use crate::text::normalize::{has_printed_ends, ungarbled};
 use crate::text::nulls::ANY_PLACEHOLDER;
 use crate::text::number::{DecimalMark, Number};
 use crate::text::votes::Votes;
@@ -76,9 +77,13 @@ impl Facts {
     }
 
     pub fn observe(&mut self, raw: &str, count: u64) {
-        let text = raw.trim_matches([' ', '\t', '\r', '\n']);
-        self.lengths.add(&if raw.is_ascii() { raw.len() } else { raw.chars().count() }, count);
-        self.garbled += count * u64::from(!raw.is_ascii() && ungarbled(raw).is_some());
+        let text = if has_printed_ends(raw) { raw } else { raw.trim_matches([' ', '\t', '\r', '\n']) };
+        if raw.is_ascii() {
+            self.lengths.add(&raw.len(), count);
+        } else {
+            self.lengths.add(&raw.chars().count(), count);
+            self.garbled += count * u64::from(ungarbled(raw).is_some());
+        }
         if text.len() < raw.len() {
             self.padded.0 += count;
             if self.padded.1.len() < Self::EXAMPLES || self.padded.1.last().is_some_and(|last| raw < last.as_str()) {
@@ -101,8 +106,7 @@ impl Facts {
     }
 
     fn observe_amount(&mut self, text: &str, count: u64) {
-        if text.bytes().any(|byte| byte.is_ascii_digit())
-            && let Some(amount) = Amount::split(text)
+        if let Some(amount) = Amount::split(text)
             && self.observe_number(&amount.number, count)
         {
             self.amounts += count;
@@ -153,11 +157,11 @@ impl Facts {
         for (extent, reading) in self.dates.iter_mut().zip(readings) {
             reading.inspect(|moment| extent.add(moment, count));
         }
-        let mut layout = foldhash::fast::FixedState::default().build_hasher();
-        layout.write_u8(date.swappable.into());
-        text.bytes().for_each(|byte| layout.write_u8(if byte.is_ascii_digit() { b'0' } else { byte }));
-        if self.layouts.len() < Self::MOST_SPELLINGS || self.layouts.contains_key(&layout.finish()) {
-            self.layouts.entry(layout.finish()).or_insert_with(|| (text.to_owned(), 0)).1 += count;
+        let mut shape = SmallVec::<[u8; 32]>::from_slice(text.as_bytes());
+        shape.iter_mut().for_each(|byte| *byte = if byte.is_ascii_digit() { b'0' } else { *byte });
+        let layout = foldhash::fast::FixedState::default().hash_one((date.swappable, shape));
+        if self.layouts.len() < Self::MOST_SPELLINGS || self.layouts.contains_key(&layout) {
+            self.layouts.entry(layout).or_insert_with(|| (text.to_owned(), 0)).1 += count;
         }
     }
 }

@@ -9,13 +9,16 @@ use super::surveyed::Surveyed;
 use super::{TableProfile, proposals};
 use crate::error::Result;
 use crate::journal::Journal;
+use crate::quality::distinct::KeyCounter;
 use crate::quality::fingerprint::{Fingerprint, Ranks};
-use crate::quality::repeats::Seen;
 use crate::state::Home;
 use crate::table::{Batch, Column, Name, Stream};
 
 /// Distinct values counted one by one in a column. Any later one is still typed, ranged and counted as distinct.
 const MOST_COUNTED: usize = 50_000;
+/// The columns of a wide table share this many, down to [`FEWEST_COUNTED`] each.
+const MOST_COUNTED_IN_ALL: usize = 4 << 20;
+const FEWEST_COUNTED: usize = 2000;
 const MOST_SAMPLED: usize = 8192;
 
 pub struct Survey {
@@ -33,19 +36,27 @@ pub(super) struct Tally {
     ranks: Ranks,
     pub texts: Vec<CompactString>,
     pub counts: Vec<u64>,
-    /// The values that came once `ranks` was full: how many, how many distinct, and one in every `stride`.
+    /// The values that came once `ranks` was full: how many, their keys, and one in every `stride`.
     pub others: u64,
-    seen: Seen,
-    pub distinct_others: u64,
+    pub other_keys: KeyCounter,
     pub sampled: Vec<CompactString>,
     stride: u64,
     pub facts: Facts,
 }
 
 impl Tally {
-    fn new(ranks: Ranks, seen: Seen) -> Tally {
-        let (texts, counts, sampled, facts) = Default::default();
-        Tally { blanks: 0, ranks, texts, counts, others: 0, seen, distinct_others: 0, sampled, stride: 1, facts }
+    fn new(ranks: Ranks, other_keys: KeyCounter) -> Tally {
+        Tally {
+            blanks: 0,
+            ranks,
+            texts: Vec::new(),
+            counts: Vec::new(),
+            others: 0,
+            other_keys,
+            sampled: Vec::new(),
+            stride: 1,
+            facts: Facts::default(),
+        }
     }
 
     /// `keys` has one for each cell.
@@ -70,8 +81,7 @@ impl Tally {
                 }
             }
         }
-        self.distinct_others += count_new(&mut self.seen, &others)?;
-        Ok(())
+        self.other_keys.add(&others)
     }
 
     fn sample(&mut self, text: &str) {
@@ -86,20 +96,17 @@ impl Tally {
     }
 }
 
-fn count_new(seen: &mut Seen, keys: &[Fingerprint]) -> Result<u64> {
-    Ok(seen.add(keys)?.into_iter().map(u64::from).sum())
-}
-
 impl Survey {
     /// `rows` has a closed schema.
     pub fn of(rows: Stream, analyser: &Analyser, home: &Home, journal: &Journal) -> Result<Survey> {
         let schema = rows.schema().clone();
-        let share = |whole: usize| whole / schema.len().max(1);
-        let (budget, room) =
-            (share(2 * Seen::BUDGET).clamp(1 << 17, Seen::BUDGET), share(4 << 20).clamp(2000, MOST_COUNTED));
+        let room = (MOST_COUNTED_IN_ALL / schema.len().max(1)).clamp(FEWEST_COUNTED, MOST_COUNTED);
+        let counter = || KeyCounter::one_of(schema.len(), home);
         let mut tallies: Vec<(Name, Tally)> =
-            schema.names().map(|name| (name.clone(), Tally::new(Ranks::new(room), Seen::new(home, budget)))).collect();
-        let (mut seen, mut count, mut identical_rows, mut sample) = (Seen::new(home, Seen::BUDGET), 0, 0, Vec::new());
+            schema.names().map(|name| (name.clone(), Tally::new(Ranks::new(room), counter()))).collect();
+        let mut row_keys = counter();
+        let mut count = 0;
+        let mut sample = Vec::new();
         let mut keyed = rows.select(schema.clone()).ordered(|batch| {
             let of_column =
                 |(_, column): (_, &Column)| column.cells().map(|cell| Fingerprint::of([cell.to_text()])).collect();
@@ -123,17 +130,18 @@ impl Survey {
             let add_cells = |(at, (name, tally)): (usize, &mut (Name, Tally))| {
                 batches.iter().try_for_each(|(cells, _, batch)| tally.add(batch.column(name)?, &cells[at]))
             };
-            let add_rows = |(_, keys, _): &(_, Vec<_>, _)| {
-                count_new(&mut seen, keys).map(|new| identical_rows += keys.len() as u64 - new)
-            };
+            let add_rows = |(_, keys, _): &(_, Vec<_>, _)| row_keys.add(keys);
             let (columns, whole) = rayon::join(
                 || tallies.par_iter_mut().enumerate().with_max_len(1).try_for_each(add_cells),
                 || batches.iter().try_for_each(add_rows),
             );
             columns.and(whole)?;
         }
-        let columns =
-            tallies.into_par_iter().map(|(name, tally)| Surveyed::new(name, tally, count as u64, analyser)).collect();
+        let columns = tallies
+            .into_par_iter()
+            .map(|(name, tally)| Surveyed::new(name, tally, count as u64, analyser))
+            .collect::<Result<_>>()?;
+        let identical_rows = count as u64 - row_keys.counts()?.distinct;
         Ok(Survey { rows: count as u64, identical_rows, columns, sample: Batch::concat(&schema, &sample) })
     }
 

@@ -9,6 +9,7 @@ use super::draft_rules::Analyser;
 use super::facts::Facts;
 use super::survey::Tally;
 use super::{ColumnKind, ColumnProfile, ValueCount};
+use crate::error::Result;
 use crate::table::{Name, Value};
 use crate::text::amount::Amount;
 use crate::text::date::{DateReader, DateSpelling, DayOrder, WrittenDate, epoch_seconds, from_epoch_seconds};
@@ -152,7 +153,7 @@ impl ColumnKind {
 }
 
 impl Surveyed {
-    pub fn new(name: Name, tally: Tally, rows: u64, analyser: &Analyser) -> Surveyed {
+    pub fn new(name: Name, tally: Tally, rows: u64, analyser: &Analyser) -> Result<Surveyed> {
         let (mut facts, filled) = (tally.facts, rows - tally.blanks);
         let mut values: Vec<(CompactString, u64)> = tally.texts.into_iter().zip(tally.counts).collect();
         values.iter().for_each(|(text, count)| facts.observe(text, *count));
@@ -179,7 +180,7 @@ impl Surveyed {
             kind,
             filled,
             blanks: tally.blanks,
-            distinct: values.len() as u64 + tally.distinct_others,
+            distinct: values.len() as u64 + tally.other_keys.counts()?.distinct,
             misfits: (filled - facts.placeholder_cells()).saturating_sub(reading.fitting),
             placeholders: counts(placeholders.map(|(text, count)| (text.clone(), *count))),
             formats: reading.formats(&facts),
@@ -190,7 +191,15 @@ impl Surveyed {
             shortest,
             longest,
         };
-        Surveyed { profile, facts, range: reading.range, settled, values, has_all_values: tally.others == 0, points }
+        Ok(Surveyed {
+            profile,
+            facts,
+            range: reading.range,
+            settled,
+            values,
+            has_all_values: tally.others == 0,
+            points,
+        })
     }
 
     /// Every filled cell is of the column's kind.

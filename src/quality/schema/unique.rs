@@ -42,7 +42,7 @@ fn apply_together(checks: Arc<[UniqueCheck]>, keys_for_each: usize, flow: Flow) 
     let flow = flow.each(move |batch| set_keys(&keyed, batch)).survey(|batch| {
         rows += batch.rows.len();
         let keys_by_check = batch.keys.chunks(batch.rows.len().max(1));
-        counts.iter_mut().zip(keys_by_check).try_for_each(|(counts, keys)| counts.add(&given(keys)).map(drop))
+        counts.iter_mut().zip(keys_by_check).try_for_each(|(counts, keys)| counts.add(&given(keys)))
     })?;
 
     let repeated: Vec<_> = counts.into_iter().map(Repeats::into_repeated).collect();

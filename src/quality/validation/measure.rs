@@ -3,11 +3,12 @@
 use super::columns::Columns;
 use super::expression::Condition;
 use crate::error::{Error, Result};
+use crate::quality::distinct::{KeyCounter, KeyCounts};
 use crate::quality::fingerprint::Fingerprint;
-use crate::quality::repeats::Repeats;
+use crate::quality::repeats::Seen;
 use crate::quality::statistics::Moments;
 use crate::state::Home;
-use crate::table::{Batch, Cell, Column, Name, Value};
+use crate::table::{Batch, Column, Name, TextColumn, Value};
 
 pub type Frequencies = foldhash::HashMap<Value, u64>;
 
@@ -53,11 +54,13 @@ pub struct Readings {
     pub rows: u64,
     pub(super) filled: Vec<u64>,
     pub(super) conditions: Vec<u64>,
-    pub(super) keys: Vec<Repeats>,
+    /// Empty until [`Readings::finish`].
+    pub(super) keys: Vec<KeyCounts>,
+    counters: Vec<KeyCounter>,
     pub(super) frequencies: Vec<Frequencies>,
     pub(super) summaries: Vec<Summary>,
     /// The columns whose options forbid repeats: the first of `keys`.
-    unique: Vec<Name>,
+    unique: Vec<(Name, Seen)>,
 }
 
 impl Measures {
@@ -78,10 +81,11 @@ impl Measures {
             rows: 0,
             filled: vec![0; self.filled.len()],
             conditions: vec![0; self.conditions.len()],
-            keys: self.keys.iter().map(|_| Repeats::new(home)).collect(),
+            keys: Vec::new(),
+            counters: self.keys.iter().map(|_| KeyCounter::one_of(self.keys.len(), home)).collect(),
             frequencies: vec![Frequencies::default(); self.frequencies.len()],
             summaries: self.summaries.iter().map(|_| Summary::default()).collect(),
-            unique: unique_columns(&self.columns).collect(),
+            unique: unique_columns(&self.columns).map(|name| (name, Seen::new(home, Seen::BUDGET))).collect(),
         }
     }
 
@@ -92,8 +96,8 @@ impl Measures {
         let rows = 0..typed.len();
         let filled = |(scope, every): &(Vec<Name>, bool)| {
             let columns = columns(scope);
-            let count = |row: usize| columns.iter().filter(|column| !matches!(column.cell(row), Cell::Null)).count();
-            rows.clone().filter(|row| count(*row) >= if *every { columns.len() } else { 1 }).count() as u64
+            let least = if *every { columns.len() } else { 1 };
+            filled_cells(&columns, typed.len()).into_iter().filter(|cells| *cells >= least).count() as u64
         };
         let keys = |scope: &Vec<Name>| {
             let columns = columns(scope);
@@ -123,6 +127,25 @@ fn unique_columns(columns: &Columns) -> impl Iterator<Item = Name> {
     columns.typed.iter().filter(|(_, column)| column.unique).map(|(name, _)| name.clone())
 }
 
+/// For each row, in how many of the columns it is not null.
+fn filled_cells(columns: &[&Column], rows: usize) -> Vec<usize> {
+    let mut counts = vec![0; rows];
+    for column in columns {
+        match column {
+            Column::Text(text) => {
+                counts
+                    .iter_mut()
+                    .zip(text.ranges())
+                    .for_each(|(count, range)| *count += usize::from(*range != TextColumn::NULL));
+            }
+            Column::Values(values) => {
+                counts.iter_mut().zip(&**values).for_each(|(count, value)| *count += usize::from(!value.is_missing()));
+            }
+        }
+    }
+    counts
+}
+
 fn count<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> impl Iterator<Item = (T, u64)> {
     let mut counts = foldhash::HashMap::default();
     items.for_each(|item| *counts.entry(item).or_default() += 1);
@@ -149,9 +172,9 @@ impl Readings {
         self.rows += partial.rows.len() as u64;
         let counts = self.filled.iter_mut().chain(&mut self.conditions);
         counts.zip(partial.filled.iter().chain(&partial.conditions)).for_each(|(total, count)| *total += count);
-        for (at, (repeats, keys)) in self.keys.iter_mut().zip(partial.keys).enumerate() {
-            let first_repeat = repeats.add(&keys)?.iter().position(|is_new| !is_new);
-            if let (Some(row), Some(name)) = (first_repeat, self.unique.get(at)) {
+        self.counters.iter_mut().zip(&partial.keys).try_for_each(|(counter, keys)| counter.add(keys))?;
+        for ((name, seen), keys) in self.unique.iter_mut().zip(&partial.keys) {
+            if let Some(row) = seen.add(keys)?.iter().position(|is_new| !is_new) {
                 let error = Error::new(format!("`{name}` repeats an earlier value, and is declared unique"));
                 return Err(error.context(partial.rows.place(row)));
             }
@@ -166,5 +189,11 @@ impl Readings {
             numbers.into_iter().for_each(|number| total.moments.add(number, 1.0));
         }
         Ok(())
+    }
+
+    /// After the last batch.
+    pub fn finish(&mut self) -> Result<&Readings> {
+        self.keys = self.counters.iter().map(KeyCounter::counts).collect::<Result<_>>()?;
+        Ok(self)
     }
 }

@@ -155,7 +155,7 @@ fn unique(planning: Planning) -> Result<Judge> {
     planning.options::<Share>(&[])?;
     let (share, at) = (Share::read(planning.node)?, rank_of(&mut planning.measures.keys, planning.scope.to_vec()));
     Ok(Box::new(move |readings| {
-        let (single, rows) = (readings.keys[at].single(), readings.rows);
+        let (single, rows) = (readings.keys[at].single, readings.rows);
         (json!({"unique_rows": single, "unique_rows_%": percent(single, rows)}), share.holds(single, rows))
     }))
 }
@@ -176,7 +176,7 @@ fn row_count(planning: Planning) -> Result<Judge> {
     }
     let at = rank_of(&mut planning.measures.keys, planning.scope.to_vec());
     Ok(Box::new(move |readings| {
-        let (rows, distinct) = (readings.rows, readings.keys[at].distinct());
+        let (rows, distinct) = (readings.rows, readings.keys[at].distinct);
         let counted = if options.distinct { distinct } else { rows };
         (json!({"rows": rows, "distinct_rows": distinct}), bounds.contains(&(counted as f64)))
     }))

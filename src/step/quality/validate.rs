@@ -67,7 +67,8 @@ impl Step for Validate {
             let (step, totals, secrets) = (context.clone(), readings.clone(), secrets(&context, &schema));
             context.on_finish(move || {
                 let name = validator.name.clone();
-                let conclusion = validator.conclude(&lock(&totals), self.exception_level.unwrap_or(CRITICAL), &secrets);
+                let conclusion =
+                    validator.conclude(lock(&totals).finish()?, self.exception_level.unwrap_or(CRITICAL), &secrets);
                 // A failed validation is part of the history too.
                 history
                     .filter(|_| !step.is_test())
