@@ -71,13 +71,13 @@ reference: $(DEBUG_BINARY) python $(PYTHON)/ruff ## Rewrites what is generated f
 	python3 python/write_steps.py | $(PYTHON)/ruff format - > python/matchbook/_steps.py
 	cd frontend && MATCHBOOK_BIN=$(DEBUG_BINARY) npm run api
 
-stress: build $(PYTHON)/ruff ## The long tests: kills, limits, fuzzing and load
-	MATCHBOOK_KILLS=200 cargo test --locked --test suite -- server::crashes server::whole_changes unattended::kills
+stress: build $(PYTHON)/ruff ## The long tests: limits, load, fuzzing and kills, the quickest first
 	python3 tests/stress/limits.py $(BINARY)
-	tests/stress/fuzz/run.sh 600
 	$(PYTHON)/pip install --quiet schemathesis==4.32.5
 	PATH=$(CURDIR)/$(PYTHON):$$PATH tests/stress/api.sh $(BINARY)
 	python3 tests/stress/load.py $(BINARY) --seconds 600
+	tests/stress/fuzz/run.sh 600
+	MATCHBOOK_KILLS=200 cargo test --locked --test suite -- --test-threads 4 server::crashes server::whole_changes unattended::kills
 
 bench: build $(PYTHON)/ruff ## Rewrites the table and chart of docs/performance.md
 	$(PYTHON)/python bench/publish.py $(BINARY)

@@ -47,9 +47,12 @@ def write_inputs(upload: Path) -> None:
     (upload / "deep.json").write_text('[{"a": ' + "[" * 1_000_000 + "]" * 1_000_000 + "}]")
     row = b"x" * MIB + b"\n"
     (upload / "bomb.csv.gz").write_bytes(gzip.compress(row) * 2000)
-    with zipfile.ZipFile(upload / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as book, book.open("sheet.xml", "w") as sheet:
-        for _ in range(300):
-            sheet.write(b"x" * MIB)
+    with zipfile.ZipFile(upload / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("[Content_Types].xml", "<Types/>")
+        book.writestr("xl/workbook.xml", "<workbook/>")
+        book.writestr("xl/worksheets/sheet1.xml", row * 300)
+    with zipfile.ZipFile(upload / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("rows.csv", row * 300)
 
 
 def refusals() -> Iterator[tuple[str, str, str]]:
@@ -58,7 +61,7 @@ def refusals() -> Iterator[tuple[str, str, str]]:
         yield file, recipe(source=file), "16 MiB"
     yield "wide.csv", recipe(source="wide.csv"), "16384"
     yield "wide.jsonl", recipe(source="wide.jsonl"), "too few keys"
-    for file in ("bomb.csv.gz", "bomb.xlsx"):
+    for file in ("bomb.csv.gz", "bomb.xlsx", "bomb.zip"):
         yield file, recipe(source=file), "500 times"
     yield "deep.json", recipe(source="deep.json"), "recursion limit"
     yield "YAML size", "# " + "x" * 20 * MIB, "16 MiB"
