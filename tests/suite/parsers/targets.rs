@@ -68,7 +68,11 @@ pub const TARGETS: &[Target] = &[
     ),
     ("number", number, &["-1 234,50", "(1,234.5e-3)", "0012'000.000"]),
     ("pattern", pattern, &["(?i)(?P<n>[^\\W\\d]+)(?= )|(é){1,2}?$\n\\g<n>-\\2\nZoé Roy\n"]),
-    ("csv", csv_against_the_plain_reader, &["a,b,c\r\n\"é,\n\"\"\",5\" x,\n\n,,\n1\n", "\"Big\" Joe,\"b\" \t\n"]),
+    (
+        "csv",
+        csv_against_the_plain_reader,
+        &["a,b,c\r\n\"é,\n\"\"\",5\" x,\n\n,,\n1\n", "\"Big\" Joe,\"b\" \t\n", "'=a,''+b,'c\n'-1,' @d,'\n"],
+    ),
     (
         "file",
         any_file,
@@ -211,7 +215,8 @@ fn csv_against_the_plain_reader(text: &str) {
     // Ours drops the blanks that follow a closing quote.
     let text =
         plain(text).split('"').map(|part| part.trim_start_matches([' ', '\t', '\x0c'])).collect::<Vec<_>>().join("\"");
-    let Some(ours) = read("t.csv", "{sep: ',', header: false}", &text) else { return };
+    let Some(ours) = read("t.csv", "{sep: ',', header: false, escape_formulas: false}", &text) else { return };
+    assert_only_formulas_lose_an_apostrophe(&ours, &read("t.csv", "{sep: ',', header: false}", &text).unwrap());
     let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
     // Ours keeps the quotes of a cell like `"Big" Joe`, pads short rows, and skips those with no content.
     let keeps_quotes = ours.iter().flatten().any(|cell| cell.starts_with('"'));
@@ -222,6 +227,16 @@ fn csv_against_the_plain_reader(text: &str) {
         rows.into_iter().filter(|row| !row.concat().trim_ascii().is_empty()).map(trimmed).collect::<Vec<_>>()
     };
     assert_eq!(comparable(ours), comparable(reader.deserialize().map(Result::unwrap).collect()));
+}
+
+fn assert_only_formulas_lose_an_apostrophe(written: &[Vec<String>], unescaped: &[Vec<String>]) {
+    let (written, unescaped) = (written.concat(), unescaped.concat());
+    assert_eq!(written.len(), unescaped.len());
+    for (written, unescaped) in written.iter().zip(&unescaped).filter(|(written, unescaped)| written != unescaped) {
+        assert_eq!(*written, format!("'{unescaped}"));
+        let formula = unescaped.trim_start_matches('\'').trim_start_matches(|letter| letter <= ' ');
+        assert!(formula.starts_with(['=', '+', '-', '@']), "{written:?}");
+    }
 }
 
 fn any_file(text: &str) {
